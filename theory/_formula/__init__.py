@@ -1,0 +1,27 @@
+"""Formulas as people type them."""
+
+from theory._formula.domain import domain_conditions
+from theory._formula.parser import parse_condition, parse_tree, parse_value, rational_value
+from theory._formula.symbolic import Formula, parse_formula, symbol, to_sympy
+from theory._formula.tokens import FormulaError
+from theory._formula.tree import Node, name, number, substitute, unparse, variables, walk
+
+__all__ = [
+    "Formula",
+    "FormulaError",
+    "Node",
+    "domain_conditions",
+    "name",
+    "number",
+    "parse_condition",
+    "parse_formula",
+    "parse_tree",
+    "parse_value",
+    "rational_value",
+    "substitute",
+    "symbol",
+    "to_sympy",
+    "unparse",
+    "variables",
+    "walk",
+]

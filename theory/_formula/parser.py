@@ -1,0 +1,211 @@
+"""Read text into a tree. Python's parser supplies the grammar; nothing is ever run.
+
+Each name and number is replaced by a placeholder first, so `lambda` is a variable like any other
+and a decimal never passes through a float.
+"""
+
+import ast
+import difflib
+from bisect import bisect_right
+from collections.abc import Mapping
+from fractions import Fraction
+from itertools import accumulate, pairwise
+
+from theory._formula.tokens import FormulaError, Token, tokenize
+from theory._formula.tree import Node, name, number
+
+MAX_DEPTH = 200
+MAX_DIGITS = 2_000
+MAX_POWER = 10_000
+
+FUNCTIONS = ("exp", "log", "sqrt", "tanh", "cosh", "sinh", "erf", "erfc", "Phi", "Abs")
+CONSTANTS = {"E": "E", "pi": "pi", "True": "true", "true": "true"}
+_ALIASES = {"ln": "log", "abs": "Abs", "min": "Min", "max": "Max", "piecewise": "Piecewise"}
+_LOG_BASES = {"log2": 2, "log10": 10}
+BUILT_IN = (*FUNCTIONS, "Min", "Max", "Piecewise", *_ALIASES, *_LOG_BASES)
+
+_OPERATORS: dict[type, str] = {
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.Pow: "**",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.And: "and",
+    ast.Or: "or",
+}
+
+
+def parse_tree(text: str, *, functions: Mapping[str, int] | None = None) -> Node:
+    """A value or a condition. `functions` admits further calls, by name and arity."""
+    return _Reader(text, functions or {}).read()
+
+
+def parse_value(text: str, *, functions: Mapping[str, int] | None = None) -> Node:
+    node = parse_tree(text, functions=functions)
+    if node.is_condition:
+        raise FormulaError("expected a formula, not a comparison", text, 0)
+    return node
+
+
+def parse_condition(text: str, *, functions: Mapping[str, int] | None = None) -> Node:
+    node = parse_tree(text, functions=functions)
+    if not node.is_condition:
+        raise FormulaError("expected a comparison with <, <=, >, >= or ==", text, len(text))
+    return node
+
+
+class _Reader:
+    def __init__(self, text: str, functions: Mapping[str, int]) -> None:
+        self.text = text
+        self.functions = functions
+        self.tokens = tokenize(text)
+        self.words = [token.text if token.kind == "sign" else "_" for token in self.tokens]
+        self.offsets = [0, *accumulate(len(word) + 1 for word in self.words)]
+
+    def read(self) -> Node:
+        for left, right in pairwise(self.tokens):
+            ends_value = left.kind != "sign" or left.text == ")"
+            if ends_value and (right.kind != "sign" or (right.text == "(" and left.kind != "name")):
+                problem = "an operator is missing here; write * for a product, f(x) for a function"
+                raise FormulaError(problem, self.text, right.position)
+        try:
+            body = ast.parse(" ".join(self.words), mode="eval").body
+        except SyntaxError as error:
+            at_end = not error.offset or error.offset >= self.offsets[-1]
+            position = len(self.text) if at_end else self._token((error.offset or 1) - 1).position
+            raise FormulaError("a value is missing or misplaced", self.text, position) from None
+        except (RecursionError, MemoryError):
+            raise self._too_deep(0) from None
+        return self._node(body, 0, 1)
+
+    def _token(self, offset: int) -> Token:
+        return self.tokens[bisect_right(self.offsets, offset) - 1]
+
+    def _error(self, problem: str, at: ast.expr) -> FormulaError:
+        return FormulaError(problem, self.text, self._token(at.col_offset).position)
+
+    def _too_deep(self, position: int) -> FormulaError:
+        return FormulaError(f"operations may nest at most {MAX_DEPTH} deep", self.text, position)
+
+    def _node(self, source: ast.expr, depth: int, power: Fraction | int) -> Node:
+        """`power` is the product of the constant exponents above: what expanding would cost."""
+        if depth > MAX_DEPTH:
+            raise self._too_deep(self._token(source.col_offset).position)
+
+        def part(child: ast.expr, *, condition: bool = False, raised: Fraction | int = 1) -> Node:
+            node = self._node(child, depth + 1, power * raised)
+            if node.is_condition != condition:
+                wanted = "a comparison" if condition else "a value, not a comparison"
+                raise self._error(f"expected {wanted}", child)
+            return node
+
+        match source:
+            case ast.Name():
+                return self._leaf(source, power)
+            case ast.BinOp(left, ast.Pow(), right):
+                exponent = self._node(right, depth + 1, 1)
+                size = max(1, abs(rational_value(exponent) or 0))
+                if exponent.is_condition:
+                    raise self._error("expected a value, not a comparison", right)
+                if size * power > MAX_POWER:
+                    raise self._error(f"a constant power may be at most {MAX_POWER}", right)
+                return Node("**", (part(left, raised=size), exponent))
+            case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
+                return Node(_OPERATORS[type(op)], (part(left), part(right)))
+            case ast.UnaryOp(ast.UAdd(), operand):
+                return part(operand)
+            case ast.UnaryOp(ast.USub(), operand):
+                return Node("neg", (part(operand),))
+            case ast.UnaryOp(ast.Not(), operand):
+                return Node("not", (part(operand, condition=True),))
+            case ast.BoolOp(op, values):
+                return Node(_OPERATORS[type(op)], tuple(part(v, condition=True) for v in values))
+            case ast.Compare(left, ops, comparators):
+                sides = pairwise([part(side) for side in (left, *comparators)])
+                links = tuple(Node(_OPERATORS[type(op)], next(sides)) for op in ops)
+                return links[0] if len(links) == 1 else Node("chain", links)
+            case ast.Call(ast.Name() as function, arguments, []):
+                typed = self._token(function.col_offset).text
+                called = typed if typed in self.functions else _ALIASES.get(typed, typed)
+                if called in self.functions:
+                    args = tuple(self._node(arg, depth + 1, power) for arg in arguments)
+                elif called == "Piecewise":
+                    args = tuple(
+                        part(child, condition=is_condition)
+                        for branch in arguments
+                        for child, is_condition in self._branch(branch)
+                    )
+                else:
+                    args = tuple(part(arg) for arg in arguments)
+                return self._call(called, args, function)
+            case ast.Tuple():
+                raise self._error("a comma is out of place; decimals take a point", source)
+        raise self._error("a value is missing or misplaced", source)
+
+    def _leaf(self, source: ast.Name, power: Fraction | int) -> Node:
+        token = self._token(source.col_offset)
+        if token.kind == "number":
+            mantissa, _, exponent = token.text.lower().partition("e")
+            digits = len(mantissa) + (abs(int(exponent or 0)) if len(exponent) < 9 else MAX_DIGITS)
+            if digits > MAX_DIGITS or digits * power > 50 * MAX_DIGITS:
+                raise self._error(f"a number may have at most {MAX_DIGITS} digits", source)
+            return number(Fraction(token.text))
+        if token.text in CONSTANTS:
+            return Node(CONSTANTS[token.text])
+        if token.text in BUILT_IN:
+            raise self._error(f"{token.text} is a function; write {token.text}(...)", source)
+        return name(token.text)
+
+    def _branch(self, source: ast.expr) -> list[tuple[ast.expr, bool]]:
+        if not (isinstance(source, ast.Tuple) and len(source.elts) == 2):
+            raise self._error("each branch of Piecewise is a pair (value, condition)", source)
+        return [(source.elts[0], False), (source.elts[1], True)]
+
+    def _call(self, called: str, args: tuple[Node, ...], source: ast.Name) -> Node:
+        if called in self.functions:
+            arity = self.functions[called]
+        elif called in ("Min", "Max", "Piecewise"):
+            if len(args) < 2:
+                raise self._error(f"{called} has too few arguments", source)
+            arity = len(args)
+        elif called == "log" and len(args) == 2:
+            return Node("/", (Node("log", args[:1]), Node("log", args[1:])))
+        elif called in _LOG_BASES and len(args) == 1:
+            return self._call("log", (*args, number(_LOG_BASES[called])), source)
+        elif called in BUILT_IN:
+            arity = 1
+        else:
+            close = difflib.get_close_matches(called, [*BUILT_IN, *self.functions], 1)
+            advice = f"did you mean {close[0]}?" if close else f"for a product write {called}*(...)"
+            raise self._error(f"unknown function {called}; {advice}", source)
+        if len(args) != arity:
+            raise self._error(f"{called} takes {arity} argument(s), not {len(args)}", source)
+        return Node(called, args)
+
+
+def rational_value(node: Node) -> Fraction | None:
+    """The value of plain arithmetic on numbers, or None for anything else."""
+    if isinstance(node.value, Fraction):
+        return node.value
+    if node.op not in ("+", "-", "*", "/", "**", "neg"):
+        return None
+    match node.op, [rational_value(arg) for arg in node.args]:
+        case "neg", [Fraction() as a]:
+            return -a
+        case "+", [Fraction() as a, Fraction() as b]:
+            return a + b
+        case "-", [Fraction() as a, Fraction() as b]:
+            return a - b
+        case "*", [Fraction() as a, Fraction() as b]:
+            return a * b
+        case "/", [Fraction() as a, Fraction() as b] if b:
+            return a / b
+        case "**", [Fraction() as a, Fraction() as b] if b.denominator == 1 and (a or b >= 0):
+            return a**b.numerator
+    return None
