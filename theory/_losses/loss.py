@@ -1,0 +1,61 @@
+"""A loss, defined once as a formula in the margin z."""
+
+from typing import Any
+
+import mpmath as mp
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from theory._errors import InputError
+from theory._formula import parse_formula, symbol
+from theory._losses.floats import evaluate_floats
+from theory._losses.precise import evaluate_precisely
+from theory._losses.program import Program, compile_program
+from theory._losses.stable import stabilise
+
+
+class Loss:
+    """A function of the margin z, with its first two derivatives.
+
+    Values are right to about 12 digits over the whole float range, however the formula is typed,
+    and NaN where it is undefined. At a kink of Abs, Min or Max the derivative is the one from the
+    right; at a join of a Piecewise it is that of the branch which holds there.
+    """
+
+    def __init__(self, formula: str) -> None:
+        self.formula = parse_formula(formula)
+        if others := sorted(set(self.formula.variables) - {"z"}):
+            raise InputError(
+                f"A loss is a formula in the margin z alone, but {formula!r} also has "
+                f"{', '.join(others)}. Write z for the margin and numbers for any parameters."
+            )
+        self._expressions = [stabilise(self.formula.expr, symbol("z"))]
+        self._programs: dict[int, Program] = {}
+
+    def __call__(self, z: ArrayLike) -> NDArray[np.float64]:
+        return evaluate_floats(self.program(0), z)
+
+    def derivative(self, z: ArrayLike) -> NDArray[np.float64]:
+        return evaluate_floats(self.program(1), z)
+
+    def second_derivative(self, z: ArrayLike) -> NDArray[np.float64]:
+        return evaluate_floats(self.program(2), z)
+
+    def precise(self, z: Any, *, order: int = 0) -> mp.mpf:
+        """The derivative of that order at one point, at mpmath's working precision."""
+        return evaluate_precisely(self.program(order), z)
+
+    def program(self, order: int) -> Program:
+        """The operations that compute the derivative of that order."""
+        if order not in self._programs:
+            z = symbol("z")
+            while len(self._expressions) <= order:
+                self._expressions.append(stabilise(self._expressions[-1].diff(z), z))
+            self._programs[order] = compile_program(self._expressions[order], z)
+        return self._programs[order]
+
+    def __reduce__(self) -> tuple[type["Loss"], tuple[str]]:
+        return Loss, (self.formula.text,)
+
+    def __repr__(self) -> str:
+        return f"Loss({self.formula.text!r})"

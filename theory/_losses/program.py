@@ -1,0 +1,154 @@
+"""A formula as a flat list of operations, which NumPy, mpmath and torch all run."""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from theory._losses.atoms import select, softplus
+
+Operations = Mapping[str, Callable[..., Any]]
+Step = tuple[str, tuple[int, ...]]
+
+ARITHMETIC: Operations = {
+    "Add": operator.add,
+    "Mul": operator.mul,
+    "Pow": operator.pow,
+    "divide": operator.truediv,
+    "wins": lambda gap, tie: (gap > 0) | ((gap == 0) & (tie >= 0)),
+    "And": operator.and_,
+    "Or": operator.or_,
+    "StrictLessThan": operator.lt,
+    "LessThan": operator.le,
+    "StrictGreaterThan": operator.gt,
+    "GreaterThan": operator.ge,
+    "Equality": operator.eq,
+    "Unequality": operator.ne,
+}
+
+
+@dataclass(frozen=True)
+class Program:
+    """Register 0 holds z, the next ones the constants, and each step fills one more."""
+
+    constants: tuple[sp.Expr, ...]
+    floats: tuple[float, ...]
+    steps: tuple[Step, ...]
+    result: int
+    differences: tuple[tuple[int, int], ...]  # (a sum that may cancel, one of its two terms)
+
+
+def run(steps: Sequence[Step], operations: Operations, inputs: Sequence[Any]) -> list[Any]:
+    """Every register, given z and the constants."""
+    registers = list(inputs)
+    for name, arguments in steps:
+        registers.append(operations[name](*[registers[index] for index in arguments]))
+    return registers
+
+
+def compile_program(expr: sp.Expr, z: sp.Symbol) -> Program:
+    """The program of an expression that `stabilise` has rewritten."""
+    builder = _Builder(z)
+    result = builder.visit(expr)
+    count = len(builder.constants)
+
+    def register(slot: int) -> int:
+        return slot + count if slot > 0 else -slot
+
+    return Program(
+        constants=tuple(builder.constants),
+        floats=tuple(_nearest_float(constant) for constant in builder.constants),
+        steps=tuple((name, tuple(map(register, slots))) for name, slots in builder.steps),
+        result=register(result),
+        differences=tuple((register(total), register(term)) for total, term in builder.differences),
+    )
+
+
+def _nearest_float(constant: sp.Expr) -> float:
+    value = constant.evalf(25)
+    return float(value) if value.is_extended_real else float("nan")
+
+
+class _Builder:
+    """Gives slot 0 to z, negative slots to constants and positive ones to steps, each only once."""
+
+    def __init__(self, z: sp.Symbol) -> None:
+        self.z = z
+        self.constants: dict[sp.Expr, int] = {}
+        self.steps: dict[Step, int] = {}
+        self.differences: set[tuple[int, int]] = set()
+
+    def step(self, name: str, *slots: int) -> int:
+        return self.steps.setdefault((name, slots), len(self.steps) + 1)
+
+    def fold(self, name: str, slots: Sequence[int]) -> int:
+        return (
+            slots[0] if len(slots) == 1 else self.step(name, self.fold(name, slots[:-1]), slots[-1])
+        )
+
+    def visit(self, expr: sp.Basic) -> int:
+        if expr == self.z:
+            return 0
+        if not expr.has(self.z):
+            return self.constants.setdefault(expr, -len(self.constants) - 1)
+        match expr:
+            case sp.Add():
+                return self.sum(expr)
+            case sp.Mul():
+                return self.product(expr)
+            case sp.Piecewise():
+                return self.branches(expr.args)
+            case select():
+                gap, tie, a, b = map(self.visit, expr.args)
+                return self.step("where", self.step("wins", gap, tie), a, b)
+            case sp.exp(args=(exponent,)) if isinstance(-exponent, softplus):
+                return self.step("sigmoid", self.visit(-(-exponent).args[0]))
+            case sp.And() | sp.Or():
+                return self.fold(type(expr).__name__, [self.visit(arg) for arg in expr.args])
+            case sp.Not() | sp.ITE():
+                return self.visit(expr.to_nnf())
+        return self.step(type(expr).__name__, *map(self.visit, expr.args))
+
+    def sum(self, expr: sp.Add) -> int:
+        constant, rest = expr.as_independent(self.z, as_Add=True)
+        terms = [term for term in (*sp.Add.make_args(rest), constant) if term != 0]
+        # What a linear function loses near its root was never in its argument.
+        safe = (
+            not expr.diff(self.z).has(self.z)
+            or all(term.is_nonnegative for term in terms)
+            or all(term.is_nonpositive for term in terms)
+        )
+        total, *others = map(self.visit, terms)
+        for term in others:
+            total = self.step("Add", total, term)
+            if not safe:
+                self.differences.add((total, term))
+        return total
+
+    def product(self, expr: sp.Mul) -> int:
+        constant, rest = expr.as_independent(self.z, as_Add=False)
+        factors = sp.Mul.make_args(rest)
+        decays = [factor for factor in factors if isinstance(factor, sp.exp)]
+        divisors = [factor for factor in factors if factor.is_Pow and factor.exp == -1]
+        plain = [f for f in (*factors, constant) if f != 1 and f not in decays + divisors]
+        if not plain and not divisors:
+            return self.fold("Mul", [self.visit(factor) for factor in decays])
+        total = self.fold("Mul", [self.visit(factor) for factor in plain or [sp.S.One]])
+        for factor in divisors:
+            total = self.step("divide", total, self.visit(factor.base))
+        for factor in decays:
+            # An exponential that has reached 0 outweighs a power that has overflowed.
+            total = self.step("damp" if total >= 0 else "Mul", self.visit(factor), total)
+        return total
+
+    def branches(self, branches: Sequence[sp.Basic]) -> int:
+        if not branches:
+            return self.visit(sp.nan)
+        (value, condition), *others = branches
+        if condition == sp.true:
+            return self.visit(value)
+        if condition == sp.false:
+            return self.branches(others)
+        return self.step("where", self.visit(condition), self.visit(value), self.branches(others))

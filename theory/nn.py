@@ -1,0 +1,8 @@
+"""Polynomially tailed losses for PyTorch, called like `torch.nn.CrossEntropyLoss`."""
+
+from theory._errors import needs_extra
+
+with needs_extra("experiments"):
+    from theory._torch.modules import FormulaLoss, PolyTailLoss
+
+__all__ = ["FormulaLoss", "PolyTailLoss"]
