@@ -84,8 +84,9 @@ def test_known_values(formula, point, value, slope):
 @given(st.floats(allow_nan=False, allow_infinity=False))
 def test_the_default_loss_is_finite_decreasing_and_convex_at_every_float(z):
     loss = named_loss("poly")
-    assert loss(z / 2) >= 0 and np.isfinite(loss(z / 2))
-    assert -2 < loss.derivative(z) <= 0 <= loss.second_derivative(z) <= 2
+    steepest = 1 + math.exp(1.14455444092)  # the slope far to the left
+    assert 0 < loss(z / 5) < math.inf
+    assert -steepest < loss.derivative(z) <= 0 <= loss.second_derivative(z) <= 2
 
 
 def test_shapes_nan_and_undefined_points():

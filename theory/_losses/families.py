@@ -106,8 +106,8 @@ def logistic_scale(alpha: sp.Rational, beta: sp.Rational) -> str:
     """
     if alpha * beta <= -1:
         raise InputError(
-            f"No scaled logistic joins this tail smoothly: that needs alpha * beta > -1, and here it "
-            f'is {alpha * beta}. Use left="linear" or left="exponential".'
+            f"No scaled logistic joins this tail smoothly: that needs alpha * beta > -1, and here "
+            f'it is {alpha * beta}. Use left="linear" or left="exponential".'
         )
     if alpha * beta > _MAX_ALPHA_BETA:
         raise InputError(

@@ -63,4 +63,4 @@ def evaluate_floats(program: Program, z: ArrayLike) -> NDArray[np.float64]:
         with mp.workprec(53):
             for index in np.flatnonzero(~sure & ~np.isnan(flat)):
                 values[index] = evaluate_precisely(program, float(flat[index]))
-    return values.reshape(points.shape)[()]  # type: ignore[no-any-return]
+    return values.reshape(points.shape)[()]

@@ -71,7 +71,7 @@ def _terms(expr: sp.Expr, z: sp.Symbol) -> list[sp.Expr]:
 
 
 def _log_of_positive_sum(expr: sp.Expr, z: sp.Symbol) -> sp.Expr | None:
-    exponents = [_exponent(term, z) for term in _terms(expr, z)]
+    exponents: list[sp.Expr] = [_exponent(term, z) for term in _terms(expr, z)]
     if None in exponents:
         return None
     return _sum(reduce(lambda a, b: a + softplus(b - a), exponents), z)

@@ -117,6 +117,6 @@ def class_margins(logits: Tensor, target: Tensor) -> Tensor:
     others = logits.to(torch.promote_types(logits.dtype, torch.float32)).scatter(
         1, index, -math.inf
     )
-    # Shifted here, since logsumexp's gradient goes wrong once its result rounds to the largest term.
+    # Shifted here: logsumexp's gradient goes wrong once its result rounds to the largest term.
     largest = others.detach().amax(1, keepdim=True)
     return true - largest.squeeze(1).to(wide) - torch.logsumexp(others - largest, 1).to(wide)
