@@ -47,7 +47,7 @@ def finish(verdict: Verdict) -> NoReturn:
 
 @contextmanager
 def progress(description: str, total: int) -> Iterator[Callable[[], None]]:
-    """Yield a function to call after each step. Off a terminal, slow work prints a line at times."""
+    """Yield a function to call after each step. Off a terminal, it prints occasional lines."""
     from rich.progress import MofNCompleteColumn, Progress
 
     errors = console(stderr=True)

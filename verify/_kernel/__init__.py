@@ -3,6 +3,7 @@
 docs/soundness.md names what each rule trusts.
 """
 
+from collections.abc import Collection
 from enum import StrEnum
 from importlib import import_module
 from typing import Any
@@ -41,3 +42,9 @@ def check(kind: str, statement: Statement, proof: Proof) -> Verdict:
         ValueError,
     ) as error:
         raise Rejected(f"malformed certificate: {type(error).__name__}: {error}") from error
+
+
+def conjunction(verdicts: Collection[Verdict]) -> Verdict:
+    """The verdict on "all of these hold": one false part refutes it, else the weakest decides."""
+    order = (Verdict.REFUTED, Verdict.UNDECIDED, Verdict.SUPPORTED, Verdict.CITED, Verdict.PROVED)
+    return min(verdicts, key=order.index, default=Verdict.UNDECIDED)

@@ -1,0 +1,1 @@
+"""Claim files: reading them, checking them, and storing and replaying their certificates."""

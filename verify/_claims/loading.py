@@ -1,0 +1,115 @@
+"""Read claim files. A mistake in one claim stays with that claim; the others are still checked."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from theory._errors import InputError
+from theory._io.toml import Fields, read_toml
+from verify._claims.definitions import read_definitions
+from verify._claims.dependencies import link
+from verify._claims.fields import ClaimFields, Shared
+from verify._claims.model import Claim
+from verify._kernel import Verdict
+from verify._kinds import KINDS, load_kind
+
+FORMAT = 1
+MAX_CLAIMS = 10_000
+PAPERS = tuple(Path(__file__).parents[1] / "_ledgers" / name for name in ("wang", "schliserman"))
+
+_PROSE = ("title", "says", "source", "consequence", "cite", "unchecked")
+
+
+def load_claims(paths: Sequence[Path]) -> dict[str, Claim]:
+    """The claims of these files, and of the TOML files in these folders, by id."""
+    claims: dict[str, Claim] = {}
+    for path in paths:
+        document = ""
+        for file in sorted(path.glob("*.toml")) if path.is_dir() else [path]:
+            top = read_toml(file)
+            top.check_format(FORMAT)
+            title = top.text("title", path.resolve().name)
+            document = document or title
+            for claim in _read_file(top, document):
+                if claim.id in claims:
+                    mistake = f"{file}, claim {claim.id!r}: duplicate id; it is already in use"
+                    claim = Claim(
+                        f"{claim.id} (claim {len(claims) + 1})", document, mistake=mistake
+                    )
+                claims[claim.id] = claim
+                if len(claims) > MAX_CLAIMS:
+                    raise InputError(
+                        f"{file}: at most {MAX_CLAIMS:,} claims can be checked at once"
+                    )
+    if not claims:
+        raise InputError(f"no [[claim]] in {', '.join(map(str, paths))}; see tailproof init")
+    return link(claims)
+
+
+def _read_file(top: Fields, document: str) -> Iterator[Claim]:
+    shared = _read_shared(top)
+    tables = top.tables("claim")
+    top.finish()
+    for position, table in enumerate(tables, 1):
+        fields = ClaimFields(table.as_typed, table.where, shared)
+        claim = Claim(f"{top.where}, claim {position}", document)
+        try:
+            claim = replace(claim, id=_read_id(fields))
+            fields.where = f"{top.where}, claim {claim.id!r}"
+            yield _read_claim(claim, fields)
+        except InputError as error:
+            yield replace(claim, mistake=str(error))
+
+
+def _read_shared(top: Fields) -> Shared:
+    table = top.table("definitions")
+    try:
+        definitions = read_definitions(table.as_typed)
+    except InputError as error:
+        raise table.error(str(error)) from None
+    hypotheses = {}
+    for group, value in top.table("hypotheses").as_typed.items():
+        hypotheses[group] = value if isinstance(value, list) else [value]
+        if not all(isinstance(item, str) for item in hypotheses[group]):
+            raise top.error(f"the hypotheses {group!r} must be a list of conditions in quotes")
+    return Shared(definitions, hypotheses, tuple(top.texts("given")))
+
+
+def _read_id(fields: Fields) -> str:
+    value = fields.value("id")
+    typed = (str(value) if type(value) is int else fields.text("id")).strip()
+    if not (typed and typed.isprintable()):
+        raise fields.error("'id' must be one line of text")
+    return typed
+
+
+def _read_claim(claim: Claim, fields: ClaimFields) -> Claim:
+    prose = {key: fields.text(key, "").strip() for key in _PROSE}
+    parts = tuple(fields.texts("parts"))
+    expect = fields.choice("expect", list(Verdict), None)
+    timeout = fields.number("timeout", None)
+    if timeout is not None and timeout <= 0:
+        raise fields.error("'timeout' must be a positive number of seconds")
+    claim = replace(
+        claim,
+        **prose,  # type: ignore[arg-type]
+        uses=tuple(fields.texts("uses")),
+        parts=parts,
+        repairs=fields.text("repairs", None),
+        expect=Verdict(expect) if expect else None,
+        timeout=timeout,
+    )
+    states_something = "kind" in fields or "claim" in fields
+    if states_something + bool(parts) + bool(claim.unchecked) > 1:
+        raise fields.error("give only one of 'claim' (or 'kind'), 'parts' and 'unchecked'")
+    if states_something or not (parts or claim.cite or claim.unchecked):
+        kind = fields.choice("kind", KINDS, "inequality")
+        claim = replace(
+            claim,
+            kind=kind,
+            statement=load_kind(kind).read(fields),
+            shown=tuple(fields.shown),
+            definitions={d.head: d.body for d in fields.definitions_used.values()},
+        )
+    fields.finish()
+    return claim

@@ -1,0 +1,54 @@
+"""A claim as it was read, and what checking it gave."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from verify._findings import Finding
+from verify._kernel import Statement, Verdict
+
+_AS_CLAIMED = (Verdict.PROVED, Verdict.SUPPORTED, Verdict.CITED)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`statement` is None when there is nothing of its own to decide, or it has a `mistake`."""
+
+    id: str
+    document: str = ""
+    kind: str | None = None
+    statement: Statement | None = None
+    shown: tuple[tuple[str, str], ...] = ()
+    definitions: Mapping[str, str] = field(default_factory=dict)
+    title: str = ""
+    says: str = ""
+    source: str = ""
+    consequence: str = ""
+    cite: str = ""
+    unchecked: str = ""
+    uses: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()
+    repairs: str | None = None
+    expect: Verdict | None = None
+    timeout: float | None = None
+    mistake: str = ""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    claim: Claim
+    finding: Finding
+    seconds: float
+    rests_on: tuple[str, ...]
+    repaired_by: tuple[str, ...]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.finding.verdict
+
+    @property
+    def as_expected(self) -> bool:
+        if self.claim.mistake:
+            return False
+        if self.claim.expect is not None:
+            return self.verdict == self.claim.expect
+        return bool(self.claim.unchecked) or self.verdict in _AS_CLAIMED

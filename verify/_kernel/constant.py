@@ -1,0 +1,104 @@
+"""Claims "there are constants such that, for all other variables, the hypotheses give the claim".
+
+A proof names the constants' values. A refutation gives a counterexample for every choice of them.
+Both reduce to inequalities, which must be proved.
+"""
+
+from collections.abc import Iterable, Mapping
+
+from theory._formula import Node, parse_condition, parse_value, substitute, unparse, variables
+from verify._kernel import Proof, Rejected, Statement, Verdict, inequality
+
+_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+
+
+def check(statement: Statement, proof: Proof) -> Verdict:
+    for goal, step in zip(obligations(statement, proof), proof["steps"], strict=True):
+        if inequality.check(goal, step) != Verdict.PROVED:
+            raise Rejected(f"{goal['claim']} is not proved")
+    return Verdict.PROVED if "value" in proof else Verdict.REFUTED
+
+
+def obligations(statement: Statement, choice: Proof) -> list[Statement]:
+    """The inequalities that make a `value` a proof, or a `family` with `beyond` a refutation."""
+    claim = parse_condition(statement["claim"])
+    given = [parse_condition(text) for text in statement["given"]]
+    where = [parse_condition(text) for text in statement["where"]]
+    constants, earlier = set(statement["exists"]), set(statement["depends_on"])
+    integer = set(statement["integer"])
+    _require(not constants & (earlier | integer), "a constant is a real number, chosen once")
+    _require(set(variables(*where)) <= constants, "'where' may mention only the constants")
+
+    if "value" in choice:
+        value = _formulas(choice["value"])
+        _require(set(value) == constants, "'value' must give each constant, and nothing else")
+        _require(set(variables(*value.values())) <= earlier, "a value may use only 'depends_on'")
+        # Hypotheses that mention a constant could hide the cases where its value is inadmissible.
+        unrelated = [h for h in given if not constants & set(variables(h))]
+        admissible = [*(_defined(v) for v in value.values()), *_at(value, where)]
+        return [
+            *(_goal(condition, unrelated, integer) for condition in admissible),
+            _goal(substitute(claim, value), _at(value, given), integer),
+        ]
+
+    family, beyond = _formulas(choice["family"]), _formulas(choice["beyond"])
+    others = set(variables(claim, *given)) - constants
+    _require(
+        sorted([*family, *beyond]) == sorted(others),
+        f"'family' and 'beyond' must give each of {', '.join(sorted(others))} once",
+    )
+    _require(set(variables(*beyond.values())) <= constants, "a bound may use only the constants")
+    _require(
+        set(variables(*family.values())) <= constants | set(beyond),
+        "a family may use only the constants and the variables in 'beyond'",
+    )
+    _require(
+        all(v in family and not variables(family[v]) for v in earlier & others),
+        "what the constants depend on is chosen before them, so its value must be a number",
+    )
+    _require(
+        all(_is_whole(family[v], integer & set(beyond)) for v in integer & set(family)),
+        "an integer variable needs a whole number, or a place in 'beyond'",
+    )
+    # Past any real bound there is an integer, so these hypotheses can always be met.
+    large = [Node(">=", (Node("name", value=v), bound)) for v, bound in sorted(beyond.items())]
+    opposite = (
+        Node(_OPPOSITE[claim.op], claim.args) if claim.op in _OPPOSITE else Node("not", (claim,))
+    )
+    broken = [*map(_defined, family.values()), *_at(family, [*given, opposite])]
+    return [
+        *(_goal(_defined(bound), where, set()) for bound in beyond.values()),
+        *(_goal(condition, where + large, integer & set(beyond)) for condition in broken),
+    ]
+
+
+def _require(holds: bool, problem: str) -> None:
+    if not holds:
+        raise Rejected(problem)
+
+
+def _formulas(texts: Mapping[str, str]) -> dict[str, Node]:
+    return {variable: parse_value(texts[variable]) for variable in sorted(texts)}
+
+
+def _at(values: Mapping[str, Node], conditions: Iterable[Node]) -> list[Node]:
+    return [substitute(condition, values) for condition in conditions]
+
+
+def _defined(value: Node) -> Node:
+    """A proved claim is defined on its whole domain."""
+    return Node("==", (value, value))
+
+
+def _is_whole(node: Node, integer: set[str]) -> bool:
+    if node.op in ("+", "-", "*", "neg"):
+        return all(_is_whole(arg, integer) for arg in node.args)
+    return node.value in integer or getattr(node.value, "denominator", None) == 1
+
+
+def _goal(claim: Node, given: list[Node], integer: set[str]) -> Statement:
+    return {
+        "claim": unparse(claim),
+        "given": [unparse(hypothesis) for hypothesis in given],
+        "integer": sorted(integer & set(variables(claim, *given))),
+    }

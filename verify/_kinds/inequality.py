@@ -1,0 +1,20 @@
+"""A relation between formulas, for all values of the variables that meet the hypotheses."""
+
+from verify._claims.fields import ClaimFields
+from verify._findings import Finding
+from verify._kernel import Statement
+
+PRELOAD = ("verify._prove",)
+
+
+def read(fields: ClaimFields) -> Statement:
+    claim, given, integer = fields.condition("claim"), fields.given(), fields.names("integer")
+    fields.check_occur("integer", integer, [claim, *given])
+    fields.shown += [("integer", variable) for variable in integer]
+    return {"claim": claim, "given": given, "integer": integer}
+
+
+def decide(statement: Statement, seconds: float) -> Finding:
+    from verify import _prove
+
+    return _prove.decide(statement, seconds)

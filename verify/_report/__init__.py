@@ -1,0 +1,1 @@
+"""What `tailproof check` writes: a page for people, and JSON and JUnit XML for programs."""

@@ -1,0 +1,152 @@
+"""Typeset formulas as MathML, which browsers draw with no script and no download."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from fractions import Fraction
+
+from markupsafe import Markup
+
+from theory._errors import InputError
+from theory._formula import Node, parse_tree
+from theory._formula.parser import BUILT_IN
+from theory._formula.tokens import tokenize
+from theory._formula.tree import RELATIONS, number_text, precedence
+
+_SIGNS = {"-": "−", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
+_FUNCTION_NAMES = {"Phi": "Φ", "Min": "min", "Max": "max"}
+_FENCES = {"Abs": "|", "norm": "‖"}
+_PRODUCT = precedence(Node("*"))
+_ATOM = precedence(Node("name"))
+
+
+def typeset(text: str, *, display: bool = False) -> Markup:
+    """The formula as it was typed; text that is no formula is shown as code."""
+    try:
+        tree = parse_tree(text, functions=_calls(text))
+    except InputError:
+        return Markup("<code>{}</code>").format(text)
+    body = _aligned(tree) if display and tree.op == "chain" and len(text) > 70 else _node(tree)
+    return Markup('<math displaystyle="{}" title="{}">{}</math>').format(
+        str(display).lower(), text, body
+    )
+
+
+def _calls(text: str) -> dict[str, int]:
+    """Each function that is not built in, with the number of arguments that it is given."""
+    arities: dict[str, int] = {}
+    opened: list[str | None] = []
+    previous = None
+    for token in tokenize(text):
+        if token.text == "(":
+            is_call = previous and previous.kind == "name" and previous.text not in BUILT_IN
+            opened.append(previous.text if previous and is_call else None)
+            if opened[-1]:
+                arities[opened[-1]] = 1
+        elif token.text == "," and opened and opened[-1]:
+            arities[opened[-1]] += 1
+        elif token.text == ")":
+            opened.pop()
+        previous = token
+    return arities
+
+
+def _tag(name: str, *children: str) -> Markup:
+    return Markup(f"<{name}>{{}}</{name}>").format(Markup().join(children))
+
+
+def _sign(op: str) -> Markup:
+    return _tag("mo", _SIGNS.get(op, op))
+
+
+def _word(text: str) -> Markup:
+    return _tag("mtext", f"\u00a0{text}\u00a0")
+
+
+def _fenced(inside: Markup, left: str = "(", right: str = ")") -> Markup:
+    is_tall = any(tag in inside for tag in ("<mfrac", "<mtable", "<msqrt"))
+    fence = Markup('<mo stretchy="{}" lspace="0" rspace="0">{}</mo>')
+    stretchy = str(is_tall).lower()
+    return _tag("mrow", fence.format(stretchy, left), inside, fence.format(stretchy, right))
+
+
+def _operand(node: Node, at_least: int) -> Markup:
+    return _node(node) if precedence(node) >= at_least else _fenced(_node(node))
+
+
+def _letter(word: str) -> Markup:
+    if word.isdigit():
+        return _tag("mn", word)
+    if word == "ell":
+        word = "ℓ"
+    with suppress(KeyError):
+        case = "CAPITAL" if word[:1].isupper() else "SMALL"
+        word = unicodedata.lookup(f"GREEK {case} LETTER {word.upper().replace('MBDA', 'MDA')}")
+    return _tag("mi", word)
+
+
+def _name(text: str) -> Markup:
+    parts = re.fullmatch(r"([^\W\d_]+)(?:_(\w+)|(\d+))", text)
+    if parts is None:
+        return _letter(text)
+    return _tag("msub", _letter(parts[1]), _letter((parts[2] or parts[3]).replace("_", ",")))
+
+
+def _aligned(chain: Node) -> Markup:
+    """A long chain, a link to a line."""
+    starts = [_node(chain.args[0].args[0]), *[Markup()] * (len(chain.args) - 1)]
+    rows = [
+        _tag("mtr", _tag("mtd", start), _tag("mtd", _sign(link.op), _node(link.args[1])))
+        for start, link in zip(starts, chain.args, strict=True)
+    ]
+    return _tag("mtable", *rows)
+
+
+def _node(node: Node) -> Markup:
+    op, args, own = node.op, node.args, precedence(node)
+    if isinstance(node.value, Fraction):
+        return _tag("mn", number_text(node.value))
+    if op == "name":
+        return _name(str(node.value))
+    if not args:
+        return Markup('<mi mathvariant="normal">e</mi>') if op == "E" else _letter(op)
+    if op == "/":
+        return _tag("mfrac", *map(_node, args))
+    if op == "**":
+        return _tag("msup", _operand(args[0], _ATOM), _node(args[1]))
+    if op == "sqrt":
+        return _tag("msqrt", _node(args[0]))
+    if op == "*":
+        right = _operand(args[1], _ATOM if args[1].op == "neg" else _PRODUCT)
+        starts_with_number = re.match(r"(<m\w+>)*<mn>", right)
+        gap = _sign("·") if starts_with_number else Markup('<mspace width="0.17em"></mspace>')
+        return _tag("mrow", _operand(args[0], _PRODUCT), gap, right)
+    if op in ("+", "-", *RELATIONS):
+        right_side = _operand(args[1], _ATOM if args[1].op == "neg" and op in "+-" else own + 1)
+        return _tag("mrow", _operand(args[0], own), _sign(op), right_side)
+    if op in ("neg", "not"):
+        prefix = _sign("-") if op == "neg" else _word(op)
+        return _tag("mrow", prefix, _operand(args[0], _PRODUCT if op == "neg" else own + 1))
+    if op in ("and", "or"):
+        return _tag("mrow", _word(op).join(_operand(arg, own + 1) for arg in args))
+    if op == "chain":
+        links = (_sign(link.op) + _node(link.args[1]) for link in args)
+        return _tag("mrow", _node(args[0].args[0]), *links)
+    if op == "Piecewise":
+        return _cases(args)
+    inside = _sign(",").join(map(_node, args))
+    if op in _FENCES:
+        return _fenced(inside, _FENCES[op], _FENCES[op])
+    return _tag("mrow", _name(_FUNCTION_NAMES.get(op, op)), _fenced(inside))
+
+
+def _cases(args: tuple[Node, ...]) -> Markup:
+    rows = [
+        _tag(
+            "mtr",
+            _tag("mtd", _node(value)),
+            _tag("mtd", _word("otherwise") if when.op == "true" else _word("if") + _node(when)),
+        )
+        for value, when in zip(args[::2], args[1::2], strict=True)
+    ]
+    return _tag("mrow", _sign("{"), _tag("mtable", *rows))
