@@ -39,8 +39,12 @@ def _quoted_line(text: str, error: tomllib.TOMLDecodeError) -> str:
     return "\n  " + text.split("\n")[int(place[1]) - 1][:200] if place else ""
 
 
-def _plain_key(key: str) -> str:
+def plain_key(key: str) -> str:
     return re.sub(r"[\s-]+", "_", key.strip().lower())
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 class Fields:
@@ -49,7 +53,7 @@ class Fields:
     def __init__(self, table: Mapping[str, Any], where: str) -> None:
         self.where = where
         self.as_typed = table
-        self._values = {_plain_key(key): value for key, value in table.items()}
+        self._values = {plain_key(key): value for key, value in table.items()}
         self._asked: set[str] = set()
 
     def error(self, problem: str) -> InputError:
@@ -97,14 +101,13 @@ class Fields:
             return default
         typed: str = self.text(key)
         for choice in choices:
-            if _plain_key(choice) == _plain_key(typed):
+            if plain_key(choice) == plain_key(typed):
                 return choice
         raise self.error(f"'{key}' must be one of {', '.join(choices)}, not {typed!r}")
 
     def items(self, key: str) -> list[Any]:
         """A list, empty if the key is absent. One item may be written without the brackets."""
-        value = self.value(key, [])
-        return value if isinstance(value, list) else [value]
+        return as_list(self.value(key, []))
 
     def texts(self, key: str) -> list[str]:
         if not all(isinstance(item, str) for item in self.items(key)):
@@ -134,7 +137,7 @@ class Fields:
     def finish(self) -> None:
         seen: set[str] = set()
         for typed in self.as_typed:
-            key = _plain_key(typed)
+            key = plain_key(typed)
             if key in seen:
                 raise self.error(f"the key '{key}' is given twice")
             seen.add(key)

@@ -1,11 +1,12 @@
 """Read claim files. A mistake in one claim stays with that claim; the others are still checked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from theory._errors import InputError
-from theory._io.toml import Fields, read_toml
+from theory._io.toml import Fields, as_list, plain_key, read_toml
 from verify._claims.definitions import read_definitions
 from verify._claims.dependencies import link
 from verify._claims.fields import ClaimFields, Shared
@@ -48,15 +49,15 @@ def load_claims(paths: Sequence[Path]) -> dict[str, Claim]:
 
 def _read_file(top: Fields, document: str) -> Iterator[Claim]:
     shared = _read_shared(top)
+    setups = top.table("setup").as_typed
     tables = top.tables("claim")
     top.finish()
     for position, table in enumerate(tables, 1):
-        fields = ClaimFields(table.as_typed, table.where, shared)
         claim = Claim(f"{top.where}, claim {position}", document)
         try:
-            claim = replace(claim, id=_read_id(fields))
-            fields.where = f"{top.where}, claim {claim.id!r}"
-            yield _read_claim(claim, fields)
+            claim = replace(claim, id=_read_id(table))
+            table.where = f"{top.where}, claim {claim.id!r}"
+            yield _read_claim(claim, ClaimFields(_with_setups(table, setups), table.where, shared))
         except InputError as error:
             yield replace(claim, mistake=str(error))
 
@@ -69,10 +70,33 @@ def _read_shared(top: Fields) -> Shared:
         raise table.error(str(error)) from None
     hypotheses = {}
     for group, value in top.table("hypotheses").as_typed.items():
-        hypotheses[group] = value if isinstance(value, list) else [value]
+        hypotheses[group] = as_list(value)
         if not all(isinstance(item, str) for item in hypotheses[group]):
             raise top.error(f"the hypotheses {group!r} must be a list of conditions in quotes")
     return Shared(definitions, hypotheses, tuple(top.texts("given")))
+
+
+def _with_setups(table: Fields, setups: Mapping[str, Any]) -> dict[str, Any]:
+    """The claim's keys over those of its set-ups. Tables merge, and `given` lists join."""
+    inherited: dict[str, Any] = {}
+    for named in table.texts("setup"):
+        if not isinstance(setups.get(named), dict):
+            raise table.error(f"'setup' names {named!r}, but the file has no [setup.{named}]")
+        inherited = _merged(inherited, setups[named])
+    return _merged(inherited, table.as_typed)
+
+
+def _merged(base: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    below = {plain_key(key): value for key, value in base.items()}
+    merged = {}
+    for key, value in own.items():
+        inherited = below.pop(plain_key(key), None)
+        if isinstance(inherited, dict) and isinstance(value, dict):
+            value = inherited | value
+        elif plain_key(key) == "given" and inherited is not None:
+            value = as_list(inherited) + as_list(value)
+        merged[key] = value
+    return below | merged
 
 
 def _read_id(fields: Fields) -> str:
@@ -84,6 +108,8 @@ def _read_id(fields: Fields) -> str:
 
 
 def _read_claim(claim: Claim, fields: ClaimFields) -> Claim:
+    for already_read in ("id", "setup"):
+        fields.value(already_read, None)
     prose = {key: fields.text(key, "").strip() for key in _PROSE}
     parts = tuple(fields.texts("parts"))
     expect = fields.choice("expect", list(Verdict), None)

@@ -56,7 +56,8 @@ def progress(description: str, total: int) -> Iterator[Callable[[], None]]:
     with Progress(
         *columns, console=errors, transient=True, auto_refresh=False, disable=not errors.is_terminal
     ) as bar:
-        task = bar.tasks[bar.add_task(description, total=total)]
+        bar.add_task(description, total=total)
+        [task] = bar.tasks
         shown = 0.0
 
         def advance() -> None:
