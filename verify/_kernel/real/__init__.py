@@ -1,0 +1,1 @@
+"""The kernel's reasoning about real numbers: terms, their signs, limits and the rules of proof."""

@@ -1,0 +1,113 @@
+"""The leaves that z3 decides: polynomial relations, with each log, exp and erfc as an unknown."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import z3
+from flint import fmpq
+
+from verify._kernel.real.context import ANY, POSITIVE, RELATION, Context, Fact
+from verify._kernel.real.enclosures import constant_ball
+from verify._kernel.real.factors import Unit, factor, unit_power, unit_powers
+from verify._kernel.real.terms import Atom, Term, TooLarge, base_of
+
+MAX_DEGREE = 64
+MAX_EFFORT = 20_000_000  # z3 counts its own steps, so load on the machine changes no answer
+
+_SMT = {"<": "<", "<=": "<=", "==": "=", "!=": "distinct", ">=": ">=", ">": ">"}
+
+
+def contradictory(
+    context: Context, facts: Sequence[Fact], *, bits: int, effort: int = MAX_EFFORT
+) -> bool:
+    """Whether z3 shows that no point of the context satisfies the facts."""
+    return solve(Problem(context, facts, bits).script, min(effort, MAX_EFFORT)) == "unsat"
+
+
+@lru_cache(maxsize=4096)
+def solve(script: str, effort: int) -> str:
+    """A fresh z3 context each time, so that no answer depends on the queries before it."""
+    solver = z3.Tactic("qfnra-nlsat", z3.Context()).solver()
+    solver.set("rlimit", effort)
+    solver.from_string(script)
+    return str(solver.check())
+
+
+class Problem:
+    """An SMT-LIB script that has a solution if some point of the context satisfies the facts.
+
+    Each unknown is a fixed power of a unit, such as sqrt(x) or exp(t/2). The script states the
+    signs that the context knows, what each root is a root of, and bounds on irrational constants.
+    """
+
+    def __init__(self, context: Context, facts: Sequence[Fact], bits: int) -> None:
+        cancelled = [context.cancel(fact) for fact in facts]
+        self.steps = _steps(base for factors, _ in cancelled for base, _ in factors)
+        self.names = {unit: f"u{index}" for index, unit in enumerate(self.steps)}
+        claims = []
+        for fact, (factors, signs) in zip(facts, cancelled, strict=True):
+            powers = [self._polynomial(base) for base, count in factors for _ in range(count)]
+            claims.append(_compared(f"(* 1 1 {' '.join(powers)})", signs))
+            divisors = [base for base, exponent in factor(fact.term)[1] if exponent < 0]
+            claims += [f"(distinct {self._polynomial(b)} 0)" for b, _ in factors if b in divisors]
+        for unit in self.steps:
+            claims += self._about(unit, context, bits)
+        lines = [f"(declare-const {name} Real)" for name in self.names.values()]
+        self.script = "\n".join(lines + [f"(assert {claim})" for claim in claims])
+
+    def _about(self, unit: Unit, context: Context, bits: int) -> list[str]:
+        name, step = self.names[unit], self.steps[unit]
+        value = unit_power(unit, step)
+        signs = context.signs(value) if isinstance(unit, Atom) else POSITIVE
+        claims = [_compared(name, signs)]
+        if isinstance(unit, Atom) and unit.kind == "base":
+            whole = f"(* 1 {self._power(unit, fmpq(1))})"
+            return [*claims, f"(= {whole} {self._polynomial(unit.argument)})"]
+        if isinstance(unit, Atom) and unit.kind == "erfc":
+            claims.append(f"(< (* 1 {self._power(unit, fmpq(1))}) 2)")
+        if not value.variables:
+            ball = constant_ball(value, min(bits, 4096))
+            if ball.is_finite() and 2.0**-900 < abs(ball) < 2.0**900:
+                centre, radius = ball.mid().fmpq(), ball.rad().fmpq()
+                claims.append(f"(<= {_number(centre - radius)} {name} {_number(centre + radius)})")
+        return claims
+
+    def _polynomial(self, term: Term) -> str:
+        summands = []
+        for monomial, c in term.parts.items():
+            powers = [self._power(unit, e) for unit, e in unit_powers(monomial).items()]
+            summands.append(f"(* 1 {_number(c)} {' '.join(powers)})")
+        return f"(+ 0 0 {' '.join(summands)})"
+
+    def _power(self, unit: Unit, exponent: fmpq) -> str:
+        count = int(exponent / self.steps[unit])
+        if abs(count) > MAX_DEGREE:
+            raise TooLarge("the degree is too high for z3")
+        text = " ".join([self.names[unit]] * abs(count))
+        return text if count > 0 else f"(/ 1 (* 1 {text}))"
+
+
+def _steps(terms: Iterable[Term]) -> dict[Unit, fmpq]:
+    """For each unit, a power of it of which every power that occurs is a whole power."""
+    steps: dict[Unit, fmpq] = {}
+    pending = list(terms)
+    for term in pending:
+        for monomial in term.parts:
+            for unit, exponent in unit_powers(monomial).items():
+                if isinstance(unit, Atom) and unit not in steps:
+                    steps[unit] = fmpq(1)
+                    if unit.kind == "base":
+                        pending.append(base_of(unit))
+                steps[unit] = exponent.gcd(steps.get(unit, 0))
+    return steps
+
+
+def _compared(text: str, signs: int) -> str:
+    if signs in (0, ANY):
+        return "true" if signs else "false"
+    return f"({_SMT[RELATION[signs]]} {text} 0)"
+
+
+def _number(value: fmpq) -> str:
+    size = f"(/ {abs(value.p)} {value.q})"
+    return f"(- {size})" if value < 0 else size
