@@ -1,0 +1,259 @@
+"""CSV and TSV files as people save them. What could be read in two ways is refused."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from theory._errors import InputError
+
+MAX_BYTES = 1_000_000_000
+SEPARATORS = "\t;|,"  # the first wins a tie, as commas also occur within cells
+_SAMPLE_LINES = 100
+_BLOCK_CELLS = 100_000
+
+
+def _number(mark: str, grouping: str) -> str:
+    whole = rf"(?:[1-9][0-9]{{0,2}}(?:[{grouping}][0-9]{{3}})+|[0-9]++)"
+    return rf"[-+−]?(?:{whole}(?:[{mark}][0-9]*+)?|[{mark}][0-9]++)(?:[eE][-+−]?[0-9]{{1,4}})?"
+
+
+_NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+def plain_name(name: str) -> str:
+    """A name without regard to letter case, spaces, hyphens and underscores."""
+    return re.sub(r"[\s_-]+", "", name.casefold())
+
+
+def spreadsheet_text(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+class Table:
+    """Named columns of text. Errors give the file, the row and the column."""
+
+    def __init__(
+        self,
+        path: Path,
+        names: Sequence[str],
+        cells: np.ndarray,
+        lines: Sequence[int],
+        *,
+        separator: str,
+        decimal: str | None,
+    ) -> None:
+        self.path = path
+        self.names = list(names)
+        self.cells = cells
+        self.lines = lines
+        self._separator = separator
+        self._decimal = decimal
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __contains__(self, name: str) -> bool:
+        return plain_name(name) in map(plain_name, self.names)
+
+    def position(self, name: str) -> int:
+        if name in self.names:
+            return self.names.index(name)
+        found = [i for i, own in enumerate(self.names) if plain_name(own) == plain_name(name)]
+        if len(found) == 1:
+            return found[0]
+        shown = ", ".join(repr(own[:40]) for own in self.names[:20])
+        raise InputError(
+            f"{self.path} has {'more than one' if found else 'no'} column named {name!r}; "
+            f"its columns are {shown}{', ...' if len(self.names) > 20 else ''}"
+        )
+
+    def error(self, row: int, column: int, problem: str) -> InputError:
+        place = f"row {row + 1} (line {self.lines[row]}), column {self.names[column]!r}"
+        return InputError(f"{self.path}, {place}: {problem}")
+
+    def column(self, name: str) -> list[str]:
+        """The column's text. No cell may be empty."""
+        position = self.position(name)
+        cells = self.cells[:, position].tolist()
+        if "" in cells:
+            raise self.error(cells.index(""), position, "the cell is empty")
+        return cells
+
+    def numbers(self, name: str) -> np.ndarray:
+        return self.decimals([self.position(name)]).ravel().astype(float)
+
+    def decimals(self, columns: Sequence[int]) -> np.ndarray:
+        """These columns' numbers with every digit kept, as strings that `Decimal` reads."""
+        mark = self._decimal_mark
+        numbers = re.compile(rf"(?:{_NUMBER[mark]}\0)*+")
+        cells = self.cells[:, columns]
+        step = max(1, _BLOCK_CELLS // len(columns))
+        for start in range(0, len(cells), step):
+            block = cells[start : start + step]
+            text = "\0".join(block.flat) + "\0"
+            match = numbers.match(text)
+            if match and match.end() < len(text):
+                row, column = divmod(text.count("\0", 0, match.end()), len(columns))
+                raise self._not_a_number(start + row, columns[column])
+            plain = text.replace(_OTHER_MARK[mark], "").replace(",", ".").replace("−", "-")
+            if plain != text:
+                block.flat = plain.split("\0")[:-1]
+        return cells
+
+    def _not_a_number(self, row: int, column: int) -> InputError:
+        cell, mark = self.cells[row, column], self._decimal_mark
+        if not cell:
+            return self.error(row, column, "the cell is empty")
+        if re.fullmatch(_NUMBER[_OTHER_MARK[mark]], cell):
+            return self.error(
+                row, column, f"{cell!r} is not a number with {mark!r} as the decimal mark"
+            )
+        return self.error(row, column, f"{cell[:40]!r} is not a number")
+
+    @cached_property
+    def _decimal_mark(self) -> str:
+        """The mark of the first number that reads in only one way, such as 0,5 or 1.25."""
+        if self._decimal:
+            return self._decimal
+        # Points are in doubt only where semicolons suggest a locale that groups digits with them.
+        doubtful = ",." if self._separator == ";" else ","
+        if not any(mark in "".join(row) for row in self.cells for mark in doubtful):
+            return "."
+        ambiguous = None
+        for (row, column), cell in np.ndenumerate(self.cells):
+            if "," in cell or "." in cell:
+                marks = [mark for mark in _NUMBER if re.fullmatch(_NUMBER[mark], cell)]
+                if len(marks) == 1:
+                    return marks[0]
+                if marks and not ambiguous and any(mark in cell for mark in doubtful):
+                    ambiguous = row, column
+        if ambiguous:
+            raise self.error(
+                *ambiguous,
+                f"the mark in {self.cells[ambiguous]!r} may be a decimal mark or group thousands; "
+                "pass --decimal , or --decimal .",
+            )
+        return "."
+
+
+def read_table(
+    path: Path,
+    *,
+    expect: Iterable[str] = (),
+    decimal: str | None = None,
+    encoding: str = "utf-8-sig",
+) -> Table:
+    """Read the table, leaving out blank rows and columns and any title above the header.
+
+    `expect` names columns that the header should have, which tells it from a title of any shape.
+    A column with no name is called "column N".
+    """
+    import pandas as pd
+
+    if decimal not in (None, *_NUMBER):
+        raise InputError(f"the decimal mark must be '.' or ',', not {decimal!r}")
+    content = _read_as_utf8(path, encoding)
+    separator, width = _layout(path, content)
+    try:
+        cells = pd.read_csv(
+            io.BytesIO(content),
+            sep=separator,
+            names=range(width),
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        ).to_numpy()
+    except pd.errors.ParserError as error:
+        cause = str(error).strip().rpartition("error: ")[2]
+        raise InputError(f"{path} has a row with too many cells or an open quote: {cause}") from None
+    cells = np.frompyfunc(str.strip, 1, 1)(cells)
+    filled = cells.astype(bool)
+    header = _header_row(path, cells, filled, {plain_name(name) for name in expect})
+    rows = header + 1 + np.flatnonzero(filled[header + 1 :].any(axis=1))
+    if not rows.size:
+        raise InputError(f"{path} has a header but no rows")
+    names = cells[header]
+    columns = np.flatnonzero(filled[header] | filled[rows].any(axis=0))
+    if not names[columns[-1]]:
+        overlong = filled[rows, columns[-1]]
+        if not overlong.all() or filled[header].sum() != len(columns) - 1:
+            raise InputError(
+                f"{path}, line {rows[overlong.argmax()] + 1}: there are more cells than the "
+                f"header on line {header + 1} has names; is there a {separator!r} within a cell?"
+            )
+        if _are_row_names(cells[rows, 0]):  # R writes them with no cell in the header
+            names = np.roll(names, 1)
+    named = [names[column] or f"column {column + 1}" for column in columns]
+    name, count = Counter(named).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{path}, line {header + 1}: {count} columns are named {name!r}")
+    body, lines = cells[np.ix_(rows, columns)], (rows + 1).tolist()
+    return Table(path, named, body, lines, separator=separator, decimal=decimal)
+
+
+def _read_as_utf8(path: Path, encoding: str) -> bytes:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
+        text = path.read_text(encoding=encoding)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except LookupError:
+        raise InputError(f"there is no encoding named {encoding!r}") from None
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
+        name = encoding.removesuffix("-sig").upper()
+        raise InputError(f"{path} is not {name} text; save it as CSV in UTF-8")
+    return text.encode()
+
+
+def _layout(path: Path, content: bytes) -> tuple[str, int]:
+    """The separator that splits most of the first lines alike, and the most cells that it gives."""
+    sample = [line.decode() for line in islice(filter(bytes.strip, io.BytesIO(content)), _SAMPLE_LINES)]
+    # Quoted text is dropped, as the separators within it do not count.
+    lines = re.sub(r'"[^"]*"', "", "".join(sample)).split("\n")
+
+    def alike(separator: str) -> int:
+        counts = Counter(line.count(separator) for line in lines if separator in line)
+        return max(counts.values(), default=0)
+
+    separator = max(SEPARATORS, key=alike)
+    if not alike(separator):
+        cause = "has no commas, semicolons or tabs between its columns" if sample else "is empty"
+        raise InputError(f"{path} {cause}")
+    return separator, 1 + max(line.count(separator) for line in sample + lines)
+
+
+def _header_row(path: Path, cells: np.ndarray, filled: np.ndarray, expected: set[str]) -> int:
+    """The first row with the expected names, or else the first that is as full as most are."""
+    counts = filled.sum(axis=1)
+    rows = np.flatnonzero(counts > 1)[:_SAMPLE_LINES].tolist()
+    if not rows:
+        raise InputError(f"{path} needs at least two columns")
+    usual = Counter(counts[rows].tolist()).most_common(1)[0][0]
+    full = [row for row in rows if counts[row] >= usual - 1]
+    for row in full:
+        if expected <= set(map(plain_name, cells[row])) and (expected or counts[row] >= usual or not cells[row, 0]):
+            return row
+        if _mostly_numbers(cells[row, filled[row]]):
+            break
+    return full[0]
+
+
+def _mostly_numbers(cells: np.ndarray) -> bool:
+    number = re.compile("|".join(_NUMBER.values()))
+    return 2 * sum(bool(number.fullmatch(cell)) for cell in cells) > len(cells)
+
+
+def _are_row_names(cells: np.ndarray) -> bool:
+    return len(set(cells)) == len(cells) and not any("." in cell or "," in cell for cell in cells)
