@@ -1,0 +1,163 @@
+"""The tailproof-experiments command. Heavy imports wait until a subcommand needs them."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from theory._errors import InputError, MissingExtraError, needs_extra
+
+BAD_INPUT = 2
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def experiments() -> None:
+    """Train deep networks under importance weights, and compare losses with honest statistics.
+
+    \b
+    Example:
+      tailproof-experiments run digits
+    """
+
+
+@app.command()
+def run(
+    sweep: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[PRESET_OR_FILE]",
+            help="A preset or a TOML file. Default: cifar10 with a GPU, otherwise digits.",
+        ),
+    ] = None,
+    data: Annotated[Path | None, typer.Option(help="The data's folder or .npz file.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Where results go. Default: out/ and the sweep's name.")
+    ] = None,
+    seeds: Annotated[int | None, typer.Option(help="How many training seeds.")] = None,
+    subsets: Annotated[int | None, typer.Option(help="How many data subsets.")] = None,
+    epochs: Annotated[int | None, typer.Option(help="Epochs for every run.")] = None,
+    weights: Annotated[
+        str | None,
+        typer.Option(help="Initial weights: imagenet, none, a file, or timm/resnet50.a1_in1k."),
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Train on this Dask cluster.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train a sweep and write report.html and results.csv.
+
+    If it is interrupted, the same command resumes it. With more --seeds, only the new ones train.
+
+    \b
+    Examples:
+      tailproof-experiments run digits --seeds 3
+      tailproof-experiments run cifar10 --out out/cifar10
+      tailproof-experiments run own-images --data photos/
+    """
+    from experiments._sweep.reader import read_sweep
+    from experiments._terminal import errors, show_summary, showing_progress
+
+    name = sweep or ("cifar10" if data or scheduler or _has_gpu() else "digits")
+    read = read_sweep(name, data=data, weights=weights, seeds=seeds, subsets=subsets, epochs=epochs)
+    out = out or Path("out", Path(name).stem)
+    errors.print(f"{read.title}: {len(read.runs())} runs")
+
+    from experiments._report.statistics import summarize
+    from experiments._run import run_sweep
+
+    with showing_progress() as update:
+        results = run_sweep(
+            read, out, scheduler=scheduler, on_progress=update, on_note=errors.print
+        )
+    show_summary(summarize(results), as_json=as_json, report=str(out / "report.html"))
+    if sweep is None and name == "digits":
+        errors.print(
+            "No GPU was found, so this was the small digits preset. The paper's CIFAR-10 table "
+            "needs one: tailproof-experiments run cifar10"
+        )
+
+
+@app.command()
+def report(
+    file: Annotated[Path, typer.Argument(help="A CSV with setting, loss, seed and accuracy.")],
+    baseline: Annotated[
+        str | None, typer.Option(metavar="LOSS", help="Compare with this. Default: cross-entropy.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Also write report.html, table.csv and table.tex here.")
+    ] = None,
+    decimal: Annotated[
+        str | None, typer.Option(metavar="MARK", help="The decimal mark, if it is in doubt.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Give means, intervals and paired tests for any per-seed table.
+
+    \b
+    Example:
+      tailproof-experiments report out/digits/results.csv
+    """
+    from experiments._report.reading import read_results
+    from experiments._report.statistics import summarize
+    from experiments._terminal import show_summary
+
+    results = read_results(file, decimal=decimal)
+    summary, written = summarize(results, baseline=baseline), {}
+    if out:
+        from experiments._report.page import write_report
+
+        if file.resolve() == (out / "table.csv").resolve():
+            raise InputError(f"the summary would replace {file}; pass another --out")
+        write_report(out, file.name, results, baseline=baseline)
+        written = {"report": str(out / "report.html")}
+    show_summary(summary, as_json=as_json, **written)
+
+
+@app.command()
+def presets(
+    name: Annotated[str | None, typer.Argument(help="Print this preset's file.")] = None,
+) -> None:
+    """List the presets, or print one as the start of your own sweep.
+
+    \b
+    Example:
+      tailproof-experiments presets digits > mine.toml
+    """
+    from experiments._sweep.reader import find_sweep, preset_files
+    from theory._io.toml import read_toml
+
+    if name:
+        print(find_sweep(name).read_text(encoding="utf-8"), end="")
+        return
+    for preset, path in preset_files().items():
+        print(f"{preset:20}{read_toml(path).text('title')}")
+
+
+def _has_gpu() -> bool:
+    with needs_extra("experiments"):
+        import torch
+
+    return torch.cuda.is_available()
+
+
+def main() -> None:
+    try:
+        app(prog_name="tailproof-experiments")
+    except (InputError, MissingExtraError) as error:
+        if "--json" in sys.argv:
+            import json
+
+            print(json.dumps({"error": str(error)}))
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,1 @@
+"""Sharing a sweep among workers: local processes, or those of a Dask cluster."""

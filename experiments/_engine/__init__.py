@@ -1,0 +1,1 @@
+"""Training: the fast engine, and the plain loop that it must follow step for step."""

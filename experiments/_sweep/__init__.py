@@ -1,0 +1,1 @@
+"""What to train: sweep files, the presets, and the runs that they stand for."""
