@@ -6,17 +6,20 @@ and a decimal never passes through a float.
 
 import ast
 import difflib
+import math
+import operator
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
 from itertools import accumulate, pairwise
 
 from theory._formula.tokens import FormulaError, Token, tokenize
-from theory._formula.tree import Node, name, number
+from theory._formula.tree import Node, name, number, variables
 
 MAX_DEPTH = 200
 MAX_DIGITS = 2_000
 MAX_POWER = 10_000
+MAX_EXPANDED_DIGITS = 100_000
 
 FUNCTIONS = ("exp", "log", "sqrt", "tanh", "cosh", "sinh", "erf", "erfc", "Phi", "Abs")
 CONSTANTS = {"E": "E", "pi": "pi", "True": "true", "true": "true"}
@@ -24,6 +27,25 @@ _ALIASES = {"ln": "log", "abs": "Abs", "min": "Min", "max": "Max", "piecewise": 
 _LOG_BASES = {"log2": 2, "log10": 10}
 BUILT_IN = (*FUNCTIONS, "Min", "Max", "Piecewise", *_ALIASES, *_LOG_BASES)
 
+_MISSING_OPERATOR = "an operator is missing here; write * for a product, f(x) for a function"
+_WORD_ADVICE = {
+    "in": "write a range as 0 <= x <= 1",
+    "if": "write cases as Piecewise((a, x < 0), (b, True)), and hypotheses apart from the claim",
+    **dict.fromkeys(("for", "where", "when"), "give the hypotheses apart from the claim"),
+    **{word.upper(): f"write {word} in lower case" for word in ("and", "or")},
+}
+_ESTIMATES: dict[str, Callable[..., float]] = {
+    "E": lambda: math.e,
+    "pi": lambda: math.pi,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": math.pow,
+    "neg": operator.neg,
+    "Min": min,
+    **{op: getattr(math, op) for op in ("exp", "log", "sqrt", "tanh", "cosh", "sinh", "erf")},
+}
 _OPERATORS: dict[type, str] = {
     ast.Add: "+",
     ast.Sub: "-",
@@ -66,13 +88,14 @@ class _Reader:
         self.functions = functions
         self.tokens = tokenize(text)
         self.words = [token.text if token.kind == "sign" else "_" for token in self.tokens]
+        self.expanded_digits: Fraction | int = 0
         self.offsets = [0, *accumulate(len(word) + 1 for word in self.words)]
 
     def read(self) -> Node:
         for left, right in pairwise(self.tokens):
             ends_value = left.kind != "sign" or left.text == ")"
             if ends_value and (right.kind != "sign" or (right.text == "(" and left.kind != "name")):
-                problem = "an operator is missing here; write * for a product, f(x) for a function"
+                problem = _WORD_ADVICE.get(right.text, _MISSING_OPERATOR)
                 raise FormulaError(problem, self.text, right.position)
         try:
             body = ast.parse(" ".join(self.words), mode="eval").body
@@ -110,11 +133,12 @@ class _Reader:
                 return self._leaf(source, power)
             case ast.BinOp(left, ast.Pow(), right):
                 exponent = self._node(right, depth + 1, 1)
-                size = max(1, abs(rational_value(exponent) or 0))
                 if exponent.is_condition:
                     raise self._error("expected a value, not a comparison", right)
+                size = max(1, abs(rational_value(exponent) or 0), _constant_size(exponent))
                 if size * power > MAX_POWER:
-                    raise self._error(f"a constant power may be at most {MAX_POWER}", right)
+                    problem = f"a constant power may be at most {MAX_POWER}"
+                    raise self._error(f"{problem}; write exp(b*log(a)) for a**b", right)
                 return Node("**", (part(left, raised=size), exponent))
             case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
                 return Node(_OPERATORS[type(op)], (part(left), part(right)))
@@ -144,8 +168,10 @@ class _Reader:
                 else:
                     args = tuple(part(arg) for arg in arguments)
                 return self._call(called, args, function)
-            case ast.Tuple():
-                raise self._error("a comma is out of place; decimals take a point", source)
+            case ast.Tuple([first, *_]):
+                end = self._token((first.end_col_offset or 1) - 1).position
+                problem = "a comma is out of place; conditions take 'and', decimals a point"
+                raise FormulaError(problem, self.text, self.text.index(",", end))
         raise self._error("a value is missing or misplaced", source)
 
     def _leaf(self, source: ast.Name, power: Fraction | int) -> Node:
@@ -153,8 +179,12 @@ class _Reader:
         if token.kind == "number":
             mantissa, _, exponent = token.text.lower().partition("e")
             digits = len(mantissa) + (abs(int(exponent or 0)) if len(exponent) < 9 else MAX_DIGITS)
-            if digits > MAX_DIGITS or digits * power > 50 * MAX_DIGITS:
+            if digits > MAX_DIGITS:
                 raise self._error(f"a number may have at most {MAX_DIGITS} digits", source)
+            self.expanded_digits += digits * power
+            if self.expanded_digits > MAX_EXPANDED_DIGITS:
+                problem = f"powers of numbers may come to at most {MAX_EXPANDED_DIGITS} digits"
+                raise self._error(problem, source)
             return number(Fraction(token.text))
         if token.text in CONSTANTS:
             return Node(CONSTANTS[token.text])
@@ -181,16 +211,45 @@ class _Reader:
         elif called in BUILT_IN:
             arity = 1
         else:
-            close = difflib.get_close_matches(called, [*BUILT_IN, *self.functions], 1)
-            advice = f"did you mean {close[0]}?" if close else f"for a product write {called}*(...)"
-            raise self._error(f"unknown function {called}; {advice}", source)
+            raise self._error(f"unknown function {called}; {self._advice(called)}", source)
         if len(args) != arity:
             raise self._error(f"{called} takes {arity} argument(s), not {len(args)}", source)
         return Node(called, args)
 
+    def _advice(self, unknown: str) -> str:
+        known = {word.lower(): word for word in (*reversed(BUILT_IN), *self.functions)}
+        close = difflib.get_close_matches(unknown.lower(), known, 1)
+        # sin is one letter from sinh, but not a slip for it.
+        if close and close[0] != f"{unknown}h" and len(unknown) > 1:
+            return f"did you mean {known[close[0]]}?"
+        listed = ", ".join((*FUNCTIONS, "Min", "Max", "Piecewise", *self.functions))
+        return f"for a product write {unknown}*(...). The functions are {listed}"
+
+
+def _constant_size(exponent: Node) -> int:
+    """The size of a constant such as sqrt(10**100), which sympy would work out and raise to."""
+    if exponent.op == "number" or variables(exponent):
+        return 0
+    try:
+        return math.ceil(abs(_estimate(exponent)))
+    except OverflowError:
+        return MAX_POWER + 1
+    except (ValueError, ZeroDivisionError):
+        return 0
+
+
+def _estimate(node: Node) -> float:
+    if (value := rational_value(node)) is not None:
+        return float(value)
+    parts = [_estimate(arg) for arg in node.args if not arg.is_condition]
+    return _ESTIMATES.get(node.op, lambda *sizes: max(map(abs, sizes), default=1))(*parts)
+
 
 def rational_value(node: Node) -> Fraction | None:
-    """The value of plain arithmetic on numbers, or None for anything else."""
+    """The value of plain arithmetic on numbers, or None for anything else.
+
+    Also None for a power far past the parser's limits, which only substitution can make.
+    """
     if isinstance(node.value, Fraction):
         return node.value
     if node.op not in ("+", "-", "*", "/", "**", "neg"):
@@ -207,5 +266,6 @@ def rational_value(node: Node) -> Fraction | None:
         case "/", [Fraction() as a, Fraction() as b] if b:
             return a / b
         case "**", [Fraction() as a, Fraction() as b] if b.denominator == 1 and (a or b >= 0):
-            return a**b.numerator
+            bits = (max(abs(a.numerator), a.denominator) - 1).bit_length() * abs(b)
+            return a**b.numerator if bits <= 10 * MAX_EXPANDED_DIGITS else None
     return None

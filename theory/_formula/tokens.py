@@ -11,33 +11,49 @@ MAX_LENGTH = 20_000
 MAX_BRACKETS = 60
 
 _SPELLINGS = {
-    "^": "**",
-    "=": "==",
-    "≤": "<=",
-    "⩽": "<=",
-    "≥": ">=",
-    "⩾": ">=",
-    "≠": "!=",
-    "−": "-",
-    "–": "-",
-    "·": "*",
-    "⋅": "*",
-    "×": "*",
-    "÷": "/",
-    "&": "and",
-    "&&": "and",
-    "[": "(",
-    "]": ")",
+    spelling: sign
+    for sign, spellings in {
+        "**": "^",
+        "==": "=",
+        "<=": "≤ ⩽ ≦",
+        ">=": "≥ ⩾ ≧",
+        "!=": "≠ <>",
+        "-": "− – —",
+        "*": "· ⋅ × ∗",
+        "/": "÷ ∕",
+        "and": "& && ∧",
+        "or": "∨",
+        "not": "¬",
+    }.items()
+    for spelling in spellings.split()
 }
+_CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|"}
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+_SIGNS = sorted({*_SPELLINGS, "**", "<=", ">=", "==", "!=", *"-+*/<>,()[]{}|"}, key=len)
+_SIGN = "|".join(map(re.escape, reversed(_SIGNS)))
 _TOKEN = re.compile(
-    rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
-      | (?P<power>[{_SUPERSCRIPTS}]+)
-      | (?P<sign>(?:and|or|not)\b|\*\*|[<>=!]=|&&|[-+*/^<>=(),&≤⩽≥⩾≠−–·⋅×÷\[\]])
-      | (?P<name>[^\W\d][^\W{_SUPERSCRIPTS}]*)
+    rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
+      | (?P<power>⁻?[{_SUPERSCRIPTS}]+)
+      | (?P<reversed>=[<>])
+      | (?P<sign>(?:and|or|not)\b|{_SIGN})
+      | (?P<name>√(?=\s*\()|[^\W\d][^\W{_SUPERSCRIPTS}]*)
       | (?P<other>\S)""",
     re.VERBOSE,
 )
+_ADVICE = {
+    "=<": "write <=",
+    "=>": "write >=, or give what is assumed as a hypothesis",
+    "\\": "LaTeX is not read, so write exp(x), a/b and <=",
+    "$": "LaTeX is not read, so write exp(x), a/b and <=",
+    "√": "write sqrt(x)",
+    "∞": "leave an unbounded side without a bound",
+    "∈": "write a range as 0 <= x <= 1",
+    "!": "there is no factorial, and != means 'differs from'",
+    "%": "write a percentage as a decimal",
+    "'": "a name has only letters, digits and _",
+    ";": "join conditions with 'and'",
+    ".": "write a function without a prefix, as in exp(x)",
+}
 _GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (\w+)")
 
 
@@ -65,25 +81,36 @@ class Token:
 def tokenize(text: str) -> list[Token]:
     if len(text) > MAX_LENGTH:
         raise FormulaError(f"a formula may have at most {MAX_LENGTH} characters", text, MAX_LENGTH)
-    tokens: list[Token] = []
-    for match in _TOKEN.finditer(text):
-        word, position = match.group(), match.start()
-        if match.lastgroup == "number":
-            tokens.append(Token("number", word, position))
-        elif match.lastgroup == "power":
-            digits = unicodedata.normalize("NFKC", word)
-            tokens += [Token("sign", "**", position), Token("number", digits, position)]
-        elif match.lastgroup == "sign":
-            tokens.append(Token("sign", _SPELLINGS.get(word, word), position))
-        elif match.lastgroup == "name":
-            tokens.append(Token("name", _spelled_out(word), position))
-        else:
-            advice = "; write Abs(x) for |x|, and 'or' between conditions" if word == "|" else ""
-            raise FormulaError(f"unexpected character {word!r}{advice}", text, position)
+    tokens = [token for match in _TOKEN.finditer(text) for token in _tokens_of(match)]
     if not tokens:
         raise InputError("the formula is empty")
-    _check_brackets(tokens, text)
-    return tokens
+    return _with_round_brackets(tokens, text)
+
+
+def _tokens_of(match: re.Match[str]) -> list[Token]:
+    word, position = match.group(), match.start()
+    if match.lastgroup == "number":
+        if re.match(r"0[0-9]", word):
+            problem = "a number starts with 0; write 1000 with no separator, 0.05 with a point"
+            raise FormulaError(problem, match.string, position)
+        return [Token("number", word.replace("−", "-"), position)]
+    if match.lastgroup == "power":
+        digits = unicodedata.normalize("NFKC", word.lstrip("⁻"))
+        signs = ("**", "-") if word[0] == "⁻" else ("**",)
+        return [*(Token("sign", s, position) for s in signs), Token("number", digits, position)]
+    if match.lastgroup == "sign":
+        return [Token("sign", _SPELLINGS.get(word, word), position)]
+    if match.lastgroup == "name":
+        spelled = "sqrt" if word == "√" else _spelled_out(word)
+        # Spelling out must not make brackets or keywords: the name has to read back as itself.
+        if (
+            (again := _TOKEN.fullmatch(spelled))
+            and again.lastgroup == "name"
+            and spelled.isidentifier()
+        ):
+            return [Token("name", spelled, position)]
+    advice = f"; {_ADVICE[word]}" if word in _ADVICE else ""
+    raise FormulaError(f"unexpected {word!r}{advice}", match.string, position)
 
 
 def _spelled_out(word: str) -> str:
@@ -99,17 +126,31 @@ def _spelled_out(word: str) -> str:
     return "".join(map(spell, unicodedata.normalize("NFKC", word)))
 
 
-def _check_brackets(tokens: list[Token], text: str) -> None:
-    opened: list[int] = []
+def _with_round_brackets(tokens: list[Token], text: str) -> list[Token]:
+    """Check that brackets pair up. A bar opens |x| where a value is due, and else closes it."""
+    result: list[Token] = []
+    opened: list[Token] = []
     for token in tokens:
-        if token.text == "(":
-            opened.append(token.position)
+        follows_value = bool(result) and (result[-1].kind != "sign" or result[-1].text == ")")
+        is_bar = token.text == "|"
+        if token.text in _CLOSERS and not (is_bar and follows_value):
+            opened.append(token)
             if len(opened) > MAX_BRACKETS:
                 problem = f"brackets may nest at most {MAX_BRACKETS} deep"
                 raise FormulaError(problem, text, token.position)
-        elif token.text == ")":
-            if not opened:
-                raise FormulaError("this bracket closes nothing", text, token.position)
+            result += [Token("name", "Abs", token.position)] * is_bar
+            token = Token("sign", "(", token.position)
+        elif token.text in _CLOSERS.values():
+            if not opened or _CLOSERS[opened[-1].text] != token.text:
+                problem = "this bracket closes nothing"
+                if is_bar:
+                    problem += "; write a*|x| for a product, and 'or' between conditions"
+                elif opened:
+                    problem += f"; expected {_CLOSERS[opened[-1].text]}"
+                raise FormulaError(problem, text, token.position)
             opened.pop()
+            token = Token("sign", ")", token.position)
+        result.append(token)
     if opened:
-        raise FormulaError("this bracket is never closed", text, opened[-1])
+        raise FormulaError("this bracket is never closed", text, opened[-1].position)
+    return result

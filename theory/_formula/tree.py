@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 
 RELATIONS = ("<", "<=", ">", ">=", "==", "!=")
 CONDITIONS = (*RELATIONS, "chain", "and", "or", "not", "true")
@@ -38,6 +40,17 @@ class Node:
     @property
     def is_condition(self) -> bool:
         return self.op in CONDITIONS
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.op, self.args, self.value))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[type["Node"], tuple[object, ...]]:
+        # Another process hashes strings differently, so the stored hash must not travel.
+        return Node, (self.op, self.args, self.value)
 
 
 def number(value: Fraction | int) -> Node:
@@ -82,8 +95,9 @@ def number_text(value: Fraction) -> str:
     scaled = abs(value) * 10**places
     if value.denominator == 1 or scaled.denominator != 1:
         return str(value)
-    whole, fraction = divmod(scaled.numerator, 10**places)
-    return f"{'-' if value < 0 else ''}{whole}.{fraction:0{places}d}".rstrip("0")
+    # Decimal is not subject to Python's limit on the digits of an integer's text.
+    digits = str(Decimal(scaled.numerator)).rjust(places + 1, "0")
+    return f"{'-' if value < 0 else ''}{digits[:-places]}.{digits[-places:]}".rstrip("0")
 
 
 def unparse(node: Node) -> str:
