@@ -1,0 +1,262 @@
+"""Enclose the best value of one constant: refuted on one side of it, proved on the other.
+
+Bisection with the refuter only guesses the threshold. Each end that is reported has a certificate.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from fractions import Fraction
+
+from theory._errors import InputError
+from theory._formula import (
+    Node,
+    name,
+    number,
+    parse_condition,
+    parse_tree,
+    rational_value,
+    substitute,
+    unparse,
+    variables,
+)
+from verify._findings import Finding
+from verify._kernel import Statement, Verdict
+from verify._kernel.balls import enclose, holds
+from verify._prove import decide, refutation
+from verify._search.refuter import Point, PointSearch
+from verify._search.refuter.simple import closed_forms, exact_text, fraction_of
+
+_PROBES = tuple(Fraction(10) ** power for power in (0, 1, -1, 3, -3, 9, -9, 30, -30))
+_RESOLUTION = Fraction(1, 10**13)
+_NEGLIGIBLE = Fraction(1, 10**40)
+_GUESSES = 12
+_REFUTED_DIGITS = 9
+_PROVED_DIGITS = (7, 4, 2)
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The claim is refuted at `fails_at`, and proved at `holds_at` if there is a `proof`."""
+
+    is_least: bool
+    fails_at: str
+    refutation: Finding
+    fails_beyond: Finding | None
+    holds_at: str
+    proof: Finding | None
+
+
+@dataclass(frozen=True)
+class Best:
+    """No threshold: the claim failed at every value tried, or at none. Two: it holds in between."""
+
+    constant: str
+    thresholds: tuple[Threshold, ...]
+    failures: int
+
+
+def best_constant(statement: Statement, constant: str, seconds: float) -> Best:
+    return _BestSearch(statement, constant, seconds).run()
+
+
+def check_constant(statement: Statement, typed: str) -> str:
+    """The constant's name as the formulas spell it."""
+    names = variables(*map(parse_condition, [statement["claim"], *statement["given"]]))
+    node = parse_tree(typed)
+    if node.op != "name" or node.value not in names:
+        raise InputError(f"{typed} does not occur in the claim; write it in place of the constant")
+    return str(node.value)
+
+
+class _BestSearch:
+    def __init__(self, statement: Statement, constant: str, seconds: float) -> None:
+        self.constant, self.end = constant, time.monotonic() + seconds
+        self.claim = parse_condition(statement["claim"])
+        given = [parse_condition(text) for text in statement["given"]]
+        self.limits = [g for g in given if variables(g) == (constant,)]
+        self.given = [g for g in given if g not in self.limits]
+        self.is_integer = constant in statement["integer"]
+        self.integer = [name for name in statement["integer"] if name != constant]
+        self.failures: dict[Fraction, Point] = {}
+
+    def run(self) -> Best:
+        found = []
+        inside = self._value_that_survives()
+        if inside is not None:
+            ways = [way for way in (-1, 1) if self._nearest_failure(inside, way) is not None]
+            for count, way in enumerate(ways):
+                found.append(self._threshold(inside, way, self._share(1 / (len(ways) - count))))
+        return Best(self.constant, tuple(filter(None, found)), len(self.failures))
+
+    def _share(self, part: float, end: float | None = None) -> float:
+        now = time.monotonic()
+        return now + part * ((end or self.end) - now)
+
+    def _at(self, value: Node) -> Statement:
+        claim, *given = (
+            unparse(substitute(node, {self.constant: value})) for node in (self.claim, *self.given)
+        )
+        return {"claim": claim, "given": given, "integer": self.integer}
+
+    def _is_allowed(self, value: Fraction) -> bool:
+        is_whole = value.denominator == 1 or not self.is_integer
+        return is_whole and all(holds(limit, {self.constant: value}) for limit in self.limits)
+
+    def _survives(self, value: Fraction) -> bool | None:
+        """Whether a short search fails to refute the claim; None if it met no point to try."""
+        values = {self.constant: number(value)}
+        search = PointSearch(
+            [substitute(g, values) for g in self.given],
+            against=substitute(self.claim, values),
+            integer=self.integer,
+        )
+        witness = search.run(self._share(0.1), rounds=2, evaluations=1000)
+        if witness is not None:
+            self.failures[value] = witness
+            return False
+        return search.met_conditions or None
+
+    def _value_that_survives(self) -> Fraction | None:
+        """Positive values come first: constants usually are, and 1/c has a pole at zero."""
+        survivors: list[Fraction] = []
+        for probes in (_PROBES, (Fraction(0),), tuple(-probe for probe in _PROBES)):
+            survivors += [p for p in probes if self._is_allowed(p) and self._survives(p)]
+            if not survivors and probes is _PROBES:
+                survivors += self._guesses()
+            if survivors and self.failures:
+                break
+        if not self.failures and survivors:
+            self._probe_limits(survivors[0])
+        return survivors[0] if survivors else None
+
+    def _guesses(self) -> Iterator[Fraction]:
+        """A narrow range of good values: try one that every counterexample so far allows."""
+        for _ in range(_GUESSES):
+            lessons = [Node("not", (self._failure_at(w),)) for w in self.failures.values()]
+            guess = self._solve([*self.limits, *lessons])
+            if guess is None or guess in self.failures:
+                return
+            if self._survives(guess):
+                yield guess
+                return
+
+    def _probe_limits(self, inside: Fraction) -> None:
+        """The hypotheses may confine the constant to a range that the probes mostly miss."""
+        for limit in self.limits:
+            for link in limit.args if limit.op == "chain" else (limit,):
+                edge = (
+                    self._solve([Node("==", link.args)])
+                    if "<" in link.op or ">" in link.op
+                    else None
+                )
+                if edge is not None and self._is_allowed(near := edge + (inside - edge) / 10**6):
+                    self._survives(near)
+
+    def _solve(self, conditions: list[Node]) -> Fraction | None:
+        integer = [self.constant] * self.is_integer
+        search = PointSearch(conditions, integer=integer, names=[self.constant])
+        point = search.run(self._share(0.1), rounds=2)
+        return None if point is None else _approximate(parse_tree(point[self.constant]))
+
+    def _failure_at(self, witness: Point) -> Node:
+        """The condition on the constant under which this point is a counterexample."""
+        values = {name: parse_tree(text) for name, text in witness.items()}
+        given = [g for g in self.given if self.constant in variables(g)]
+        parts = (*given, Node("not", (self.claim,)))
+        return substitute(Node("and", parts) if given else parts[0], values)
+
+    def _nearest_failure(self, inside: Fraction, way: int) -> Fraction | None:
+        beyond = [value for value in self.failures if (value - inside) * way > 0]
+        return min(beyond, key=lambda value: abs(value - inside), default=None)
+
+    def _threshold(self, inside: Fraction, way: int, end: float) -> Threshold | None:
+        """The edge of the good values that lies from `inside` in the direction `way`."""
+        good, bad = inside, self._nearest_failure(inside, way) or Fraction(0)
+        patience = self._share(0.4, end)
+        while time.monotonic() < patience and (middle := self._between(good, bad)) is not None:
+            good, bad = (good, middle) if self._survives(middle) is False else (middle, bad)
+
+        proof, holds_at = None, None
+        candidates = self._candidates(good, bad, inside, way)
+        for index, value in enumerate(candidates):
+            share = 0.5 if index + 1 < len(candidates) else 0.8
+            finding = decide(self._at(value), self._share(share, end) - time.monotonic())
+            if finding.verdict == Verdict.PROVED:
+                proof, holds_at = finding, value
+                break
+            if finding.verdict != Verdict.REFUTED:
+                holds_at = holds_at or value
+            elif isinstance(value.value, Fraction) and finding.witness is not None:
+                bad, holds_at = value.value, None
+                self.failures[bad] = dict(finding.witness)
+
+        shorter = _rounded(bad, _REFUTED_DIGITS, way)
+        if shorter in self.failures or self._survives(shorter) is False:
+            bad = shorter
+        refuted = refutation(self._at(number(bad)), self.failures[bad])
+        if refuted is None or holds_at is None:
+            return None
+        beyond = self._fails_beyond(bad, way, end)
+        return Threshold(way < 0, _text(number(bad)), refuted, beyond, _text(holds_at), proof)
+
+    def _between(self, a: Fraction, b: Fraction) -> Fraction | None:
+        """A short number near the middle (in ratio, if they are far apart); None if too close."""
+        small, large = sorted((a, b), key=abs)
+        if abs(a - b) <= max(_RESOLUTION * abs(large), _NEGLIGIBLE, self.is_integer):
+            return None
+        middle = (a + b) / 2
+        if a * b < 0:
+            middle = Fraction(0)
+        elif abs(large) > 100 * abs(small) and not self.is_integer:
+            middle = large * Fraction(math.sqrt(small / large) or 1e-8)
+        if self.is_integer:
+            return Fraction(round(middle))
+        digits = 2 + max(0, -math.floor(math.log10(abs(a - b) / abs(large))))
+        return _rounded(middle, digits, 1)
+
+    def _candidates(self, good: Fraction, bad: Fraction, inside: Fraction, way: int) -> list[Node]:
+        """Values to prove the claim at: an exact form of the threshold, then ever safer ones."""
+        if self.is_integer:
+            return [number(good)]
+        if abs(good) <= _NEGLIGIBLE and self._is_allowed(Fraction(0)):
+            good = Fraction(0)
+        exact = []
+        if good and (width := float(abs((good - bad) / good))) < 1e-4:
+            forms = closed_forms(float(good), tolerance=max(2 * width, 1e-11))
+            exact = [node for _, node in forms if (bad - _approximate(node)) * way >= 0][:1]
+        safer = []
+        for digits in _PROVED_DIGITS:
+            value = _rounded(good - way * abs(good) / 10 ** (digits + 1), digits, -way)
+            safer.append(value if (value - inside) * way > 0 else inside)
+        return list(dict.fromkeys([*exact, *map(number, safer)]))
+
+    def _fails_beyond(self, bad: Fraction, way: int, end: float) -> Finding | None:
+        """A proof that the same counterexample serves for every worse value of the same sign."""
+        constant = name(self.constant)
+        region = [Node("<=" if way < 0 else ">=", (constant, number(bad))), *self.limits]
+        if bad * way < 0:
+            region.append(Node(">" if bad > 0 else "<", (constant, number(0))))
+        statement = {
+            "claim": unparse(self._failure_at(self.failures[bad])),
+            "given": [unparse(condition) for condition in region],
+            "integer": [self.constant] * self.is_integer,
+        }
+        finding = decide(statement, min(2, end - time.monotonic()))
+        return finding if finding.verdict == Verdict.PROVED else None
+
+
+def _approximate(constant: Node) -> Fraction:
+    exact = rational_value(constant)
+    return _rounded(fraction_of(enclose(constant, {}, 128)), 30, 1) if exact is None else exact
+
+
+def _rounded(value: Fraction, digits: int, way: int) -> Fraction:
+    rounding = Context(prec=digits, rounding=ROUND_CEILING if way > 0 else ROUND_FLOOR)
+    return Fraction(rounding.divide(value.numerator, value.denominator))
+
+
+def _text(value: Node) -> str:
+    return unparse(value) if value.op == "number" else exact_text(value)

@@ -1,0 +1,117 @@
+"""`tailproof prove`: decide one inequality, or find the best value of a constant in it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from theory._errors import InputError
+from verify._cli.output import JsonFlag, console, emit, finish, say
+from verify._kernel import Statement, Verdict
+
+if TYPE_CHECKING:
+    from verify._findings import Finding
+
+
+def prove(
+    claim: Annotated[str, typer.Argument(help="An inequality, an identity or a chain of them.")],
+    given: Annotated[
+        list[str] | None, typer.Option(metavar="REL", help="A hypothesis. May be repeated.")
+    ] = None,
+    integer: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A variable that is a whole number. May be repeated."),
+    ] = None,
+    best: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Enclose the best value of this constant instead."),
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="A hard limit on the whole search.")
+    ] = 30,
+    explain: Annotated[bool, typer.Option("--explain", help="Outline the proof.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Store the certificate here, for replay.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Prove or refute a claim about real numbers.
+
+    Formulas use + - * / ^, exp, log, sqrt, tanh, cosh, sinh, erf, erfc, Phi, Abs, Min, Max,
+    Piecewise, E and pi. Every other name is a variable, and decimals are exact.
+
+    Exit status: 0 proved, 1 refuted, 2 bad input, 3 undecided.
+
+    \b
+    Examples:
+      tailproof prove "log(1 + x) >= x - x^2" --given "x >= -1/2" --explain
+      tailproof prove "cosh(x) <= exp(c*x^2)" --best c
+    """
+    from verify._prove import decide_within, read_statement
+
+    statement = read_statement(claim, given or (), integer or ())
+    if out is not None and out.exists() and not out.is_dir():
+        raise InputError(f"--out takes a folder, and {out} is a file")
+    if best is None:
+        finding = decide_within(statement, timeout)
+        findings, details = {claim: finding}, _sides(finding)
+    else:
+        from verify._best_report import report_best
+
+        finding, findings, details = report_best(statement, best, timeout)
+
+    notes = _hints(statement) if finding.verdict != Verdict.PROVED else []
+    stored = None
+    if out is not None and any(part.certificate for part in findings.values()):
+        from verify._claims.store import write_certificates
+
+        stored = write_certificates(out, findings)
+    elif out is not None:
+        notes.append("Nothing was stored: an undecided claim has no certificate.")
+
+    outline = list(finding.evidence.outline) if explain else []
+    if as_json:
+        emit(
+            {
+                "verdict": finding.verdict,
+                "witness": finding.witness,
+                "summary": _plain(finding.summary),
+                **statement,
+                **details,
+                **({"outline": [_plain(line) for line in outline]} if explain else {}),
+                **({"certificate": str(stored)} if stored else {}),
+                "notes": notes,
+            }
+        )
+    else:
+        say(f"{finding.verdict}: {claim}", *map(_plain, [finding.summary, *outline]))
+        if stored:
+            say(f"Certificate: {stored}")
+        for note in notes:
+            console(stderr=True).print(note, soft_wrap=True)
+    finish(finding.verdict)
+
+
+def _plain(text: str) -> str:
+    return text.replace("`", "")
+
+
+def _sides(finding: "Finding") -> dict[str, Any]:
+    keys = {"broken link": "link", "left": "left", "right": "right", "left - right": "difference"}
+    facts = finding.evidence.facts
+    return {key: facts[fact] for fact, key in keys.items() if fact in facts}
+
+
+def _hints(statement: Statement) -> list[str]:
+    """Names that are variables here but that the user may have meant as constants."""
+    from theory._formula import parse_condition, variables
+
+    given = [parse_condition(text) for text in statement["given"]]
+    names = variables(parse_condition(statement["claim"]), *given)
+    meanings = {"e": "E for Euler's number, or exp(x)", "Pi": "pi", "PI": "pi"}
+    meanings |= dict.fromkeys(("inf", "oo", "infinity"), "no bound on an unbounded side")
+    return [
+        f"Hint: {name} is read as a variable; write {meanings[name]}."
+        for name in names
+        if name in meanings
+    ]

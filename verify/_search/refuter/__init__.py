@@ -1,0 +1,34 @@
+"""Search for exact points: a counterexample, or a point that satisfies given conditions.
+
+Nothing here is trusted. A point is returned only after the kernel's evaluation has accepted it.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from theory._formula import Node, parse_condition
+from verify._kernel import Proof, Statement
+from verify._search.refuter.search import Point, PointSearch
+
+__all__ = ["Point", "PointSearch", "find_point", "find_witness"]
+
+
+def find_point(
+    conditions: Sequence[Node],
+    deadline: float,
+    *,
+    integer: Collection[str] = (),
+    names: Iterable[str] = (),
+) -> Point | None:
+    """Exact values, as text, at which every condition holds.
+
+    `names` adds variables that no condition mentions.
+    """
+    return PointSearch(conditions, integer=integer, names=names).run(deadline)
+
+
+def find_witness(statement: Statement, deadline: float) -> Proof | None:
+    """A refutation of an inequality statement, for the kernel to check."""
+    given = [parse_condition(text) for text in statement["given"]]
+    claim = parse_condition(statement["claim"])
+    point = PointSearch(given, against=claim, integer=statement["integer"]).run(deadline)
+    return None if point is None else {"witness": point}

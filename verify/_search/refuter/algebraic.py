@@ -1,0 +1,95 @@
+"""Ask z3 for a point. It finds what sampling cannot: isolated solutions, and whole numbers."""
+
+import operator
+from collections.abc import Callable, Collection, Sequence
+from fractions import Fraction
+from functools import reduce
+from typing import Any, Literal
+
+import z3
+
+from theory._formula import Node, domain_conditions, number, rational_value
+from verify._search.refuter.simple import closed_forms, exact_text
+
+_LARGEST_EXPONENT = 12
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "neg": operator.neg,
+    "Abs": z3.Abs,
+    "Min": lambda *parts: reduce(lambda a, b: z3.If(a < b, a, b), parts),
+    "Max": lambda *parts: reduce(lambda a, b: z3.If(a > b, a, b), parts),
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "true": lambda: z3.BoolVal(True),
+    "chain": z3.And,
+    "and": z3.And,
+    "or": z3.Or,
+    "not": z3.Not,
+}
+
+
+def solve(
+    conditions: Sequence[Node], names: Sequence[str], integer: Collection[str], seconds: float
+) -> dict[str, str] | Literal["impossible"] | None:
+    """A candidate point. Transcendental terms are left unknown, so it may not be a true one."""
+    solver = z3.Solver()
+    solver.set(timeout=max(1, int(1000 * seconds)))
+    symbols = {
+        name: z3.ToReal(z3.Int(name)) if name in integer else z3.Real(name) for name in names
+    }
+    known: dict[Node, Any] = {}
+
+    def term(node: Node) -> Any:
+        if node not in known:
+            known[node] = translate(node)
+        return known[node]
+
+    def translate(node: Node) -> Any:
+        if (value := rational_value(node)) is not None:
+            return z3.RealVal(str(value))
+        if node.op == "name":
+            return symbols[str(node.value)]
+        args = [term(arg) for arg in node.args]
+        if node.op in _OPERATIONS:
+            return _OPERATIONS[node.op](*args)
+        if node.op == "Piecewise":
+            branches = zip(args[-4::-2], args[-3::-2], strict=False) if len(args) > 2 else ()
+            return reduce(
+                lambda rest, branch: z3.If(branch[1], branch[0], rest), branches, args[-2]
+            )
+        unknown = z3.FreshReal()
+        exponent = rational_value(node.args[1]) if node.op == "**" else None
+        exponent = Fraction(1, 2) if node.op == "sqrt" else exponent
+        if exponent and max(abs(exponent.numerator), exponent.denominator) <= _LARGEST_EXPONENT:
+            power = z3.Product([args[0]] * abs(exponent.numerator))
+            if exponent.denominator > 1:
+                is_root = z3.Product([unknown] * exponent.denominator) == power
+                solver.add(unknown >= 0, z3.Implies(args[0] >= 0, is_root))
+                power = unknown
+            return power if exponent > 0 else 1 / power
+        if node.op in ("exp", "cosh", "Phi", "erfc", "E", "pi"):
+            solver.add(unknown > 0)
+        return unknown
+
+    for condition in conditions:
+        needed = () if condition.op == "or" else domain_conditions(condition)
+        solver.add(*map(term, (condition, *needed)))
+    answer = solver.check()
+    if answer != z3.sat:
+        return "impossible" if answer == z3.unsat else None
+    model = solver.model()
+    return {name: _text(model.eval(symbols[name], model_completion=True)) for name in names}
+
+
+def _text(value: Any) -> str:
+    if z3.is_rational_value(value):
+        return exact_text(number(value.as_fraction()))
+    near = value.approx(30).as_fraction()
+    return exact_text(next((form for _, form in closed_forms(float(near))), number(near)))

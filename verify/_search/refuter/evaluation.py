@@ -1,0 +1,245 @@
+"""Compile trees to closures over balls, and conditions to scores that a minimiser can follow.
+
+Balls cost only a few times as much as Python's floats. They never overflow, and they know when
+cancellation has eaten their digits, so rounding noise is never mistaken for a violation.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import reduce
+from typing import Literal
+
+from flint import arb, ctx
+
+from theory._formula import Node, number, rational_value, variables
+
+Values = Sequence[arb]
+Function = Callable[[Values], arb]
+Score = Callable[[Values], float]
+Measure = Literal["sides", "terms", "absolute"]
+
+# A score is negative where its condition holds, 0 where it holds with equality, and else positive.
+UNKNOWN = 1e6
+TOP_PRECISION = 500
+_APART = 1e4
+_SMALLEST = 1e-300
+_SHARP_BITS = 50
+
+_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+
+
+class Blurred(Exception):
+    """The working precision is too low to tell."""
+
+
+def normal_form(condition: Node, *, negated: bool = False) -> Node:
+    """The condition, or its negation, with only `and` and `or` above <, <=, == and !=."""
+    op, args = condition.op, condition.args
+    if op == "not":
+        return normal_form(args[0], negated=not negated)
+    if op in _OPPOSITES:
+        op = _OPPOSITES[op] if negated else op
+        return Node(op.replace(">", "<"), args[::-1] if ">" in op else args)
+    op = "or" if (op == "or") != negated else "and"
+    parts = [p for arg in args for p in split(normal_form(arg, negated=negated), op)]
+    return parts[0] if len(parts) == 1 else Node(op, tuple(parts))
+
+
+def split(condition: Node, connective: str) -> tuple[Node, ...]:
+    return condition.args if condition.op == connective else (condition,)
+
+
+def _sqrt(x: arb) -> arb:
+    return x.sqrt() if x >= 0 or x < 0 else x.nonnegative_part().sqrt()
+
+
+def _erfc(x: arb) -> arb:
+    """Far out, Arb's error bound for an inexact argument swamps the value; the ends are exact."""
+    return x.upper().erfc().union(x.lower().erfc()) if x > 1000 else x.erfc()
+
+
+def _power(base: arb, exponent: arb) -> arb:
+    if base > 0 or base.is_zero():
+        return base**exponent
+    if base < 0 or not exponent > 0:
+        return arb.nan()
+    return arb(0, base.abs_upper() ** exponent)
+
+
+_OPERATIONS: dict[str, Callable[..., arb]] = {
+    "E": arb.const_e,
+    "pi": arb.pi,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "**": _power,
+    "neg": operator.neg,
+    "sqrt": _sqrt,
+    "Phi": lambda x: _erfc(-x / arb(2).sqrt()) / 2,
+    "erfc": _erfc,
+    "Abs": abs,
+    "Min": lambda *parts: reduce(arb.min, parts),
+    "Max": lambda *parts: reduce(arb.max, parts),
+    **{op: getattr(arb, op) for op in ("exp", "log", "log1p", "tanh", "cosh", "sinh", "erf")},
+}
+
+
+def compile_value(node: Node, slots: Mapping[str, int]) -> Function:
+    """A function of the list of variables' values. It gives NaN where the node is undefined."""
+    if node.op == "name":
+        return operator.itemgetter(slots[str(node.value)])
+    function = _compile_operation(node, slots)
+    if variables(node):
+        return function
+    by_precision: dict[int, arb] = {}
+
+    def constant(values: Values) -> arb:
+        if (precision := ctx.prec) not in by_precision:
+            by_precision[precision] = function(values)
+        return by_precision[precision]
+
+    return constant
+
+
+def _compile_operation(node: Node, slots: Mapping[str, int]) -> Function:
+    if isinstance(fraction := node.value, Fraction):
+        return lambda _: arb(fraction.numerator) / fraction.denominator
+    if node.op == "Piecewise":
+        return _compile_piecewise(node, slots)
+    op, args = _without_cancellation(node)
+    operation = _OPERATIONS[op]
+    parts = [compile_value(arg, slots) for arg in args]
+    if len(parts) == 1:
+        [only] = parts
+        return lambda values: operation(only(values))
+    if len(parts) != 2:
+        return lambda values: operation(*[part(values) for part in parts])
+    left, right = parts
+    exponent = rational_value(node.args[1]) if node.op == "**" else None
+    if exponent is not None and exponent.denominator == 1:
+        whole = exponent.numerator
+
+        def integer_power(values: Values) -> arb:
+            base = left(values)
+            if (power := base**whole).is_finite() or whole < 0:
+                return power
+            return arb(0, base.abs_upper() ** whole) if base.is_finite() else base
+
+        return integer_power
+    return lambda values: operation(left(values), right(values))
+
+
+def _without_cancellation(node: Node) -> tuple[str, tuple[Node, ...]]:
+    """Tails such as 1 - Phi(x) are far smaller than any precision could resolve as written."""
+    one = number(1)
+    match node:
+        case Node("-", (left, Node("Phi", (x,)))) if left == one:
+            return "Phi", (Node("neg", (x,)),)
+        case Node("-", (left, Node("erf", (x,)))) if left == one:
+            return "erfc", (x,)
+        case Node("log", (Node("+", (left, right)),)) if one in (left, right):
+            return "log1p", (right if left == one else left,)
+    return node.op, node.args
+
+
+def _compile_piecewise(node: Node, slots: Mapping[str, int]) -> Function:
+    branches = [
+        (compile_value(value, slots), compile_score(normal_form(when), slots))
+        for value, when in zip(node.args[::2], node.args[1::2], strict=True)
+    ]
+
+    def piecewise(values: Values) -> arb:
+        return next((value(values) for value, when in branches if when(values) <= 0), arb.nan())
+
+    return piecewise
+
+
+def compile_score(
+    condition: Node, slots: Mapping[str, int], measure: Measure | None = None
+) -> Score:
+    """How far a condition in normal form is from holding.
+
+    With a `measure` the score is accurate on both sides of zero, and raises `Blurred` where more
+    precision would help. Without one, it is accurate only where the condition fails.
+    """
+    if condition.op in ("and", "or"):
+        parts = [compile_score(part, slots, measure) for part in condition.args]
+        combine = _all_of if condition.op == "and" else _any_of
+        return lambda values: combine([part(values) for part in parts])
+    return _compile_relation(condition, slots, measure)
+
+
+def _all_of(scores: list[float]) -> float:
+    return min(UNKNOWN, sum(score for score in scores if score > 0)) or max(scores, default=-1.0)
+
+
+def _any_of(scores: list[float]) -> float:
+    return min(scores, default=UNKNOWN)
+
+
+def _compile_relation(relation: Node, slots: Mapping[str, int], measure: Measure | None) -> Score:
+    op, (left, right) = relation.op, relation.args
+    signed = [(1, left), (-1, right)]
+    if measure == "terms" or 0 in map(rational_value, relation.args):
+        signed = [*_terms(left, 1), *_terms(right, -1)]
+    added = [compile_value(term, slots) for sign, term in signed if sign > 0]
+    taken = [compile_value(term, slots) for sign, term in signed if sign < 0]
+    tie = 0.0 if op in ("<=", "==") else UNKNOWN
+    is_bound = "<" in op and not measure
+    smaller, larger = compile_value(left, slots), compile_value(right, slots)
+
+    def score(values: Values) -> float:
+        if is_bound and smaller(values) < larger(values):
+            return -1.0
+        terms = [term(values) for term in added] + [-term(values) for term in taken]
+        gap = sum(terms[1:], terms[0])
+        if measure and gap.rel_accuracy_bits() < _SHARP_BITS and ctx.prec < TOP_PRECISION:
+            raise Blurred
+        if gap < 0:
+            holds = op != "=="
+        elif gap > 0:
+            holds = op == "!="
+        else:
+            return tie if _is_tie(gap, terms) else UNKNOWN
+        if holds and not measure:
+            return -1.0
+        size = _logarithm(abs(gap)) if measure == "absolute" else _relative_size(abs(gap), terms)
+        return -size if holds else size
+
+    return score
+
+
+def _terms(node: Node, sign: int) -> Iterator[tuple[int, Node]]:
+    if _without_cancellation(node)[0] in ("+", "-"):
+        yield from _terms(node.args[0], sign)
+        yield from _terms(node.args[1], sign if node.op == "+" else -sign)
+    elif node.op == "neg":
+        yield from _terms(node.args[0], -sign)
+    else:
+        yield sign, node
+
+
+def _is_tie(gap: arb, terms: list[arb]) -> bool:
+    scale = sum((term.abs_lower() for term in terms), arb(0))
+    return bool(gap.is_finite() and gap.rad() * 2**80 <= (scale if scale > 0 else 1))
+
+
+def _relative_size(gap: arb, terms: list[arb]) -> float:
+    """The log of the ratio of positive to negative terms; past all those if one sort is absent."""
+    above = below = arb(0)
+    for term in terms:
+        if term > 0:
+            above += term
+        elif term < 0:
+            below -= term
+    if above > 0 and below > 0:
+        return _logarithm(gap / above.min(below))
+    return _APART + math.asinh(max(-1e300, min(1e300, float(gap.log()))))
+
+
+def _logarithm(size: arb) -> float:
+    """Increasing, close to its argument near 0, and always a positive float."""
+    return max(_SMALLEST, math.log1p(min(1e300, float(size.log1p()))))

@@ -1,0 +1,244 @@
+"""One round of search on a chart: random samples, scans along each variable, and descent."""
+
+import math
+import random
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import TypeVar
+
+from flint import arb, ctx
+
+from theory._formula import number
+from verify._search.refuter.chart import OUTSIDE, Chart, Place, Position
+from verify._search.refuter.evaluation import UNKNOWN
+from verify._search.refuter.minimise import along_line, powell
+from verify._search.refuter.simple import SMALL_VALUES, fraction_of
+
+Scored = tuple[float, Position]
+T = TypeVar("T")
+
+_SPREADS = (1, 1, 2, 3, 3, 8, 20, 60, 300)
+_TRIES = 12
+_NEAR_REACHES = (-230, -120, -80, -55, -40, -30, -22, -16, -12, -9, -7, -5, -4, -3, -2, -1, 0, 1, 2)
+_MAGNITUDES = (0.25, 0.5, 0.8, 1.1, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 14, 20, 30, 45, 70, 110, 200, 500)
+_HUGE_MAGNITUDES = (1e3, 3e3, 1e4, 3e4, 1e5, 1e6, 1e8, 1e12, 1e20, 1e50)
+
+
+class Hit(Exception):
+    """The search met a point where everything certainly holds."""
+
+    def __init__(self, position: Position) -> None:
+        self.position = position
+
+
+class Exhausted(Exception):
+    """The evaluations or the time ran out."""
+
+
+def moved(position: Position, index: int, place: Place) -> Position:
+    return (*position[:index], place, *position[index + 1 :])
+
+
+class Explorer:
+    """Every method raises `Hit` at the first success and `Exhausted` at a limit."""
+
+    def __init__(
+        self, chart: Chart, chance: random.Random, evaluations: int, deadline: float
+    ) -> None:
+        self.chart, self.chance = chart, chance
+        self.evaluations, self.deadline = evaluations, deadline
+        self.met_constraints = False
+        self._small = [Place(chart.anchor(number(value))) for value in SMALL_VALUES]
+
+    def merit(self, position: Position) -> float:
+        self.evaluations -= 1
+        if self.evaluations < 0 or time.monotonic() > self.deadline:
+            raise Exhausted
+        merit = self.chart.merit(position)
+        self.met_constraints |= merit < OUTSIDE
+        if merit < 0:
+            raise Hit(position)
+        return merit
+
+    def minima(self, level: int) -> Iterator[Scored]:
+        """The ties and local minima of one round. Higher levels look closer and further."""
+        count = len(self.chart.free)
+        plain = self._samples([0] * (2 + 12 * min(count, 3)))
+        yield from (sample for sample in plain if sample[0] == 0)
+        moderate = self._samples([1.5] * (6 + 8 * count))
+        wild = self._samples(self.chance.choices(_SPREADS, k=15 * count * (1 + level % 4)))
+        yield from (sample for sample in moderate + wild if sample[0] == 0)
+        if count < 2:
+            for index in self.chart.free:
+                yield from self.scan(moderate[0], index, level)
+            return
+        starts = [_best(moderate), _best(wild), self.chance.choice(moderate + wild)]
+        for start in starts[level % 3 :] + starts[: level % 3]:
+            yield (current := self.descend(start, self.chart.free, 4 + count + 2 * level))
+            current = current if self.chance.random() < 0.5 else start
+            for index in self.chance.sample(self.chart.free, count):
+                found = self.scan(current, index, level // 4, among_many=True)
+                yield from found
+                current = found[0] if level % 2 == 0 else self.chance.choice(found)
+            yield self.descend(current, self.chart.free, 4 + count + 2 * level)
+
+    def _samples(self, spreads: Iterable[float]) -> list[Scored]:
+        positions = [self._sample(spread) for spread in spreads]
+        return [(self.merit(position), position) for position in dict.fromkeys(positions)]
+
+    def _sample(self, spread: float) -> Position:
+        """Each variable is redrawn until it meets its constraints. Spread 0 draws plain values."""
+        places: list[Place] = []
+        values: list[arb] = []
+        on_anchor = self.chance.choice((0, 0.1, 0.5)) if spread else 0.3
+        if time.monotonic() > self.deadline:
+            raise Exhausted
+        with ctx.workprec(192):
+            for axis in self.chart.axes:
+                tried = []
+                for attempt in range(1 if axis.is_solved else _TRIES):
+                    anchor = self.chance.choice(axis.anchors)
+                    if axis.is_solved or self.chance.random() < on_anchor:
+                        place = Place(anchor)
+                    elif not spread and attempt < _TRIES // 2:
+                        place = self._small[int(self.chance.expovariate(0.3)) % len(self._small)]
+                    else:
+                        reach = self.chance.gauss(0, (spread or 1) * (1 + attempt // 8 * 5))
+                        if anchor is not self.chart.zero and reach > 0:
+                            reach = max(-60, -reach) if attempt % 2 else math.log(reach)
+                        place = Place(anchor, self.chance.choice((-1, 1)), reach)
+                    value = axis.value(place, values)
+                    shortfall = axis.shortfall([*values, value]) if value.is_finite() else math.inf
+                    tried.append((shortfall, place, value))
+                    if not shortfall:
+                        break
+                _, place, value = min(tried, key=lambda entry: entry[0])
+                places.append(place)
+                values.append(value)
+        return tuple(places)
+
+    def descend(self, start: Scored, indices: Sequence[int], sweeps: int) -> Scored:
+        """Move the given variables along their rays. Those on a bound stay there."""
+        merit, position = start
+        for index in indices:
+            if position[index] in self._small:
+                position = moved(position, index, self.loosened(position, index))
+        moving = [index for index in indices if position[index].side]
+
+        def at(reaches: Sequence[float]) -> Position:
+            places = list(position)
+            for index, reach in zip(moving, reaches, strict=True):
+                places[index] = Place(places[index].anchor, places[index].side, reach)
+            return tuple(places)
+
+        reaches = [position[index].reach for index in moving]
+        found, lowest = powell(lambda r: self.merit(at(r)), reaches, self.merit(position), sweeps)
+        return (lowest, at(found)) if lowest <= merit else start
+
+    def loosened(self, position: Position, index: int) -> Place:
+        """The variable's present value, measured from zero."""
+        with ctx.workprec(128):
+            value = self.chart.values(position[: index + 1])[index]
+            side = (value > 0) - (value < 0)
+            return Place(self.chart.zero, side, float(abs(value).log()) if side else 0.0)
+
+    def scan(
+        self, start: Scored, index: int, level: int, *, among_many: bool = False
+    ) -> list[Scored]:
+        """The lowest local minima along the whole range of one variable, lowest first."""
+        position = start[1]
+        line = self._line(position, index, level, among_many)
+        scored = [(self.merit(p), p) for p in (moved(position, index, place) for place in line)]
+        edge = [(math.inf, position)]
+        dips = [
+            (max(before[0], after[0]) >= UNKNOWN, here)
+            for before, here, after in zip(edge + scored, scored, scored[1:] + edge, strict=False)
+            if here[0] <= before[0] and here[0] < after[0] and here[0] != UNKNOWN
+        ]
+        # Dips at the ends of the range are often only tight limits, so the inner ones go first.
+        dips.sort(key=lambda dip: (dip[1][0] > OUTSIDE, dip[0], dip[1][0]))
+        found = [self._refine(dip, index) for _, dip in dips[: (2 if among_many else 5) + level]]
+        if level:
+            found = [self._zoom(dip, index) for dip in found]
+        return sorted([*found, *(dip for _, dip in dips[len(found) :]), start], key=_merit)[:8]
+
+    def _line(self, position: Position, index: int, level: int, coarse: bool) -> list[Place]:
+        """Places of one variable that meet its constraints (if any do), in order of value."""
+        axis, zero = self.chart.axes[index], self.chart.zero
+        density = 1 + min(level, 3)
+
+        def grid(marks: Sequence[float]) -> list[float]:
+            shift = self.chance.random() if level else 0
+            marks = marks[::2] if coarse and not level else marks
+            steps = [(step + shift) / density for step in range(density)]
+            return [a + (b - a) * step for a, b in pairwise(marks) for step in steps]
+
+        magnitudes = grid((0, *_MAGNITUDES, *(_HUGE_MAGNITUDES if level % 2 else ())))
+        places = [Place(zero, s, r * m) for m in magnitudes for r in (-1, 1) for s in (-1, 1)]
+        places += [Place(anchor) for anchor in axis.anchors]
+        if axis.is_integer:
+            whole = range(1, 40 * (1 + level) ** 2)
+            places += [Place(zero, side, math.log(n - 0.5)) for n in whole for side in (-1, 1)]
+        with ctx.workprec(512):
+            earlier = self.chart.values(position[:index])
+            marks = [(anchor.value(earlier).mid(), anchor) for anchor in axis.anchors]
+            marks = _distinct([(value, anchor) for value, anchor in marks if value.is_finite()])
+            for value, anchor in marks:
+                if abs(value) > 1e-140 or anchor is not zero:
+                    places += [Place(anchor, s, r) for r in grid(_NEAR_REACHES) for s in (-1, 1)]
+            for (low, anchor), (high, _) in pairwise(marks):
+                for part in grid([step / 12 for step in range(13)])[1:]:
+                    value = low + (high - low) * part
+                    if low * value > 0:
+                        places.append(Place(anchor, 1, float(abs((value / low).log()).log())))
+                    elif value != 0:
+                        places.append(Place(zero, 1 if value > 0 else -1, float(abs(value).log())))
+            valued = [(axis.value(place, earlier), place) for place in places]
+            valued = [(value, place) for value, place in valued if value.is_finite()]
+            inside = [entry for entry in valued if not axis.shortfall([*earlier, entry[0]])]
+            return [place for _, place in _distinct([(v.mid(), p) for v, p in inside or valued])]
+
+    def _refine(self, dip: Scored, index: int) -> Scored:
+        merit, position = dip
+        anchor, side, reach = position[index]
+        if not side:
+            return dip
+
+        def at(offset: float) -> Position:
+            return moved(position, index, Place(anchor, side, reach + offset))
+
+        step = 0.03 * max(1, abs(reach))
+        offset, merit = along_line(lambda offset: self.merit(at(offset)), merit, step)
+        return merit, at(offset)
+
+    def _zoom(self, dip: Scored, index: int) -> Scored:
+        """Look inside the last bit of a float coordinate, by anchoring the variable at the dip."""
+        closer = dip
+        for reach in (-36.0, -70.0, -104.0):
+            merit, position = closer
+            if not 0 < merit < 1e-12 or not position[index].side:
+                break
+            with ctx.workprec(320):
+                value = self.chart.values(position)[index]
+            if not 1e-100 < abs(value) < 1e100:
+                break
+            anchor = self.chart.anchor(number(fraction_of(value)))
+            sides = [moved(position, index, Place(anchor, side, reach)) for side in (-1, 1)]
+            closer = _best([self._refine((self.merit(p), p), index) for p in sides])
+            if not closer[0] < merit / 100:
+                break
+        return dip
+
+
+def _merit(scored: Scored) -> float:
+    return scored[0]
+
+
+def _best(scored: list[Scored]) -> Scored:
+    return min(scored, key=_merit)
+
+
+def _distinct(entries: list[tuple[arb, T]]) -> list[tuple[arb, T]]:
+    ordered = sorted(entries, key=lambda entry: entry[0])
+    return ordered[:1] + [after for before, after in pairwise(ordered) if before[0] < after[0]]

@@ -1,0 +1,119 @@
+"""Turn a numerical success, or a near miss that may be an exact tie, into a simple exact point."""
+
+import math
+import random
+import time
+from contextlib import suppress
+from fractions import Fraction
+
+from flint import ctx
+
+from theory._formula import Node, substitute
+from verify._kernel.balls import enclose
+from verify._search.refuter.chart import Chart, Place, Position
+from verify._search.refuter.exploration import Exhausted, Explorer, Hit, moved
+from verify._search.refuter.simple import closed_forms, complexity, exact_text, is_whole, stand_ins
+
+NEAR_TIE = 1e-9
+
+_REPAIRS = 4
+_REPAIR_EVALUATIONS = 3000
+_FORMULA_COMPLEXITY = 24
+_FINAL_PRECISION = 4096
+
+
+def pin_down(
+    chart: Chart, position: Position, deadline: float, *, touching: bool
+) -> dict[str, str] | None:
+    """Fix the variables one by one, each at the simplest value that keeps the success."""
+    pinner = _Pinner(chart, deadline, touching)
+    found: Position | None = position
+    for index in chart.free:
+        found = found and pinner.pin(found, index, chart.free[index + 1 :])
+    if found is None or chart.merit(found, _FINAL_PRECISION) > 0:
+        return None
+    if touching:
+        found = pinner.rational_instead(found)
+    for index in () if touching or len(chart.free) < 2 else chart.free:
+        found = pinner.pin(found, index, range(0)) or found
+    point: dict[str, Node] = {}
+    for axis, place in zip(chart.axes, found, strict=True):
+        point[axis.name] = substitute(place.anchor.node, point)
+    return {name: exact_text(point[name]) for name in sorted(point)}
+
+
+class _Pinner:
+    def __init__(self, chart: Chart, deadline: float, touching: bool) -> None:
+        self.chart, self.deadline, self.touching = chart, deadline, touching
+        self.spare = _REPAIR_EVALUATIONS
+
+    def pin(self, position: Position, index: int, later: range) -> Position | None:
+        for rank, node in enumerate(self._candidates(position, index)):
+            if time.monotonic() > self.deadline:
+                return None
+            trial = moved(position, index, Place(self.chart.anchor(node)))
+            merit = self.chart.merit(trial, 256)
+            if self._succeeds(merit, is_last=not later):
+                return trial
+            worth_repair = rank < _REPAIRS or (self.touching and merit < 1e-2)
+            if later and worth_repair and (repaired := self._repair(merit, trial, later)):
+                return repaired
+        return None
+
+    def rational_instead(self, position: Position) -> Position:
+        """On a curve of ties, an irrational coordinate can often be traded for a rational one."""
+        free = self.chart.free
+        irrational = [index for index in free if position[index].anchor.node.op != "number"]
+        if len(irrational) != 1:
+            return position
+        [index] = irrational
+        explorer = Explorer(self.chart, random.Random(0), 0, self.deadline)
+        with ctx.workprec(128):
+            value = self.chart.values(position)[index]
+            nearby = [o for o in stand_ins(value, 2) if abs(enclose(o[1], {}, 64) / value - 1) < 1]
+        for _, node in sorted(nearby, key=lambda option: option[0])[:3]:
+            for other in free:
+                if other == index:
+                    continue
+                trial = moved(position, index, Place(self.chart.anchor(node)))
+                trial = moved(trial, other, explorer.loosened(trial, other))
+                tie = self._repair(self.chart.merit(trial), trial, range(other, other + 1))
+                tie = tie and self.pin(tie, other, range(0))
+                if tie and tie[other].anchor.node.op == "number":
+                    return tie
+        return position
+
+    def _succeeds(self, merit: float, *, is_last: bool) -> bool:
+        return merit < 0 or (self.touching and merit <= (0 if is_last else 1e-22))
+
+    def _candidates(self, position: Position, index: int) -> list[Node]:
+        anchor, side, reach = position[index]
+        precision = self.chart.precision(position)
+        with ctx.workprec(2 * precision):
+            value = self.chart.values(position)[index]
+            is_near_anchor = side and anchor is not self.chart.zero
+            digits = 19 + (int(-max(-700, min(0, reach)) / math.log(10)) if is_near_anchor else 0)
+            options = stand_ins(value, 6 if self.touching else digits)
+        if self.touching and 1e-100 < abs(value) < 1e100:
+            options += closed_forms(float(value))
+        if self.chart.axes[index].is_integer:
+            options = [option for option in options if is_whole(option[1])]
+        elif not side:
+            # A bound as it was typed beats a shorter fraction that only happens to be near it.
+            typed = anchor.node.value
+            cost = complexity(typed) / 2 if isinstance(typed, Fraction) else _FORMULA_COMPLEXITY
+            options.append((cost, anchor.node))
+        return [node for _, node in sorted(options, key=lambda option: option[0])]
+
+    def _repair(self, merit: float, position: Position, later: range) -> Position | None:
+        """Let the variables that are still free make up for the one just fixed."""
+        allowed = min(self.spare // 3, (200 if self.touching else 40) * len(later))
+        explorer = Explorer(self.chart, random.Random(0), allowed, self.deadline)
+        try:
+            with suppress(Exhausted):
+                merit, position = explorer.descend((merit, position), later, 12)
+        except Hit as hit:
+            return hit.position
+        finally:
+            self.spare -= allowed - explorer.evaluations
+        return position if self._succeeds(merit, is_last=False) else None

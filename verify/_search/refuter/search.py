@@ -1,0 +1,125 @@
+"""A resumable search in rounds, each with its own coordinates, measure and fixed seed."""
+
+import itertools
+import random
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+
+from theory._errors import InputError
+from theory._formula import Node, domain_conditions, parse_tree, variables
+from verify._isolation import LimitExceeded, run_limited
+from verify._kernel.balls import holds
+from verify._search.refuter.algebraic import solve
+from verify._search.refuter.chart import Chart, Position, Problem
+from verify._search.refuter.evaluation import Measure, normal_form, split
+from verify._search.refuter.exploration import Exhausted, Explorer, Hit
+from verify._search.refuter.pinning import NEAR_TIE, pin_down
+from verify._search.refuter.simple import is_whole
+
+Point = dict[str, str]
+
+_MEASURES: tuple[Measure, ...] = ("sides", "terms", "sides", "absolute")
+_TIES_A_ROUND = 3
+_SOLVER_SECONDS = {3: 0.3, 16: 3.0}
+
+
+class PointSearch:
+    """Look for a point where the conditions hold and, if `against` is given, that claim fails."""
+
+    def __init__(
+        self,
+        conditions: Sequence[Node],
+        *,
+        against: Node | None = None,
+        integer: Collection[str] = (),
+        names: Iterable[str] = (),
+    ) -> None:
+        self.rounds = 0
+        self.evaluations = 0
+        self.met_conditions = False
+        self.is_impossible = False
+        self._integer = integer
+        failing = (*domain_conditions(against), Node("not", (against,))) if against else ()
+        self._wanted = [*conditions, *failing]
+        self._refused: list[Point] = []
+        self._names = all_names = tuple(sorted({*names, *variables(*self._wanted)}))
+        constraints = tuple(dict.fromkeys(split(normal_form(Node("and", (*conditions,))), "and")))
+        ways = split(normal_form(against, negated=True), "or") if against else ()
+        self._problems = [
+            Problem((*constraints, way), None, all_names, integer)
+            if way.op == "=="
+            else Problem(constraints, way, all_names, integer)
+            for way in ways
+        ] or [Problem(constraints, None, all_names, integer)] * (against is None)
+
+    def run(
+        self, deadline: float, *, rounds: int | None = None, evaluations: int = 20_000
+    ) -> Point | None:
+        """Go on for so many rounds, of so many evaluations for each way that the claim can fail."""
+        for _ in itertools.count() if rounds is None else range(rounds):
+            if time.monotonic() > deadline or self.is_finished():
+                break
+            self.rounds += 1
+            searches = [self._round(problem, evaluations, deadline) for problem in self._problems]
+            if self.rounds in _SOLVER_SECONDS:
+                searches.append(self._ask_solver(deadline))
+            for point in itertools.chain(*searches):
+                if point not in self._refused:
+                    if self._accepts(point):
+                        return point
+                    self._refused.append(point)
+        return None
+
+    def is_finished(self) -> bool:
+        return self.is_impossible or (self.rounds > 0 and not self._names)
+
+    def _ask_solver(self, deadline: float) -> Iterator[Point]:
+        seconds = min(_SOLVER_SECONDS[self.rounds], (deadline - time.monotonic()) / 2)
+        ask = partial(solve, self._wanted, self._names, self._integer, seconds)
+        # z3 sometimes overruns its own limit.
+        with suppress(LimitExceeded):
+            answer = run_limited(ask, seconds=seconds + 0.1) if seconds > 0 else None
+            self.is_impossible = answer == "impossible"
+            if isinstance(answer, dict):
+                yield answer
+
+    def _round(self, problem: Problem, evaluations: int, deadline: float) -> Iterator[Point]:
+        level = self.rounds - 1
+        chance = random.Random(level)
+        chart = Chart(problem, _MEASURES[level % 4], 2048 if level % 5 == 3 else 128, chance)
+        explorer = Explorer(chart, chance, evaluations, deadline)
+        ties: list[Position] = []
+        try:
+            for merit, position in explorer.minima(level % 12):
+                is_new = position not in ties and len(ties) < _TIES_A_ROUND + level % 12
+                if chart.may_touch and merit < NEAR_TIE and is_new and _is_tame(position, level):
+                    ties.append(position)
+                    if (point := pin_down(chart, position, deadline, touching=True)) is not None:
+                        yield point
+        except Hit as hit:
+            # A success is worth finishing, even a little late.
+            point = pin_down(chart, hit.position, deadline + 0.25, touching=False)
+            if point is not None:
+                yield point
+        except Exhausted:
+            pass
+        finally:
+            self.evaluations += evaluations - explorer.evaluations
+            self.met_conditions |= explorer.met_constraints
+
+    def _accepts(self, point: Point) -> bool:
+        """Whether the kernel's evaluation confirms the point."""
+        try:
+            values = {name: parse_tree(text) for name, text in point.items()}
+        except InputError:
+            return False
+        return all(is_whole(values[name]) for name in self._integer if name in values) and all(
+            holds(condition, values) for condition in self._wanted
+        )
+
+
+def _is_tame(position: Position, level: int) -> bool:
+    """Far out or very near a bound, a tiny gap is more often a tight limit than a tie."""
+    return all(abs(place.reach) < 8 + 6 * level for place in position if place.side)

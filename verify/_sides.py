@@ -1,0 +1,83 @@
+"""Show why a claim fails at a point: the comparison that breaks, and the value of each side."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from flint import arb, ctx
+
+from theory._formula import Node, parse_tree, rational_value, substitute, unparse
+from verify._kernel.balls import enclose, holds
+
+_DIGITS = 12
+_MOST_DIGITS = 40
+_PRECISIONS = (256, 2048, 16384)
+
+
+@dataclass(frozen=True)
+class Sides:
+    """Exact where short and rational; otherwise decimals, with enough digits to differ."""
+
+    link: Node
+    left: str
+    right: str
+    difference: str
+
+
+def links(claim: Node) -> tuple[Node, ...]:
+    """The parts that must each hold: the links of a chain, or conditions joined by `and`."""
+    if claim.op in ("chain", "and"):
+        return tuple(link for part in claim.args for link in links(part))
+    return (claim,)
+
+
+def point_text(point: Mapping[str, str]) -> str:
+    """The point for a sentence, with long runs of zeros as powers of ten."""
+
+    def shortened(match: re.Match[str]) -> str:
+        power = f"10**{len(match[3])}"
+        if match[2] == "1":
+            return match[1] + power
+        return f"/({match[2]}*{power})" if match[1] else f"{match[2]}*{power}"
+
+    round_number = re.compile(r"(/?)(?<![\d.])(\d*[1-9])(0{7,})(?![\d.*])")
+    return ", ".join(f"`{n} = {round_number.sub(shortened, v)}`" for n, v in point.items())
+
+
+def broken_link(claim: Node, witness: Mapping[str, str]) -> Node:
+    point = {name: parse_tree(text) for name, text in witness.items()}
+    return next((link for link in links(claim) if holds(link, point) is False), claim)
+
+
+def sides_at(link: Node, witness: Mapping[str, str]) -> Sides:
+    """The two sides of a comparison at a point where both are defined."""
+    point = {name: parse_tree(text) for name, text in witness.items()}
+    nodes = (*link.args, Node("-", link.args))
+    for precision in _PRECISIONS:
+        with ctx.workprec(precision):
+            left, right, gap = balls = [enclose(node, point, precision) for node in nodes]
+            if gap.is_zero() or gap.rel_accuracy_bits() > 40:
+                break
+    is_tie = not (gap > 0 or gap < 0)
+    shared = 0.0 if is_tie else float((abs(left).max(abs(right)) / abs(gap)).log()) / 2.3
+    digits = max(_DIGITS, int(shared) + 4) if shared < _MOST_DIGITS else _DIGITS
+    texts = [
+        _exact(substitute(node, point)) or _decimal(ball, places)
+        for node, ball, places in zip(nodes, balls, (digits, digits, 4), strict=True)
+    ]
+    return Sides(link, texts[0], texts[1], "0" if is_tie else texts[2])
+
+
+def _exact(node: Node) -> str | None:
+    if len(unparse(node)) > 2000:
+        return None
+    value = rational_value(node)
+    is_short = value is not None and abs(value.numerator) * value.denominator < 10**_DIGITS
+    return str(value) if is_short else None
+
+
+def _decimal(ball: arb, digits: int) -> str:
+    if not (ball > 0 or ball < 0):
+        return "0"
+    mantissa, e, exponent = ball.mid().str(digits, radius=False).partition("e")
+    return (mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa) + e + exponent
