@@ -1,7 +1,6 @@
 """The leaves that z3 decides: polynomial relations, with each log, exp and erfc as an unknown."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 import z3
 from flint import fmpq
@@ -15,22 +14,33 @@ MAX_DEGREE = 64
 MAX_EFFORT = 20_000_000  # z3 counts its own steps, so load on the machine changes no answer
 
 _SMT = {"<": "<", "<=": "<=", "==": "=", "!=": "distinct", ">=": ">=", ">": ">"}
+_unsatisfiable: set[str] = set()  # scripts that z3 has already decided in this process
 
 
 def contradictory(
-    context: Context, facts: Sequence[Fact], *, bits: int, effort: int = MAX_EFFORT
-) -> bool:
-    """Whether z3 shows that no point of the context satisfies the facts."""
-    return solve(Problem(context, facts, bits).script, min(effort, MAX_EFFORT)) == "unsat"
+    context: Context,
+    facts: Sequence[Fact],
+    *,
+    bits: int,
+    effort: int = MAX_EFFORT,
+    seconds: float | None = None,
+) -> bool | None:
+    """Whether the facts contradict each other as polynomials; None if z3 gives up.
 
-
-@lru_cache(maxsize=4096)
-def solve(script: str, effort: int) -> str:
-    """A fresh z3 context each time, so that no answer depends on the queries before it."""
+    Each query has a fresh z3 context, so that no answer depends on the queries before it.
+    """
+    script = Problem(context, facts, bits).script
+    if script in _unsatisfiable:
+        return True
     solver = z3.Tactic("qfnra-nlsat", z3.Context()).solver()
-    solver.set("rlimit", effort)
+    solver.set("rlimit", min(effort, MAX_EFFORT))
+    if seconds is not None:
+        solver.set("timeout", max(1, int(1000 * seconds)))
     solver.from_string(script)
-    return str(solver.check())
+    answer = solver.check()
+    if answer == z3.unsat:
+        _unsatisfiable.add(script)
+    return None if answer == z3.unknown else bool(answer == z3.unsat)
 
 
 class Problem:

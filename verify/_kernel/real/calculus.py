@@ -1,59 +1,56 @@
 """The rules that look along one variable, or over a box."""
 
-from dataclasses import dataclass
-
 from flint import fmpq
 
 from verify._kernel import Proof, Rejected
-from verify._kernel.real.context import NONNEGATIVE, NONZERO, NULL, POSITIVE, SIGNS, Context, Fact
+from verify._kernel.real.context import NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact
 from verify._kernel.real.enclosures import Box, positive_on
 from verify._kernel.real.goals import Goal
 from verify._kernel.real.limits import Approach, limit
-from verify._kernel.real.reading import parse, read
+from verify._kernel.real.reading import parse, read, require
 from verify._kernel.real.terms import ZERO, Term, base_of, constant, derivative, variable
 
 MAX_PRECISION = 4096
 
 
-@dataclass(frozen=True)
 class Segment:
-    """An open interval that holds the variable at each point of a goal, and the term along it.
+    """An interval that holds the variable at each point of a goal, and the term along it.
 
-    The other variables stay fixed, so the facts about them alone remain true.
+    The other variables stay fixed, so the facts about them alone remain true. The variable may sit
+    at an end: the term is defined there, so its value is its limit.
     """
 
-    term: Term
-    name: str
-    low: Term | None
-    high: Term | None
-    outside: Context  # of the other variables
-    inside: Context  # of the variable anywhere in the interval
-    conditions: list[Goal]  # the variable is in the interval, and the term is smooth along it
+    def __init__(self, goal: Goal, step: Proof) -> None:
+        self.goal, self.term, self.name = goal, goal.fact.term, step["variable"]
+        self.outside = goal.context.without(self.name)  # of the other variables
+        self.ends: dict[int, Term] = {}  # the finite ones: low at -1, high at 1
+        self.reached: list[int] = []  # the ends that the variable may sit at
+        between = []
+        for side, key in ((-1, "low"), (1, "high")):
+            if step[key] is not None:
+                self.ends[side] = read(self.outside, parse(step[key]))
+                gap = (self.ends[side] - variable(self.name)) * side
+                if self.name in self.ends[side].variables:
+                    raise Rejected(f"an end of the interval mentions {self.name}")
+                if not goal.context.knows(Fact(gap, POSITIVE)):
+                    require(goal.context, gap, NONNEGATIVE)
+                    self.reached.append(side)
+                between.append(Fact(gap, POSITIVE))
+        if len(self.ends) == 2:
+            signs = NONNEGATIVE if len(self.reached) == 2 else POSITIVE
+            self.outside = self.outside.assume(Fact(self.ends[1] - self.ends[-1], signs))
+        self.inside = self.outside.assume(*between)  # of the variable anywhere between the ends
+        self.smooth: list[Goal] = []
+        for fact in smoothness(self.term, self.name):
+            if not self.inside.knows(fact):
+                self.smooth.append(Goal(self.inside, fact))
+                self.inside = self.inside.assume(fact)
 
-    def end(self, direction: int, signs: int) -> Goal:
-        """The goal that the term's limit at the low (-1) or the high (1) end has these signs."""
-        point = self.high if direction > 0 else self.low
-        value = limit(self.outside, self.term, Approach(self.name, point, direction))
+    def end(self, side: int, *, gains: bool) -> Goal:
+        """The target holds in the limit at one end; weakly, if the term `gains` on leaving it."""
+        value = limit(self.outside, self.term, Approach(self.name, self.ends.get(side), side))
+        signs = self.goal.lower_bound | (NULL if gains and side not in self.reached else 0)
         return Goal(self.outside, Fact(constant(value) if isinstance(value, int) else value, signs))
-
-
-def segment(goal: Goal, step: Proof) -> Segment:
-    name, term = step["variable"], goal.fact.term
-    outside = goal.context.without(name)
-    low, high = (step[end] and read(outside, parse(step[end])) for end in ("low", "high"))
-    if any(end is not None and name in end.variables for end in (low, high)):
-        raise Rejected(f"an end of the interval mentions {name}")
-    between = [] if low is None else [Fact(variable(name) - low, POSITIVE)]
-    between += [] if high is None else [Fact(high - variable(name), POSITIVE)]
-    conditions = [Goal(goal.context, fact) for fact in between]
-    if low is not None and high is not None:
-        outside = outside.assume(Fact(high - low, POSITIVE))
-    inside = outside.assume(*between)
-    for fact in smoothness(term, name):
-        if not inside.knows(fact):
-            conditions.append(Goal(inside, fact))
-        inside = inside.assume(fact)
-    return Segment(term, name, low, high, outside, inside, conditions)
 
 
 def smoothness(term: Term, name: str) -> list[Fact]:
@@ -63,39 +60,43 @@ def smoothness(term: Term, name: str) -> list[Fact]:
         if name in atom.variables:
             if atom.kind == "log":
                 facts.append(Fact(atom.argument, POSITIVE))
-            if atom.kind != "exp" and (exponent < 0 or exponent.denominator != 1):
+            if exponent < 0 or exponent.denominator != 1:
                 facts.append(Fact(base_of(atom), NONZERO if exponent % 1 == 0 else POSITIVE))
     return list(dict.fromkeys(facts))
 
 
 def monotone(goal: Goal, step: Proof) -> list[Goal]:
-    """The term does not fall on the way from one end, where its limit is at least zero.
+    """The target holds at one end, and the term does not fall on the way from there.
 
-    This is the mean value theorem. For `> 0`, either the slope or the limit is strictly positive.
+    This is the mean value theorem.
     """
-    along = segment(goal, step)
-    direction = {"low": 1, "high": -1}[step["start"]]
-    strict = SIGNS[step["slope"]] == POSITIVE
-    slope = Fact(
-        derivative(along.term, along.name) * direction, POSITIVE if strict else NONNEGATIVE
-    )
-    start = along.end(-direction, goal.lower_bound | (NULL if strict else 0))
-    return [*along.conditions, start, Goal(along.inside, slope)]
+    along, strict = Segment(goal, step), bool(step["strict"])
+    side = {"low": -1, "high": 1}[step["start"]]
+    slope = Fact(derivative(along.term, along.name) * -side, POSITIVE if strict else NONNEGATIVE)
+    return [*along.smooth, along.end(side, gains=strict), Goal(along.inside, slope)]
+
+
+def concave(goal: Goal, step: Proof) -> list[Goal]:
+    """The target holds at both ends, and the term is concave: it is nowhere below both."""
+    along, strict = Segment(goal, step), bool(step["strict"])
+    bend = derivative(derivative(along.term, along.name), along.name)
+    ends = [along.end(side, gains=strict) for side in (-1, 1)]
+    bent = Fact(-bend, POSITIVE if strict else NONNEGATIVE)
+    return [*along.smooth, *ends, Goal(along.inside, bent)]
 
 
 def minimum(goal: Goal, step: Proof) -> list[Goal]:
-    """The limits at both ends are at least zero, and the target holds at every local minimum.
+    """The target holds at both ends, and at every local minimum between them.
 
     Were the target false, the term would have a least value inside the interval and fail there.
     At that point its derivative is zero and its second derivative is not negative.
     """
-    along = segment(goal, step)
+    along = Segment(goal, step)
     slope = derivative(along.term, along.name)
-    at_minimum = along.inside.assume(
-        Fact(derivative(slope, along.name), NONNEGATIVE), Fact(slope, NULL)
-    )
-    ends = [along.end(direction, NONNEGATIVE) for direction in (-1, 1)]
-    return [*along.conditions, *ends, Goal(at_minimum, Fact(along.term, goal.lower_bound))]
+    bend = derivative(slope, along.name)
+    at_minimum = along.inside.assume(Fact(bend, NONNEGATIVE), Fact(slope, NULL))
+    ends = [along.end(side, gains=True) for side in (-1, 1)]
+    return [*along.smooth, *ends, Goal(at_minimum, goal.fact)]
 
 
 def boxes(goal: Goal, step: Proof) -> list[Goal]:

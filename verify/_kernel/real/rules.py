@@ -185,7 +185,7 @@ def arithmetic(goal: Goal, step: Proof) -> list[Goal]:
     """z3 finds that some of the facts contradict the target's negation."""
     facts = [goal.context.facts[index] for index in step["facts"]]
     facts.append(Fact(goal.fact.term, ANY & ~goal.fact.signs))
-    if not contradictory(goal.context, facts, bits=step["bits"], effort=step["effort"]):
+    if not contradictory(goal.context, facts, bits=step["bits"]):
         raise Rejected(f"z3 does not confirm {goal.fact}")
     return []
 
@@ -201,7 +201,7 @@ RULES: dict[str, Callable[[Goal, Proof], list[Goal]]] = {
     for rule in (
         *(known, have, cases, whole, assume, either, unfold, lemma, substitute),
         *(cancel, divide, add, apply, arithmetic),
-        *(calculus.monotone, calculus.minimum, calculus.boxes),
+        *(calculus.monotone, calculus.concave, calculus.minimum, calculus.boxes),
     )
 }
 

@@ -1,0 +1,238 @@
+"""Plans that rearrange a goal: factors, logs of both sides, multiples of facts, and z3."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
+
+from verify._kernel import Proof, Rejected
+from verify._kernel.real.arithmetic import contradictory
+from verify._kernel.real.context import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NULL,
+    POSITIVE,
+    RELATION,
+    Context,
+    Fact,
+)
+from verify._kernel.real.factors import collect, unit_powers
+from verify._kernel.real.goals import Goal
+from verify._kernel.real.reading import power
+from verify._kernel.real.rules import cancel, upright
+from verify._kernel.real.terms import ONE, Atom, Term, constant, total
+from verify._search.prover.engine import Plan, Search, have
+from verify._search.prover.samples import connected, sign_at, value_at
+from verify._search.prover.solving import equations
+
+CANCEL: Proof = {"rule": "cancel"}
+
+
+def core_of(goal: Goal) -> Fact:
+    return cancel(goal, CANCEL)[0].fact
+
+
+def transcendental_atoms(term: Term) -> list[Atom]:
+    found = (atom for atom, _ in term.powers if atom.kind in ("exp", "log", "erfc"))
+    return list(dict.fromkeys(atom for atom in found if atom.variables))
+
+
+def lower_bounds(context: Context, names: frozenset[str]) -> list[Fact]:
+    """The facts about these variables that say `term >= 0` or `term > 0`, with denominators cleared."""
+    facts = [fact for fact in context.facts if not names.isdisjoint(fact.term.variables)]
+    sums = [upright(fact) for fact in facts if len(fact.term.parts) > 1]
+    return [fact for fact in sums if fact.signs in (POSITIVE, NONNEGATIVE)]
+
+
+def one_fact(search: Search, goal: Goal) -> Iterator[Plan]:
+    """The term is a multiple of one fact, plus something of evident sign."""
+    if goal.fact.signs in (POSITIVE, NONNEGATIVE) and len(goal.fact.term.parts) <= 8:
+        for part, rest in _multiples(goal.context, goal.fact):
+            if goal.context.knows(rest):
+                yield Plan([{"rule": "add", "part": str(part)}], 0)
+                return
+
+
+def by_facts(search: Search, goal: Goal) -> Iterator[Plan]:
+    """Take off a multiple of a fact that cancels one summand."""
+    context, core = goal.context, core_of(goal)
+
+    def trouble(pair: tuple[Fact, Fact]) -> tuple[int, int]:
+        rest = pair[1].term
+        return sum(bool(context.signs(s) & NEGATIVE) for s in rest.summands()), len(rest.text)
+
+    options = sorted(_multiples(context, core), key=trouble)
+    likely = (part for part, rest in options if search.is_plausible(Goal(context, rest)))
+    for part, _ in zip(likely, range(3), strict=False):
+        yield Plan([CANCEL, {"rule": "add", "part": str(part)}])
+
+
+def _multiples(context: Context, target: Fact) -> Iterator[tuple[Fact, Fact]]:
+    """Parts of the target that are a monomial times a fact, each with what would be left to show."""
+    for fact in lower_bounds(context, target.term.variables):
+        for own in fact.term.summands():
+            if context.signs(own) & NULL and not any(own.parts.keys() & target.term.parts.keys()):
+                continue
+            for summand in target.term.summands():
+                if own.variables and own.variables.isdisjoint(summand.variables):
+                    continue
+                if own.parts.keys() == summand.parts.keys():
+                    multiplier = constant(_coefficient(summand) / _coefficient(own))
+                elif not context.signs(own) & NULL:
+                    multiplier = summand * power(context, own, -1)
+                else:
+                    continue
+                if not (signs := context.signs(multiplier)) & NEGATIVE:
+                    part = Fact(multiplier * fact.term, signs | fact.signs)
+                    spare = NULL if part.signs == POSITIVE else 0
+                    yield part, Fact(target.term - part.term, target.signs | spare)
+
+
+def _coefficient(summand: Term) -> Fraction:
+    [c] = summand.parts.values()
+    return Fraction(int(c.p), int(c.q))
+
+
+def by_factors(search: Search, goal: Goal) -> Iterator[Plan]:
+    """Prove the sign of each factor that seems to keep one."""
+    factors, _ = goal.context.cancel(goal.fact)
+    if len(factors) == 1 and factors[0][1] == 1:
+        return
+    seen = {base: search.samples.signs(goal.context, base) for base, _ in factors}
+    steady = all(count == 2 or (seen[b] | NULL) != ANY for b, count in factors)
+    spare = NULL if steady and goal.fact.signs & NULL else 0
+    steps = [
+        have(Fact(base, seen[base] | spare))
+        for base, count in factors
+        if (seen[base] | spare) in (POSITIVE, NEGATIVE, NONNEGATIVE, NONPOSITIVE)
+        and not (count == 2 and spare)
+        and not goal.context.knows(Fact(base, seen[base] | spare))
+    ]
+    if steady and steps:
+        yield Plan(steps, 0)
+    elif any(transcendental_atoms(base) for base, _ in factors):
+        yield from by_sign_of_factor(search, goal)
+
+
+def by_sign_of_factor(search: Search, goal: Goal) -> Iterator[Plan]:
+    factors = [base for base, _ in goal.context.cancel(goal.fact)[0]]
+    if len(factors) > 1:
+        simplest = min(factors, key=lambda base: (len(transcendental_atoms(base)), len(base.text)))
+        seen = search.samples.signs(goal.context, simplest)
+        if seen in (POSITIVE, NEGATIVE):
+            yield Plan([have(Fact(simplest, seen))], 0)
+        signs = [
+            RELATION[s] for s in (NEGATIVE, NULL, POSITIVE) if s & goal.context.signs(simplest)
+        ]
+        yield Plan([{"rule": "cases", "on": str(simplest), "signs": signs}], 0)
+
+
+def by_z3(search: Search, goal: Goal, *, patient: bool = False) -> Iterator[Plan]:
+    context, (term, signs) = goal.context, goal.fact
+    negation = Fact(term, ANY & ~signs)
+    related = connected(context, term.variables)[0] if term.variables else context.facts
+    if not search.samples.points(context, term.variables):
+        related = context.facts
+    elif _needs_more_than_algebra(search, goal, related):
+        return
+    near = [fact for fact in related if fact.term.variables <= term.variables]
+    wanted = set(transcendental_atoms(term))
+    plain = [fact for fact in related if wanted.issuperset(transcendental_atoms(fact.term))]
+    choices = [list(related)]
+    for fewer in (plain, near):
+        if fewer not in choices and search.is_plausible(Goal(Context(fewer), goal.fact)):
+            choices.insert(0, fewer)
+    effort, seconds = (3_000_000, 1.5) if patient else (150_000, 0.5)
+    for facts in choices:
+        with suppress(Rejected):
+            limit = min(seconds, search.seconds_left())
+            if contradictory(context, [*facts, negation], bits=80, effort=effort, seconds=limit):
+                indices = [context.facts.index(fact) for fact in facts]
+                yield Plan([{"rule": "arithmetic", "facts": indices, "bits": 80}], 0)
+
+
+def _needs_more_than_algebra(search: Search, goal: Goal, facts: tuple[Fact, ...]) -> bool:
+    """Whether the goal fails at a sample when some log, exp or erfc takes a wrong value."""
+    term, signs = goal.fact
+    units = [u for m in term.parts for u in unit_powers(m)]
+    if not transcendental_atoms(term):
+        return False
+    every = [a for t in (term, *(f.term for f in facts)) for a in transcendental_atoms(t)]
+    for index, point in enumerate(search.samples.points(goal.context, term.variables)):
+        scale = (Fraction(1, 4), Fraction(3), Fraction(9, 10), Fraction(11, 10))[index % 4]
+        unit = units[index // 4 % len(units)]
+        wrong = {name: value for name, value in point.items() if type(name) is str}
+        for atom in every:
+            true = value_at(Term({((atom, 1),): constant(1).parts[()]}), point)
+            if atom.kind == "exp" and unit in atom.argument.parts:
+                share = value_at(Term({unit: atom.argument.parts[unit]}), point)
+                true *= (share * float(scale - 1)).exp()
+            elif atom == unit:
+                true *= float(scale) if atom.kind == "log" else min(1, float(scale))
+            wrong[atom] = true
+        if sign_at(term, wrong) & ~signs and all(sign_at(t, wrong) & s for t, s in facts):
+            return True
+    return False
+
+
+def from_equations(search: Search, goal: Goal) -> Iterator[Plan]:
+    """Split an equation whose factors could each be the one that vanishes."""
+    for term in equations(goal.context):
+        factors = goal.context.cancel(Fact(term, NULL))[0]
+        for base, _ in factors[: len(factors) > 1]:
+            if goal.context.signs(base) != NULL:
+                yield Plan([{"rule": "cases", "on": str(base), "signs": ["<", "==", ">"]}])
+
+
+def by_logs(search: Search, goal: Goal, *, eager: bool) -> Iterator[Plan]:
+    """Take logs of two products, or exponentials of a sum of logs. `eager` if that surely helps."""
+    context, core = goal.context, core_of(goal).term
+    groups = collect(core, lambda atom: atom.kind == "exp" and bool(atom.variables))
+    parts = [part * multiple for part, multiple in groups.items()]
+    if len(parts) > 1:
+        seen = [search.samples.signs(context, part) for part in parts]
+        plain = not any(map(transcendental_atoms, groups.values()))
+        nested = any(transcendental_atoms(a.argument) for a in transcendental_atoms(core))
+        simple = (
+            len(parts) == 2
+            and plain
+            and (nested or len(core.parts) == 2 or len(core.variables) > 1)
+        )
+        if simple == eager:
+            for part, signs in zip(parts, seen, strict=True):
+                lone = seen.count(signs) == 1 and signs in (POSITIVE, NEGATIVE)
+                if lone and transcendental_atoms(part):
+                    left = part if signs == POSITIVE else core - part
+                    yield Plan([CANCEL, {"rule": "apply", "function": "log", "left": str(left)}])
+                    break
+    logs = collect(core, lambda atom: atom.kind == "log")
+    rest = logs.pop(ONE, constant(0))
+    pure = all(len(p.powers) - len(next(iter(p.parts))[0][0].argument.powers) == 1 for p in logs)
+    if logs and pure and all(m.rational is not None for m in logs.values()):
+        if eager == (not rest.variables):
+            left = total(part * m for part, m in logs.items() if m.parts[()] > 0) + rest
+            yield Plan([CANCEL, {"rule": "apply", "function": "exp", "left": str(left)}])
+
+
+def by_pairs(search: Search, goal: Goal) -> Iterator[Plan]:
+    """Cover a negative summand with a share of a positive one."""
+    context, (term, signs) = goal.context, goal.fact
+    points = search.samples.points(context, term.variables)
+    if len(term.parts) < 3 or len(term.variables) < 2 or not points:
+        return
+    seen = {summand: search.samples.signs(context, summand) & ~NULL for summand in term.summands()}
+    options = []
+    for loss in (summand for summand in seen if seen[summand] == NEGATIVE):
+        for gain in (summand for summand in seen if seen[summand] == POSITIVE):
+            ratios = (float(-value_at(loss, p) / value_at(gain, p)) for p in points)
+            needed = max((ratio for ratio in ratios if not math.isnan(ratio)), default=2)
+            matched = -_coefficient(loss) / _coefficient(gain)
+            shares = [matched, *(Fraction(math.ceil(min(needed, 2) * n), n) for n in (12, 4, 2, 1))]
+            for share in dict.fromkeys(s for s in shares if needed <= s * (1 + 1e-12) and s <= 1):
+                part = gain * share + loss
+                if search.is_plausible(Goal(context, Fact(term - part, signs))):
+                    options.append((share != matched, len(part.variables), part))
+    for *_, part in sorted(options, key=lambda option: option[:2])[:3]:
+        yield Plan([{"rule": "add", "part": f"{part} >= 0"}])

@@ -1,0 +1,313 @@
+"""Plans that follow one variable: a slope's sign and an end's value, or a cut that gives them."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import islice, pairwise, product
+
+from flint import arb
+
+from verify._kernel import Proof, Rejected
+from verify._kernel.real import terms
+from verify._kernel.real.context import NEGATIVE, NONZERO, NULL, POSITIVE, Fact
+from verify._kernel.real.factors import collect, factor
+from verify._kernel.real.goals import Goal
+from verify._kernel.real.reading import log, power, quotient
+from verify._kernel.real.terms import ONE, ZERO, Term, constant, derivative, variable
+from verify._search.prover.algebra import CANCEL, core_of, transcendental_atoms
+from verify._search.prover.engine import Plan, Search, have, pause
+from verify._search.prover.samples import Hopeful, Point, numeric_range, sign_at, value_at
+from verify._search.prover.solving import Bound, by_variable, roots, stated_bounds
+
+
+@dataclass(frozen=True)
+class Form:
+    """A term with the goal's sign, and the steps that lead to it."""
+
+    term: Term
+    steps: tuple[Proof, ...]
+
+
+def by_calculus(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
+    lines = [Line(search, goal, name) for name in sorted(goal.fact.term.variables)]
+    if not lines or not lines[0].points:
+        return
+    options = [(line, form) for line in lines for form in line.forms()]
+    options.sort(key=lambda pair: (pair[0].name != focus, pair[0].difficulty(*pair[1:])))
+    for line, form in options:
+        yield from line.monotone(form)
+        yield from line.concave(form)
+        yield from line.at_anchor(form)
+        yield from line.near_ends(form)
+    yield pause(0)
+    for line, form in options[:3]:
+        yield from line.at_minimum(form)
+        yield from line.between_bounds()
+
+
+class Line:
+    """A goal as a function of one of its variables."""
+
+    def __init__(self, search: Search, goal: Goal, name: str) -> None:
+        self.search, self.goal, self.name = search, goal, name
+        self.context = goal.context
+        self.hopeful = Hopeful(goal.context, search.samples)
+        self.points = search.samples.points(goal.context, goal.fact.term.variables)
+        self.tried: set[Term] = set()
+
+    def seen(self, term: Term) -> int:
+        signs = 0
+        for point in self.points:
+            signs |= sign_at(term, point)
+        return signs & NONZERO
+
+    def forms(self) -> list[Form]:
+        """The goal as it is, and divided so that differentiating removes a transcendental part."""
+        term, core = self.goal.fact.term, core_of(self.goal).term
+        forms = {term: Form(term, ()), core: Form(core, (CANCEL,) * (core != term))}
+        for divisor in self._divisors(core):
+            with suppress(Rejected):
+                if self.seen(divisor) in (POSITIVE, NEGATIVE):
+                    divisor = divisor if self.seen(divisor) == POSITIVE else -divisor
+                    divided = quotient(self.hopeful, core, divisor)
+                    steps = (*forms[core].steps, {"rule": "divide", "by": str(divisor)})
+                    forms.setdefault(divided, Form(divided, steps))
+        return [form for form in forms.values() if self.name in form.term.variables]
+
+    def _divisors(self, core: Term) -> list[Term]:
+        found = []
+        inner = collect(core, lambda a: a.kind in ("log", "erfc") and self.name in a.variables)
+        found += [multiple for part, multiple in inner.items() if part != ONE]
+        outer = collect(core, lambda a: a.kind == "exp" and self.name in a.variables)
+        if len(outer) > 1:
+            for part, multiple in outer.items():
+                found += [part, part * multiple]
+        elif len(core.variables) > 1 and len(powers := by_variable(core, self.name)) <= 4:
+            found += [part for part in powers if not transcendental_atoms(part)]
+        return list(
+            dict.fromkeys(self._own_part(term) for term in found if self.name in term.variables)
+        )[:8]
+
+    def _own_part(self, term: Term) -> Term:
+        factors = factor(term)[1]
+        return terms.product(terms.raised(b, e) for b, e in factors if self.name in b.variables)
+
+    def difficulty(self, form: Form) -> float:
+        """How hard the slope's sign looks, once its evident factors are gone."""
+        try:
+            factors, _ = self.context.cancel(Fact(derivative(form.term, self.name), POSITIVE))
+        except Rejected:
+            return math.inf
+        return sum(_weight(base, self.name) for base, count in factors if count == 1)
+
+    @cached_property
+    def bounds(self) -> list[Bound]:
+        """The bounds on the variable that the facts state, or that solving them suggests."""
+        found = stated_bounds(self.context, self.name)
+        x = variable(self.name)
+        for term, signs in self.context.facts:
+            if self.name in term.variables and by_variable(term, self.name).keys() - {ONE, x}:
+                for root in roots(self.hopeful, term, self.name):
+                    seen = self.search.samples.signs(self.context, x - root) & NONZERO
+                    if seen in (POSITIVE, NEGATIVE) and root not in [b.value for b in found]:
+                        found.append(Bound(root, -1 if seen == POSITIVE else 1, not signs & NULL))
+        return found
+
+    def _ends(self, side: int) -> list[Bound | None]:
+        """The bounds on one side, the tightest first; then no bound at all."""
+
+        def beaten(bound: Bound) -> tuple[int, bool]:
+            gaps = [(bound.value - other.value) * side for other in own]
+            return sum(self.seen(gap) == POSITIVE for gap in gaps), not bound.strict
+
+        own = [bound for bound in self.bounds if bound.side == side]
+        ranked = sorted(own, key=beaten)
+        best = [b for i, b in enumerate(ranked) if b.value not in [a.value for a in ranked[:i]]]
+        return [*best[:4]] or [None]
+
+    def _interval(self, low: Bound | None, high: Bound | None) -> tuple[list[Proof], Proof]:
+        """Steps that save what the variable's facts say of the others, and the interval's keys."""
+        chosen = [bound for bound in (low, high) if bound]
+        facts = [bound.gap(self.name) for bound in chosen]
+        stated = stated_bounds(self.context, self.name)
+        for below, above in product(stated, stated):
+            if below.side < above.side and (below, above) != (low, high):
+                strict = below.strict or above.strict
+                facts.append(Fact(above.value - below.value, POSITIVE | (0 if strict else NULL)))
+        rest = self.context.without(self.name)
+        steps = [
+            have(fact)
+            for fact in facts
+            if not (self.context if self.name in fact.term.variables else rest).knows(fact)
+        ]
+        keys = {"low": low and str(low.value), "high": high and str(high.value)}
+        return steps, {"variable": self.name, **keys}
+
+    def _strictness(self) -> list[bool]:
+        return [False] if self.goal.fact.signs & NULL else [False, True]
+
+    def monotone(self, form: Form) -> Iterator[Plan]:
+        seen = self.seen(derivative(form.term, self.name))
+        if seen == NONZERO:
+            return
+        side = 1 if seen == NEGATIVE else -1
+        for start, other in product(self._ends(side), self._ends(-side)[:2]):
+            steps, keys = self._interval(*(start, other)[::-side])
+            for strict in self._strictness():
+                rule = {"rule": "monotone", **keys, "start": "low" if side < 0 else "high"}
+                yield Plan([*steps, *form.steps, {**rule, "strict": strict}], focus=self.name)
+            if start and not start.strict and not self.goal.fact.signs & NULL:
+                yield self._cut(start.value, [">", "=="], sign=-side)
+
+    def concave(self, form: Form) -> Iterator[Plan]:
+        slope = derivative(form.term, self.name)
+        if self.seen(slope) == NONZERO and not self.seen(derivative(slope, self.name)) & POSITIVE:
+            steps, keys = self._interval(self._ends(-1)[0], self._ends(1)[0])
+            for strict in self._strictness():
+                rule = {"rule": "concave", **keys, "strict": strict}
+                yield Plan([*steps, *form.steps, rule], focus=self.name)
+
+    def at_minimum(self, form: Form) -> Iterator[Plan]:
+        if self.seen(derivative(form.term, self.name)) == NONZERO:
+            steps, keys = self._interval(self._ends(-1)[0], self._ends(1)[0])
+            yield Plan([*steps, *form.steps, {"rule": "minimum", **keys}], 2)
+
+    def between_bounds(self) -> Iterator[Plan]:
+        """Split on which of two bounds on the same side is the tighter."""
+        for side in (-1, 1):
+            for first, second in islice(pairwise(self._ends(side)), 1):
+                if first and second and self.seen(gap := first.value - second.value) == NONZERO:
+                    step = {"rule": "cases", "on": str(gap), "signs": [">=", "<"]}
+                    yield Plan([step], focus=self.name)
+
+    def _cut(self, at: Term, signs: list[str], *, sign: int = 1, cost: int = 1) -> Plan:
+        on = (variable(self.name) - at) * sign
+        return Plan([{"rule": "cases", "on": str(on), "signs": signs}], cost, self.name)
+
+    def at_anchor(self, form: Form) -> Iterator[Plan]:
+        """Cut where the slope changes sign, if that place has a formula."""
+        slope = derivative(form.term, self.name)
+        if self.seen(slope) != NONZERO:
+            return
+        for base, exponent in factor(slope)[1]:
+            if self.name not in base.variables and exponent % 2 == 1 and base not in self.tried:
+                if self.seen(base) == NONZERO:
+                    self.tried.add(base)
+                    step = {"rule": "cases", "on": str(base), "signs": [">=", "<"]}
+                    yield Plan([step], 0, self.name)
+                    return
+        x = variable(self.name)
+        for anchor in self._anchors(form.term, slope):
+            if anchor not in self.tried and self.seen(x - anchor) == NONZERO:
+                self.tried.add(anchor)
+                yield self._cut(anchor, [">=", "<"], cost=0)
+                return
+
+    def _anchors(self, term: Term, slope: Term) -> Iterator[Term]:
+        """Places where the term vanishes, then places where its slope does."""
+        solved = roots(self.hopeful, slope, self.name)
+        others = [variable(name) for name in sorted(term.variables - {self.name})]
+        guesses = [*solved, ZERO, *others, ONE, -ONE, *(-other for other in others)]
+        yield from (guess for guess in guesses if self._vanishes(term, guess))
+        yield from solved
+        yield from (
+            guess for guess in self._far_guesses(term, slope) if self._vanishes(slope, guess)
+        )
+
+    def _far_guesses(self, term: Term, slope: Term) -> Iterator[Term]:
+        others = [variable(name) for name in sorted(term.variables - {self.name})]
+        yield from (ZERO, ONE, constant(Fraction(1, 2)), *others, *(ONE - y for y in others))
+        with suppress(Rejected):
+            if len(self.points[0].keys() & term.variables) == 1:
+                yield from self._recognised_minima(slope)
+            if len(slope.parts) <= 12:
+                bend = derivative(slope, self.name)
+                for higher in (bend, derivative(bend, self.name)):
+                    for root in roots(self.hopeful, higher, self.name):
+                        yield from (root, root * 2)
+            yield from (bound.value * 2 for bound in self.bounds)
+            for first, second in product(others[:3], repeat=2):
+                yield from (first * second, first + second, (first + second) * Fraction(1, 2))
+            yield from (power(self.hopeful, y, -1) for y in others)
+
+    def _recognised_minima(self, slope: Term) -> Iterator[Term]:
+        """Simple numbers, their logs, exponentials and roots, close to where the slope turns up."""
+        for left, right in pairwise(self.points):
+            if (sign_at(slope, left), sign_at(slope, right)) == (NEGATIVE, POSITIVE):
+                low, high = float(left[self.name]), float(right[self.name])
+                for _ in range(50):
+                    middle = (low + high) / 2
+                    rising = sign_at(slope, {self.name: arb(middle)}) == POSITIVE
+                    low, high = (low, middle) if rising else (middle, high)
+                yield _simple(low)
+                yield power(self.context, _simple(low * low), Fraction(1, 2)) * (
+                    1 if low > 0 else -1
+                )
+                if 0 < low < 1e300:
+                    yield terms.exp(_simple(math.log(low)))
+                if abs(low) < 8:
+                    yield log(self.context, _simple(math.exp(low)))
+
+    def _vanishes(self, term: Term, place: Term) -> bool:
+        values = []
+        for point in self.points[:: max(1, len(self.points) // 5)]:
+            moved: Point = {name: point[name] for name in term.variables}
+            moved[self.name] = value_at(place, point)
+            if (value := value_at(term, moved)).is_finite():
+                if not value.contains(0):
+                    return False
+                values.append(value)
+        return bool(values)
+
+    def near_ends(self, form: Form) -> Iterator[Plan]:
+        """In one variable, cut off an end that defeats boxes, short of where the slope turns."""
+        slope = derivative(form.term, self.name)
+        if any(
+            len(f.term.variables) > 1 and self.name in f.term.variables for f in self.context.facts
+        ):
+            return
+        if len(form.term.variables) > 1 or self.seen(slope) != NONZERO:
+            return
+        signs = [(float(p[self.name]), sign_at(slope, p)) for p in self.points]
+        signs = [(x, sign) for x, sign in signs if sign & NONZERO]
+        for end, ordered in zip(
+            numeric_range(self.context, self.name), (signs, signs[::-1]), strict=True
+        ):
+            if math.isfinite(end) and self._has_room_at(end):
+                continue
+            turn = next(i for i, (_, sign) in enumerate(ordered) if sign != ordered[0][1])
+            far, near = ordered[turn - 1][0], ordered[max(0, turn - 5)][0]
+            cut = _simplest_between(*sorted(((3 * far + near) / 4, near)))
+            if cut not in self.tried:
+                self.tried.add(cut)
+                yield self._cut(cut, [">=", "<"], cost=0)
+            return
+
+    def _has_room_at(self, end: float) -> bool:
+        around = {self.name: arb(end, 1e-14 * max(1e-9, abs(end)))}
+        return any(sign_at(t, dict(around)) == POSITIVE for t in (core_of(self.goal).term,))
+
+
+def _weight(term: Term, name: str) -> float:
+    atoms = transcendental_atoms(term)
+    exps = [a for a in atoms if a.kind == "exp"]
+    others = sum(4 if name in a.variables else 2 for a in atoms if a.kind != "exp")
+    roots = len({atom for atom, e in term.powers if e.denominator != 1 and atom.variables})
+    return 2 * len(exps) + others + roots + 2 * len(term.variables) + math.log2(len(term.parts))
+
+
+def _simple(value: float) -> Term:
+    return constant(Fraction(value).limit_denominator(10_000))
+
+
+def _simplest_between(low: float, high: float) -> Term:
+    if low <= 0 <= high:
+        return ZERO
+    for places in range(-math.ceil(math.log2(max(abs(low), abs(high)))), 1100):
+        unit = Fraction(2) ** -places
+        if (value := math.ceil(Fraction(low) / unit) * unit) <= high:
+            return constant(value)
+    return constant(Fraction(low))

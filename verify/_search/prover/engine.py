@@ -1,0 +1,213 @@
+"""Depth-limited search over plans, each a short run of the kernel's own rules."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from itertools import count, tee
+
+from verify._kernel import Proof, Rejected
+from verify._kernel.real.context import ANY, RELATION, Fact, Undetermined
+from verify._kernel.real.goals import Goal
+from verify._kernel.real.rules import subgoals
+from verify._search.prover.samples import Samples
+
+FIRST_BUDGET = 6
+BUDGET_STEP = 3
+DETOUR = 2  # what each plan that is passed over adds to the cost of the next
+MAX_NESTING = 60
+MAX_TEXT = 20_000  # a goal that has grown longer than this is a dead end
+
+
+class OutOfTime(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Steps to apply in turn, each to the last goal that the one before it leaves.
+
+    A step that has its own "from" is a finished proof. `focus` names the variable that the
+    remaining goals should be taken along first.
+    """
+
+    steps: Sequence[Proof]
+    cost: int = 1
+    focus: str | None = None
+
+
+@dataclass
+class Draft:
+    """A step with the drafts of its goals; or, with no step, a goal that is still open."""
+
+    goal: Goal
+    step: Proof | None = None
+    children: list["Draft"] = field(default_factory=list)
+
+    def open_goals(self) -> Iterator[Goal]:
+        if self.step is None:
+            yield self.goal
+        for child in self.children:
+            yield from child.open_goals()
+
+    def filled(self, proofs: Iterator[Proof]) -> Proof:
+        if self.step is None:
+            return next(proofs)
+        children = [child.filled(proofs) for child in self.children]
+        return {**self.step, "from": children} if children else self.step
+
+
+@dataclass
+class _Record:
+    """What the search has learnt about one goal."""
+
+    drafts: Iterator[tuple[Plan, Draft | None]]
+    proof: Proof | None = None
+    failed_at: float = -1
+    active: bool = False
+
+
+Strategy = Callable[["Search", Goal, str | None], Iterator[Plan]]
+
+
+class Search:
+    def __init__(self, strategy: Strategy, deadline: float) -> None:
+        self.strategy, self.deadline = strategy, deadline
+        self.samples = Samples()
+        self._records: dict[object, _Record] = {}
+        self._cut_off = False
+        self._nesting = 0
+
+    def run(self, goal: Goal) -> Proof | None:
+        """Try ever larger budgets, until there is a proof or nothing more to try."""
+        try:
+            for budget in count(FIRST_BUDGET, BUDGET_STEP):
+                self._cut_off = False
+                if (proof := self.prove(goal, budget)) or not self._cut_off:
+                    return proof
+        except OutOfTime:
+            pass
+        return None
+
+    def seconds_left(self) -> float:
+        if (left := self.deadline - time.monotonic()) <= 0:
+            raise OutOfTime
+        return left
+
+    def prove(self, goal: Goal, budget: int, focus: str | None = None) -> Proof | None:
+        if is_evident(goal):
+            return {"rule": "known"}
+        key = (goal.context.facts, goal.context.integers, goal.target)
+        if key not in self._records:
+            self._records[key] = _Record(tee(self._drafts(goal, focus), 1)[0])
+        record = self._records[key]
+        if record.proof or record.active or self._nesting > MAX_NESTING:
+            return record.proof
+        if budget <= record.failed_at:
+            self._cut_off |= record.failed_at < float("inf")
+            return None
+        earlier, self._cut_off = self._cut_off, False
+        record.active, self._nesting = True, self._nesting + 1
+        record.proof = self._first_success(copy(record.drafts), budget)
+        record.active, self._nesting = False, self._nesting - 1
+        record.failed_at = budget if self._cut_off else float("inf")
+        self._cut_off = earlier or (self._cut_off and not record.proof)
+        return record.proof
+
+    def _first_success(
+        self, drafts: Iterator[tuple[Plan, Draft | None]], budget: int
+    ) -> Proof | None:
+        for plan, draft in drafts:
+            if draft is None:  # a pause in the strategy: what follows costs this much more
+                budget -= plan.cost
+            elif plan.cost <= budget or not any(draft.open_goals()):
+                proofs = []
+                for goal in draft.open_goals():
+                    if not (proof := self.prove(goal, budget - plan.cost, plan.focus)):
+                        break
+                    proofs.append(proof)
+                else:
+                    return draft.filled(iter(proofs))
+                budget -= DETOUR if self._cut_off else 0
+            else:
+                self._cut_off = True
+            if budget < 0:
+                self._cut_off = True
+                return None
+        return None
+
+    def _drafts(self, goal: Goal, focus: str | None) -> Iterator[tuple[Plan, Draft | None]]:
+        """The plans that the kernel accepts and whose open goals survive the samples."""
+        if not self.is_plausible(goal):
+            return
+        for plan in self.strategy(self, goal, focus):
+            self.seconds_left()
+            if not plan.steps:
+                yield plan, None
+                continue
+            try:
+                draft = self._draft(goal, plan.steps, ())
+            except Rejected:
+                continue
+            if all(map(self.is_plausible, draft.open_goals())):
+                yield plan, draft
+
+    def is_plausible(self, goal: Goal) -> bool:
+        if not isinstance(goal.target, Fact) or is_evident(goal):
+            return True
+        term, signs = goal.target
+        return len(term.text) < MAX_TEXT and not self.samples.signs(goal.context, term) & ~signs
+
+    def _draft(self, goal: Goal, steps: Sequence[Proof], asked: tuple[str, ...]) -> Draft:
+        """Apply the steps, first settling each sign that the kernel asks for."""
+        self.seconds_left()
+        if is_evident(goal):
+            return Draft(goal, {"rule": "known"})
+        if not steps:
+            return Draft(goal)
+        step = steps[0]
+        if "from" in step:
+            return Draft(goal, step)
+        try:
+            goals = subgoals(goal, step)
+        except Undetermined as need:
+            question = f"{need.term} {need.cases}"
+            if question in asked:
+                raise
+            return self._draft(goal, [self._settle(goal, need), *steps], (*asked, question))
+        if step["rule"] == "cases" and steps[1:]:
+            return Draft(goal, step, [self._branch(g, steps[1:], asked) for g in goals])
+        children = [self._draft(g, (), ()) for g in goals[:-1]]
+        return Draft(goal, step, children + [self._draft(g, steps[1:], asked) for g in goals[-1:]])
+
+    def _branch(self, goal: Goal, steps: Sequence[Proof], asked: tuple[str, ...]) -> Draft:
+        try:
+            return self._draft(goal, steps, asked)
+        except Rejected:
+            return Draft(goal)
+
+    def _settle(self, goal: Goal, need: Undetermined) -> Proof:
+        """Prove the case that all the samples fall in, or else take the cases one by one."""
+        seen = self.samples.signs(goal.context, need.term, thorough=True)
+        for case in need.cases:
+            if seen and not seen & ~case:
+                return have(Fact(need.term, case))
+        possible, cases = goal.context.signs(need.term), []
+        for case in (*need.cases, ANY):
+            if case & possible:
+                cases.append(RELATION[case & possible])
+                possible &= ~case
+        return {"rule": "cases", "on": str(need.term), "signs": cases}
+
+
+def is_evident(goal: Goal) -> bool:
+    return goal.context.absurd or (isinstance(goal.target, Fact) and goal.context.knows(goal.fact))
+
+
+def have(fact: Fact) -> Proof:
+    return {"rule": "have", "fact": str(fact)}
+
+
+def pause(cost: int) -> Plan:
+    """Tells the search that the plans after it are worth working out only on a larger budget."""
+    return Plan((), cost)

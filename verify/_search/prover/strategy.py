@@ -1,0 +1,129 @@
+"""Which plans to try on a goal, and in what order."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+
+from verify._kernel import Rejected
+from verify._kernel.real.context import (
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    NULL,
+    POSITIVE,
+    SIGNS,
+    Context,
+    Fact,
+)
+from verify._kernel.real.goals import Claim, Goal
+from verify._kernel.real.reading import read_fact
+from verify._kernel.real.terms import Undefined
+from verify._search.prover import algebra, boxes, calculus
+from verify._search.prover.engine import Plan, Search, have, pause
+from verify._search.prover.samples import sign_at
+from verify._search.prover.solving import eliminable, equations
+
+
+def plans_for(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
+    with suppress(Rejected):  # a term grew too large to work with
+        if isinstance(goal.target, Claim):
+            yield from _claim_plans(search, goal)
+        else:
+            yield from _fact_plans(search, goal, focus)
+
+
+def _claim_plans(search: Search, goal: Goal) -> Iterator[Plan]:
+    hypotheses, conclusion = goal.claim.hypotheses, goal.claim.conclusion
+    if readable := _readable(goal):
+        yield Plan([{"rule": "assume", "hypotheses": readable}], 0)
+        return
+    relations = [i for i, hypothesis in enumerate(hypotheses) if hypothesis.op in SIGNS]
+    for index in relations[:1]:
+        yield Plan([{"rule": "assume", "hypotheses": [index]}], 0)
+    for part in reversed(range(len(conclusion.args))) if conclusion.op == "or" else ():
+        yield Plan([{"rule": "unfold", "part": part}], 0)
+    if conclusion.op != "or":
+        yield Plan([{"rule": "unfold"}], 0)
+    for index in [i for i in range(len(hypotheses)) if i not in relations][:1]:
+        yield Plan([{"rule": "either", "hypothesis": index}], 0)
+    names = frozenset().union(*(fact.term.variables for fact in goal.context.facts))
+    if not search.samples.points(goal.context, names):
+        yield Plan([{"rule": "have", "fact": "0 > 0"}])
+
+
+def _readable(goal: Goal) -> list[int]:
+    """The hypotheses that can be read as things stand, in an order that lets each be read."""
+    context, order = goal.context, []
+    pending = [i for i, hypothesis in enumerate(goal.claim.hypotheses) if hypothesis.op in SIGNS]
+    while pending:
+        facts = {}
+        for index in pending:
+            try:
+                facts[index] = read_fact(context, goal.claim.hypotheses[index])
+            except Undefined:
+                return [*order, index]
+            except Rejected:
+                continue
+        if not facts:
+            break
+        simple = [i for i, fact in facts.items() if len(fact.term.powers) == 1]
+        for index in simple or facts:
+            context = context.assume(facts[index])
+            order.append(index)
+            pending.remove(index)
+    return order
+
+
+def _fact_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
+    context, (term, signs) = goal.context, goal.fact
+    yield from algebra.one_fact(search, goal)
+    for name, value in list(eliminable(context))[:2]:
+        yield Plan([{"rule": "substitute", "variable": name, "value": str(value)}], 0)
+    if any(equations(context)) or not search.samples.points(context, term.variables) or not term:
+        yield from algebra.by_z3(search, goal)
+        yield from algebra.from_equations(search, goal)
+        yield pause(3)
+    if signs == NULL:
+        yield from algebra.by_z3(search, goal)
+        yield Plan([have(Fact(term, NONNEGATIVE)), have(Fact(term, NONPOSITIVE))], 1)
+    elif signs == NONZERO:
+        seen = search.samples.signs(context, term)
+        yield from (Plan([have(Fact(term, s))], 0) for s in (POSITIVE, NEGATIVE) if seen in (s, 0))
+        yield from algebra.by_z3(search, goal)
+    elif splits := list(_integer_splits(search, goal)):
+        yield from splits
+    else:
+        yield from _inequality_plans(search, goal, focus)
+
+
+def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
+    yield from algebra.by_factors(search, goal)
+    yield from algebra.by_z3(search, goal)
+    yield from boxes.by_boxes(search, goal, pieces=300)
+    yield from algebra.by_logs(search, goal, eager=True)
+    yield from calculus.by_calculus(search, goal, focus)
+    yield from algebra.by_logs(search, goal, eager=False)
+    yield from algebra.by_facts(search, goal)
+    yield from algebra.by_pairs(search, goal)
+    yield from algebra.by_sign_of_factor(search, goal)
+    yield pause(2)
+    yield from boxes.by_boxes(search, goal, pieces=6000)
+    yield from algebra.by_z3(search, goal, patient=True)
+
+
+def _integer_splits(search: Search, goal: Goal) -> Iterator[Plan]:
+    """Cut out a real point at which the goal fails, between two integers."""
+    context, (term, signs) = goal.context, goal.fact
+    if not context.integers:
+        return
+    points = search.samples.points(Context(context.facts), term.variables)
+    failing = [point for point in points if sign_at(term, point) & ~signs]
+    between = [
+        (abs(float(point[name])), name, math.floor(float(point[name])))
+        for point in failing
+        for name in context.integers
+        if name in point and not point[name].contains_integer()
+    ]
+    for _, name, below in sorted(between)[:1]:
+        yield Plan([{"rule": "whole", "on": f"{name} - ({below})"}], 1)
