@@ -19,4 +19,7 @@ SIMULATIONS = {
     "balancing-weight": "wang.beyond:balancing",
     "error-minimising-weight": "wang.beyond:error_minimising",
     "sharp-constant": "wang.beyond:sharp_constant",
+    "lower-bound-exponents": "schliserman.exponents:exponents",
+    "overfitting": "schliserman.overfitting:overfitting",
+    "sgd-guarantee": "schliserman.sgd:guarantee",
 }

@@ -1,0 +1,1 @@
+"""The experiments that the ledger of Schliserman and Koren names."""
