@@ -42,23 +42,21 @@ class ClaimFields(Fields):
         self._shared = shared or Shared()
 
     def formula(self, key: str, *, functions: Vocabulary = None) -> str:
-        return self._filled(key, self.value(key), parse_value, functions)
+        return self.filled(key, self.value(key), parse_value, functions)
 
     def formulas(self, key: str, *, functions: Vocabulary = None) -> list[str]:
-        return [self._filled(key, item, parse_value, functions) for item in self.items(key)]
+        return [self.filled(key, item, parse_value, functions) for item in self.items(key)]
 
     def condition(self, key: str, *, functions: Vocabulary = None) -> str:
-        return self._filled(key, self.value(key), parse_condition, functions)
+        return self.filled(key, self.value(key), parse_condition, functions)
 
     def conditions(self, key: str, *, functions: Vocabulary = None) -> list[str]:
-        return [self._filled(key, item, parse_condition, functions) for item in self.items(key)]
+        return [self.filled(key, item, parse_condition, functions) for item in self.items(key)]
 
     def assignments(self, key: str, *, functions: Vocabulary = None) -> dict[str, str]:
         """A table from variables to formulas, such as `value = { c = "1/2" }`."""
         return {
-            self._variable(key, typed): self._filled(
-                f"{key}: {typed}", item, parse_value, functions
-            )
+            self._variable(key, typed): self.filled(f"{key}: {typed}", item, parse_value, functions)
             for typed, item in self.table(key).as_typed.items()
         }
 
@@ -74,7 +72,7 @@ class ClaimFields(Fields):
                 raise self.error(f"'assume' names {group!r}; the file's [hypotheses] are: {known}")
             typed += self._shared.hypotheses[group]
         return [
-            self._filled("given", text, parse_condition, functions)
+            self.filled("given", text, parse_condition, functions)
             for text in dict.fromkeys(typed + self.texts("given"))
         ]
 
@@ -91,7 +89,7 @@ class ClaimFields(Fields):
             pass
         raise self.error(f"'{key}' must name variables, one at a time, not {typed!r}")
 
-    def _filled(
+    def filled(
         self, label: str, value: object, parse: Callable[..., Node], functions: Vocabulary
     ) -> str:
         text = formula_text(value)

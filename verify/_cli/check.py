@@ -55,6 +55,7 @@ def check(
     from verify._claims.loading import PAPERS, load_claims
     from verify._claims.store import LEDGER_FILE, REPORT_FILE, write_certificates
     from verify._isolation import available_cores
+    from verify._report.errata import render_errata
     from verify._report.page import render_page
     from verify._report.records import junit_xml, report_record
 
@@ -75,6 +76,7 @@ def check(
     write_certificates(out, {key: o.finding for key, o in outcomes.items()}, file_name=LEDGER_FILE)
     write_atomically(out / REPORT_FILE, json.dumps(record, indent=1, ensure_ascii=False) + "\n")
     write_atomically(out / "report.html", render_page(outcomes))
+    write_atomically(out / "errata.md", render_errata(outcomes))
     if junit:
         write_atomically(junit, junit_xml(outcomes))
     if as_json:

@@ -51,3 +51,8 @@ def repairs(outcome: Outcome, outcomes: Outcomes) -> list[Outcome]:
     parts = [outcomes[key] for key in outcome.claim.parts]
     keys = outcome.repaired_by or [key for part in parts for key in part.repaired_by]
     return [outcomes[key] for key in keys]
+
+
+def split_quoted(text: str) -> list[tuple[str, bool]]:
+    """The pieces of a sentence, each with whether it stood in backticks."""
+    return [(piece, i % 2 == 1) for i, piece in enumerate(re.split(r"`([^`]+)`", text))]

@@ -28,10 +28,8 @@ def render_page(outcomes: Outcomes) -> str:
 
     def prose(value: Cell) -> Markup:
         """What stands in backticks is a claim's id or a formula; the rest is plain text."""
-        pieces = (f"{value:.6g}" if isinstance(value, float) else str(value)).split("`")
-        if len(pieces) % 2 == 0:
-            return escape(value)
-        return Markup().join(quoted(p) if i % 2 else p for i, p in enumerate(pieces))
+        pieces = overview.split_quoted(f"{value:.6g}" if isinstance(value, float) else str(value))
+        return Markup().join(quoted(piece) if is_quoted else piece for piece, is_quoted in pieces)
 
     environment = Environment(
         loader=PackageLoader(__package__),

@@ -1,0 +1,42 @@
+import os
+import sys
+import time
+
+import pytest
+
+from theory import InputError
+from verify._isolation import MEMORY_LIMIT, Job, LimitExceeded, run_each, run_limited
+
+
+def test_large_results_and_errors_come_back():
+    assert run_limited(lambda: "x" * 5_000_000, seconds=60) == "x" * 5_000_000
+
+    def refuse():
+        raise InputError("the cause")
+
+    with pytest.raises(InputError, match="the cause"):
+        run_limited(refuse, seconds=60)
+
+
+def test_a_call_that_never_returns_to_python_is_stopped():
+    with pytest.raises(LimitExceeded, match="stopped after"):
+        run_limited(lambda: 9 ** (9**9), seconds=0.2)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_memory_is_limited():
+    with pytest.raises(LimitExceeded, match="memory"):
+        run_limited(lambda: len(bytearray(2 * MEMORY_LIMIT)), seconds=60)
+
+
+def test_limits_nest():
+    assert run_limited(lambda: run_limited(lambda: 7, seconds=30), seconds=60) == 7
+
+
+def test_a_slow_job_does_not_hold_up_the_rest_and_dies_with_the_loop():
+    outcomes = run_each([Job(lambda: time.sleep(600), 600), Job(os.getpid, 60)], workers=2)
+    index, pid = next(outcomes)
+    outcomes.close()
+    assert index == 1
+    with pytest.raises(ProcessLookupError):
+        os.kill(pid, 0)
