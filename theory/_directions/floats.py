@@ -1,4 +1,4 @@
-"""The problem in float64: rows scaled to length 1, a shortcut for nearly orthogonal ones."""
+"""The problem in float64, with its rows scaled to length 1."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,7 @@ from theory._directions import interior
 from theory._directions.inputs import checked_alpha, checked_weights
 from theory._directions.rows import FloatRows, Vector
 from theory._directions.separation import explain
+from theory._directions.shortcut import orthogonal_shortcut
 from theory._errors import InputError
 
 
@@ -25,7 +26,7 @@ class Scaled:
     def solve(self) -> tuple[Vector, Vector]:
         """The unnormalised direction and the coefficients of the scaled rows."""
         if self.rows.wide:
-            coefficients = _fixed_point(self.rows.gram, self.levels, self.q)
+            coefficients = orthogonal_shortcut(self.rows.gram, self.levels, self.q)
             if coefficients is not None:
                 return self.rows.combine(coefficients), coefficients
         try:
@@ -63,7 +64,7 @@ def dual_coefficients(gram: ArrayLike, weights: ArrayLike | None, alpha: float) 
     cosines = matrix / lengths
     cosines /= lengths[:, None]
     levels = _levels(checked_weights(weights, len(matrix)), lengths, q)
-    coefficients = _fixed_point(cosines, levels, q)
+    coefficients = orthogonal_shortcut(cosines, levels, q)
     if coefficients is not None:
         return coefficients / (lengths * np.sqrt(coefficients @ cosines @ coefficients))
     factor, order, rank, _ = lapack.dpstrf(cosines, lower=True)
@@ -78,20 +79,3 @@ def dual_coefficients(gram: ArrayLike, weights: ArrayLike | None, alpha: float) 
 def _levels(weights: Vector, lengths: Vector, q: float) -> Vector:
     levels = (weights / weights.max()) ** q * (lengths.min() / lengths) ** (1 - q)
     return np.maximum(levels / (levels.max() or 1), 1e-150)
-
-
-def _fixed_point(cosines: np.ndarray, levels: Vector, q: float) -> Vector | None:
-    """Solve each row's equation as if it were orthogonal to the others, while that converges fast.
-
-    It does when d is far above n, and then costs a few products in place of factorisations.
-    """
-    power = 1 / (1 + q)
-    coefficients, last = levels**power, np.inf
-    while (margins := cosines @ coefficients).min() > 0:
-        ratios = levels / (coefficients**q * margins)
-        error = np.abs(ratios - 1).max()
-        coefficients = coefficients * ratios**power
-        if error < 1e-15 or not error < 0.75 * last:
-            return coefficients if error < 1e-14 else None
-        last = error
-    return None

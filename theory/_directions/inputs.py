@@ -9,8 +9,7 @@ from scipy.sparse import issparse
 
 from theory._errors import InputError
 
-# Outside this range 1 + alpha or its reciprocal is not a float.
-ALPHA_RANGE = (1e-300, 1e300)
+MAX_ALPHA = 1e300  # its reciprocal is still a float
 
 
 def as_given(values: Any) -> np.ndarray:
@@ -67,6 +66,8 @@ def checked_signs(labels: ArrayLike, count: int) -> tuple[np.ndarray, Any]:
     if missing.size:
         raise InputError(f"the label of row {missing[0]} (from 0) is NaN")
     check_two_classes(classes)
+    if _float_or_nan(classes[0]) > _float_or_nan(classes[1]):  # as text, "+1" comes before "-1"
+        classes.reverse()
     return np.where(values == classes[1], 1.0, -1.0), classes[1]
 
 
@@ -94,9 +95,9 @@ def checked_weights(weights: ArrayLike | None, count: int) -> np.ndarray:
 def checked_alpha(alpha: Any) -> float:
     value = _float_or_nan(alpha)
     spelt_infinite = value == math.inf and "inf" in str(alpha).lower()
-    if not (spelt_infinite or ALPHA_RANGE[0] <= value <= ALPHA_RANGE[1]):
+    if not (spelt_infinite or 1 / MAX_ALPHA <= value <= MAX_ALPHA):
         raise InputError(
-            "alpha must be a positive number, from {:g} to {:g}, or inf for max-margin; ".format(*ALPHA_RANGE)
-            + f"it is {str(alpha)[:40]!r}"
+            f"alpha must be a positive number, from {1 / MAX_ALPHA:g} to {MAX_ALPHA:g}, or inf for "
+            f"max-margin; it is {str(alpha)[:40]!r}"
         )
     return value

@@ -92,7 +92,7 @@ def separate(rows: Rows) -> tuple[Vector, Vector, Vector]:
             raise NoSeparation(c)
         dt, dc = rows.newton_solver(s / c)(rows.combine(c) - t, 1 / c - margins)
         ds = (1 - s * dc) / c - s
-        length = _longest_step((c, dc), (s, ds), spare=0.02)
+        length = longest_step((c, dc), (s, ds), spare=0.02)
         t, c, s = (rows.rounded(x + dx * length) for x, dx in ((t, dt), (c, dc), (s, ds)))
     raise NoConvergence
 
@@ -105,7 +105,7 @@ def _start(problem: Problem) -> Point:
     return Point(t * scale, c * scale, targets, margins * scale - targets)
 
 
-def _longest_step(*moves: tuple[Vector, Vector], spare: Any) -> Any:
+def longest_step(*moves: tuple[Vector, Vector], spare: Any) -> Any:
     """The longest part of a step that leaves about `spare` of each positive value."""
     return 1 / max(1, *((-change / value).max() * (1 + spare) for value, change in moves))
 
@@ -123,7 +123,7 @@ def _step(
         dt, dc = newton(drift, aims + slacks - margins)
         change = dc / c
         dv, ds = aims - v - v * change * q, slacks - s - s * change
-        return Point(dt, dc, dv, ds), _longest_step((c, dc), (v, dv), (s, ds), spare=spare)
+        return Point(dt, dc, dv, ds), longest_step((c, dc), (v, dv), (s, ds), spare=spare)
 
     (_, dc, dv, ds), length = towards(targets, 0, 0)
     gap = c @ s

@@ -18,9 +18,17 @@ _BLOCK_ENTRIES = 1 << 16  # a block of rows stays in the cache between its two u
 class Rows(Protocol):
     """A matrix Z, with rows of length about 1, in some arithmetic."""
 
-    count: int
-    precision: int  # in bits
-    epsilon: Any
+    @property
+    def count(self) -> int:
+        """The number of rows."""
+
+    @property
+    def precision(self) -> int:
+        """The bits that a solution should have right."""
+
+    @property
+    def epsilon(self) -> Any:
+        """2^-precision."""
 
     def margins(self, direction: Vector) -> Vector:
         """Z t."""
@@ -36,6 +44,9 @@ class Rows(Protocol):
 
     def rounded(self, values: Vector) -> Vector:
         """The values as plain numbers of this arithmetic."""
+
+    def take(self, indices: np.ndarray) -> "Rows":
+        """The rows at these increasing indices."""
 
 
 def solver_from_inverse(
@@ -83,6 +94,9 @@ class FloatRows:
 
     def rounded(self, values: Vector) -> Vector:
         return np.asarray(values, dtype=float)
+
+    def take(self, indices: np.ndarray) -> "FloatRows":
+        return FloatRows(self.matrix[indices])
 
     def newton_solver(self, diagonal: Vector) -> NewtonSolver:
         upper = self._cholesky_factor(diagonal)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -27,9 +28,13 @@ _NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
 _OTHER_MARK = {".": ",", ",": "."}
 
 
+class NotTextError(InputError):
+    """The file is not text in the encoding that was tried."""
+
+
 def plain_name(name: str) -> str:
     """A name without regard to letter case, spaces, hyphens and underscores."""
-    return re.sub(r"[\s_-]+", "", name.casefold())
+    return re.sub(r"[\s_-]+", "", normalize("NFKC", name).casefold())
 
 
 def spreadsheet_text(text: str) -> str:
@@ -174,7 +179,9 @@ def read_table(
         ).to_numpy()
     except pd.errors.ParserError as error:
         cause = str(error).strip().rpartition("error: ")[2]
-        raise InputError(f"{path} has a row with too many cells or an open quote: {cause}") from None
+        raise InputError(
+            f"{path} has a row with too many cells or an open quote: {cause}"
+        ) from None
     cells = np.frompyfunc(str.strip, 1, 1)(cells)
     filled = cells.astype(bool)
     header = _header_row(path, cells, filled, {plain_name(name) for name in expect})
@@ -213,13 +220,15 @@ def _read_as_utf8(path: Path, encoding: str) -> bytes:
         text = "\0"
     if "\0" in text:
         name = encoding.removesuffix("-sig").upper()
-        raise InputError(f"{path} is not {name} text; save it as CSV in UTF-8")
+        raise NotTextError(f"{path} is not {name} text; save it as CSV in UTF-8")
     return text.encode()
 
 
 def _layout(path: Path, content: bytes) -> tuple[str, int]:
     """The separator that splits most of the first lines alike, and the most cells that it gives."""
-    sample = [line.decode() for line in islice(filter(bytes.strip, io.BytesIO(content)), _SAMPLE_LINES)]
+    sample = [
+        line.decode() for line in islice(filter(bytes.strip, io.BytesIO(content)), _SAMPLE_LINES)
+    ]
     # Quoted text is dropped, as the separators within it do not count.
     lines = re.sub(r'"[^"]*"', "", "".join(sample)).split("\n")
 
@@ -243,7 +252,9 @@ def _header_row(path: Path, cells: np.ndarray, filled: np.ndarray, expected: set
     usual = Counter(counts[rows].tolist()).most_common(1)[0][0]
     full = [row for row in rows if counts[row] >= usual - 1]
     for row in full:
-        if expected <= set(map(plain_name, cells[row])) and (expected or counts[row] >= usual or not cells[row, 0]):
+        if expected <= set(map(plain_name, cells[row])) and (
+            expected or counts[row] >= usual or not cells[row, 0]
+        ):
             return row
         if _mostly_numbers(cells[row, filled[row]]):
             break

@@ -1,0 +1,129 @@
+"""Any number of digits: refine the float solution and certify it.
+
+Where float64 cannot start this off, the interior-point method runs again in longer arithmetic.
+"""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from flint import ctx, fmpz_mat
+
+from theory._directions import interior, radius
+from theory._directions.balls import (
+    ExactProblem,
+    as_balls,
+    exact_decimals,
+    exact_problem,
+    midpoints,
+)
+from theory._directions.floats import Scaled
+from theory._directions.integers import integer_rows
+from theory._directions.interior import NoConvergence, NoSeparation
+from theory._directions.refine import refine
+from theory._directions.rows import Rows, Vector
+from theory._directions.separation import NotSeparableError, explain
+from theory._errors import InputError
+
+Certified = tuple[tuple[str, ...], Decimal, float]
+
+_LONG_PRECISIONS = (128, 256, 512, 1024, 2048)
+_MAX_LONG_WORK = 5e7  # in one interior-point step, counted in operations on the shortest numbers
+_MAX_ROWS_CHECKED_EXACTLY = 200
+
+
+def certified_direction(
+    features: np.ndarray,
+    signs: Vector,
+    weights: np.ndarray,
+    alpha: Any,
+    scaled: Scaled,
+    digits: int,
+) -> Certified:
+    """The direction's decimals, a radius below 10^-digits, and the least margin."""
+    # Rounding d entries moves the vector by up to sqrt(d)/2 in the last place.
+    places = digits + math.ceil(math.log10(features.shape[1]) / 2)
+    bits = math.ceil((places + 2) * math.log2(10))
+    exact_alpha = exact_decimals(np.array([alpha], dtype=object))[0] if scaled.q else None
+    # The gradient multiplies the error of a margin by alpha.
+    alpha_bits = round(-math.log2(scaled.q or 1))
+
+    def guard(precision: int) -> int:
+        return 4 * precision + alpha_bits
+
+    def working(precision: int) -> Any:
+        # The duality gap of max-margin is the square of the distance that it bounds.
+        return ctx.workprec((1 if scaled.q else 2) * bits + 2 * guard(precision))
+
+    def exact() -> ExactProblem:
+        return exact_problem(features, signs * scaled.lengths, weights, exact_alpha)
+
+    def finish(problem: ExactProblem, rows: Rows, t: Vector, c: Vector) -> Certified:
+        t, margins, distance = refine(problem, rows, t, c, bits=bits, guard=guard(rows.precision))
+        least = midpoints(margins * as_balls(scaled.lengths)).min() / radius.length(t)
+        decimals, bound = radius.printed(t, distance, places)
+        if not bound < Decimal(f"1e-{digits}"):
+            raise NoConvergence
+        return decimals, bound, float(least)
+
+    error = InputError(
+        "no radius could be certified: this problem needs more than float64 to start from, and is "
+        "too large for longer arithmetic. Rescale the features, narrow the range of the weights "
+        "or, if alpha is huge, ask for max-margin"
+    )
+    kept = np.arange(len(features))
+    try:
+        t, c = scaled.solve()
+    except NoConvergence as failure:
+        explained = explain(failure, scaled.rows.matrix)
+        if isinstance(explained, NotSeparableError):
+            error = explained
+            if _stands(explained, features, signs):
+                raise error from None
+    else:
+        with suppress(NoConvergence), working(scaled.rows.precision):
+            return finish(exact(), scaled.rows, t, c)
+        if not scaled.q:  # max-margin depends only on the rows near the margin
+            kept = np.flatnonzero(scaled.rows.margins(t) < 1.01 * scaled.levels)
+
+    shape = len(kept), features.shape[1]
+    work = shape[0] * (shape[1] * min(shape) + 1000)
+    for precision in _LONG_PRECISIONS:
+        if work * (precision / _LONG_PRECISIONS[0]) ** 2 > _MAX_LONG_WORK:
+            break
+        if precision < alpha_bits + 32:
+            continue
+        try:
+            with working(precision):
+                problem = exact()
+                rows = replace(problem.rows, precision=precision)
+                return finish(problem, rows, *_solve_long(problem, rows, kept))
+        except NoSeparation as failure:
+            if precision > _LONG_PRECISIONS[0]:
+                raise explain(failure, scaled.rows.matrix) from None
+        except NoConvergence:
+            continue
+    raise error
+
+
+def _solve_long(problem: ExactProblem, rows: Rows, kept: np.ndarray) -> tuple[Vector, Vector]:
+    with ctx.workprec(3 * rows.precision):
+        levels = midpoints(problem.levels[kept])
+        point = interior.solve(interior.Problem(rows.take(kept), levels, problem.q))
+    coefficients = as_balls(np.zeros(rows.count))
+    coefficients[kept] = point.coefficients
+    return point.direction, coefficients
+
+
+def _stands(error: NotSeparableError, features: np.ndarray, signs: Vector) -> bool:
+    """Whether the rows blamed in float64 cancel exactly, or are too many to check."""
+    rows = list(error.rows)
+    if len(rows) > _MAX_ROWS_CHECKED_EXACTLY:
+        return True
+    integers, _ = integer_rows(features[rows])
+    basis, nullity = fmpz_mat(integers.entries().T.tolist()).nullspace()
+    shares = [basis[i, 0] * int(signs[row]) for i, row in enumerate(rows)]
+    return nullity > 0 and (min(shares) >= 0 or max(shares) <= 0)
