@@ -1,0 +1,5 @@
+"""The loss audit. It only searches: every verdict comes from `verify._kernel.loss`."""
+
+from verify._audit.audit import audit_loss
+
+__all__ = ["audit_loss"]

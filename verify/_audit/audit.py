@@ -1,0 +1,206 @@
+"""The whole audit of one loss, under a hard time limit."""
+
+import pickle
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from theory._errors import InputError
+from theory._formula import parse_condition, parse_value, variables
+from theory._losses import LOSS_NAMES, formula_of
+from verify._audit.decision import Investigation, patience_levels
+from verify._audit.repair import Rescaling, repair_joins
+from verify._audit.smoothness import enclose_smoothness
+from verify._audit.tails import Tail, Theorem, Weights, find_tail, theorems_of, weights_of
+from verify._audit.wording import location
+from verify._findings import Finding, undecided
+from verify._isolation import LimitExceeded
+from verify._kernel import Rejected, Statement, Verdict
+from verify._kernel.loss import Claim
+from verify._kernel.loss_pieces import Shape
+from verify._prove import within_limit
+
+DEFAULT_TIMEOUT = 60.0
+PROPERTIES = (
+    "nonnegative",
+    "continuous",
+    "differentiable",
+    "convex",
+    "strictly_decreasing",
+    "vanishes",
+)
+
+_NOT_REACHED = undecided("The time limit came first. Try a longer one.")
+
+
+@dataclass(frozen=True)
+class Repair:
+    """A loss with the same tail whose joins are exactly smooth, and its own audit."""
+
+    constants: tuple[Rescaling, ...]
+    audit: "LossAudit"
+
+
+@dataclass(frozen=True)
+class LossAudit:
+    """What is known about a loss. Each `Finding` has a verdict, a summary and perhaps a witness.
+
+    `smoothness` encloses the best Lipschitz constant of the derivative. It is None if there is no
+    such constant (`smooth` is refuted) or if it was not enclosed.
+    """
+
+    formula: str
+    given: tuple[str, ...]
+    properties: Mapping[str, Finding]
+    smooth: Finding = _NOT_REACHED
+    smoothness: tuple[str, str] | None = None
+    tail: Tail = field(default_factory=Tail)
+    tail_function: Finding = _NOT_REACHED
+    tail_class: Finding = _NOT_REACHED
+    weights: Weights = field(default_factory=Weights)
+    theorems: Mapping[str, Theorem] = field(default_factory=dict)
+    repair: Repair | None = None
+    sample: Mapping[str, str] = field(default_factory=dict)  # parameters at which to draw it
+    joins: tuple[float, ...] = ()  # at those parameters
+
+    def findings(self) -> dict[str, Finding]:
+        more = ("smooth", "tail_function", "tail_class")
+        return {**self.properties, **{key: getattr(self, key) for key in more}}
+
+
+def audit_loss(
+    formula: str,
+    *,
+    given: Iterable[str] | str = (),
+    tail: str | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> LossAudit:
+    """Decide the properties of a loss in the margin z, given as a formula or by a built-in name.
+
+    Any other name in the formula is a parameter, and a property is proved only if it holds for all
+    values that satisfy `given`. `tail_class` is about the class of the tail function `tail`, or by
+    default about any class. `timeout` is a hard limit in seconds; what was decided by then is kept.
+
+    >>> audit_loss("paper").properties["convex"].summary
+    'At `z = 1` there is a kink: left slope -0.85852, right slope -1.'
+    """
+    hypotheses = (given,) if isinstance(given, str) else tuple(given)
+    formula, tail = formula_of(formula), tail and formula_of(tail)
+    check_names([formula, *filter(None, [tail])], hypotheses)
+    audit = _blank(formula, hypotheses)
+    with tempfile.TemporaryFile() as progress:
+
+        def work(seconds: float) -> None:
+            for stage in _Auditor(audit, tail, time.monotonic() + seconds).stages():
+                progress.write(pickle.dumps(stage))
+                progress.flush()
+
+        with suppress(LimitExceeded):
+            within_limit(work, timeout)
+        progress.seek(0)
+        with suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                audit = pickle.load(progress)
+    return audit
+
+
+def check_names(formulas: Iterable[str], given: Iterable[str]) -> None:
+    for formula in formulas:
+        names = variables(parse_value(formula))
+        if names and "z" not in names:
+            raise InputError(
+                f"a loss is a formula in the margin z, but {formula!r} has only {', '.join(names)}; "
+                f"the built-in losses are {', '.join(LOSS_NAMES)}"
+            )
+    for condition in given:
+        if "z" in variables(parse_condition(condition)):
+            raise InputError(
+                f"{condition!r} restricts z, but a loss is audited on the whole line; "
+                "hypotheses are for its parameters, and Piecewise is for its branches"
+            )
+
+
+def _blank(formula: str, given: tuple[str, ...]) -> LossAudit:
+    return LossAudit(formula, given, dict.fromkeys(PROPERTIES, _NOT_REACHED))
+
+
+class _Auditor:
+    def __init__(self, audit: LossAudit, tail: str | None, deadline: float) -> None:
+        self.audit, self.tail, self.deadline = audit, tail, deadline
+        self.investigation = Investigation(deadline)
+        self.claim = Claim(self._statement("continuous"))
+
+    def _statement(self, key: str) -> Statement:
+        statement = {"loss": self.audit.formula, "given": list(self.audit.given)}
+        return (
+            statement | {"properties": [key]} | ({"tail": self.tail} if key == "in_class" else {})
+        )
+
+    def _decided(self, key: str, so_far: Finding) -> Finding:
+        if so_far.verdict is not Verdict.UNDECIDED:
+            return so_far
+        return self.investigation.decide(self._statement(key))
+
+    def _update(self, **changes: object) -> LossAudit:
+        self.audit = replace(self.audit, **changes)  # type: ignore[arg-type]
+        return self.audit
+
+    def stages(self, *, repairing: bool = True) -> Iterator[LossAudit]:
+        """The audit as it stands after each step, the most important steps first."""
+        sample = self.investigation.sample(self._statement("continuous"))
+        for _ in patience_levels(self.investigation.library):
+            for key, so_far in self.audit.properties.items():
+                decided = {key: self._decided(key, so_far)}
+                yield self._update(properties={**self.audit.properties, **decided})
+            if sample is not None and self.audit.tail.kind is None:
+                yield self._with_tail(sample)
+            yield self._update(smooth=self._decided("smooth", self.audit.smooth))
+            if self.audit.smooth.verdict is not Verdict.REFUTED and not self.audit.smoothness:
+                yield self._with_smoothness()
+            in_class = "in_class" if self.tail else "in_some_class"
+            self._update(tail_function=self._decided("tail_function", self.audit.tail_function))
+            self._update(tail_class=self._decided(in_class, self.audit.tail_class))
+            yield self._with_theorems()
+        if repairing and self.audit.properties["differentiable"].verdict is Verdict.REFUTED:
+            yield from self._with_repair()
+
+    def _shape(self, values: Mapping[str, str] | None = None) -> Shape | None:
+        claim = Claim(self._statement("continuous"), values)
+        with suppress(Rejected):
+            return self.investigation.shape(claim, {} if values else dict(self.audit.sample))[0]
+        return None
+
+    def _with_tail(self, sample: Mapping[str, str]) -> LossAudit:
+        tail = find_tail(self.claim.formulas["loss"], self.claim.given)
+        shape = self._shape(sample)
+        joins = tuple(float(location(join.place)) for join in shape.joins) if shape else ()
+        return self._update(tail=tail, weights=weights_of(tail), sample=sample, joins=joins)
+
+    def _with_smoothness(self) -> LossAudit:
+        finding = enclose_smoothness(self.investigation, self._statement("smooth"))
+        if finding is None or finding.certificate is None:
+            return self.audit
+        proved = finding.certificate.statement
+        return self._update(smooth=finding, smoothness=(proved["at_least"], proved["smoothness"]))
+
+    def _with_theorems(self) -> LossAudit:
+        audit = self.audit
+        any_class = self._decided("in_some_class", _NOT_REACHED) if self.tail else audit.tail_class
+        findings = {
+            **audit.properties,
+            "in any tail class": any_class,
+            "a tail function": audit.tail_function,
+        }
+        loss, given = self.claim.formulas["loss"], self.claim.given
+        return self._update(theorems=theorems_of(loss, given, findings, audit.tail, self._shape()))
+
+    def _with_repair(self) -> Iterator[LossAudit]:
+        shape = self._shape()
+        repaired = shape and repair_joins(self.claim.formulas["loss"], shape, {**self.audit.sample})
+        if repaired:
+            formula, constants = repaired
+            auditor = _Auditor(_blank(formula, self.audit.given), self.tail, self.deadline)
+            for stage in auditor.stages(repairing=False):
+                yield self._update(repair=Repair(tuple(constants), stage))

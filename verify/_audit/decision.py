@@ -1,0 +1,199 @@
+"""Decide statements about one loss: look for an unmet need, then prove that all are met."""
+
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
+
+from theory._formula import Node, number, unparse
+from verify._audit import scan, wording
+from verify._audit.cuts import find_cuts
+from verify._audit.lemmas import Lemmas, Library
+from verify._findings import Evidence, Finding, certified, undecided
+from verify._kernel import Proof, Rejected, Statement
+from verify._kernel.loss import DEFINITIONS, Claim, is_unmet, on_piece, parameters_of
+from verify._kernel.loss_needs import Need
+from verify._kernel.loss_pieces import Piece, Shape
+from verify._kernel.real.context import NONNEGATIVE, Undetermined
+from verify._kernel.real.reading import parse
+from verify._kernel.side_conditions import links
+from verify._search.refuter import Point, find_point, find_witness
+from verify._search.refuter.undefined import UndefinedSearch
+from verify._search.side_conditions import simple_points
+from verify._sides import point_text
+
+_PARAMETER_TRIES = 8
+
+
+def patience_levels(library: Library) -> Iterator[None]:
+    """Rounds in which a lemma gets ever more time, so that a hard one cannot starve the rest."""
+    for share in (1 / 20, 1 / 3):
+        library.patience = max(0.5, share * (library.deadline - time.monotonic()))
+        yield
+
+
+def interval_of(piece: Piece) -> scan.Interval:
+    low, high = (None if end is None else wording.location(end) for end in (piece.low, piece.high))
+    return low, high
+
+
+class Investigation:
+    """Statements that share a loss and its hypotheses, and so their cuts and lemmas."""
+
+    def __init__(self, deadline: float) -> None:
+        self.library = Library(deadline)
+        self._cuts: dict[tuple[Node, bool], list[str]] = {}
+
+    def sample(self, statement: Statement) -> Point | None:
+        """Simple values of the parameters that meet the hypotheses."""
+        given = [parse(text) for text in statement["given"]]
+        for point in self._simple(statement):
+            return point
+        return find_point(given, self.library.soon(), names=parameters_of(statement))
+
+    def _simple(self, statement: Statement) -> Iterator[Point]:
+        given = [link for text in statement["given"] for link in links(parse(text))]
+        for point in simple_points(parameters_of(statement), given):
+            yield {name: str(value) for name, value in point.items()}
+
+    def shape(self, claim: Claim, sample: Point) -> tuple[Shape, Proof]:
+        """The pieces, and a proof of them whose lemmas grow as the shape is put to use."""
+        key = claim.formulas["loss"], claim.half
+        if key not in self._cuts:
+            self._cuts[key] = find_cuts(claim, sample, self.library)
+        lemmas = Lemmas(self.library)
+        shape = claim.shape(self._cuts[key], lemmas)
+        return shape, {"parameters": sample, "cuts": self._cuts[key], "lemmas": lemmas.proofs}
+
+    def decide(self, statement: Statement) -> Finding:
+        sample = self.sample(statement)
+        if sample is None:
+            return undecided("No values of the parameters were found that meet the hypotheses.")
+        try:
+            self.shape(Claim(statement), sample)
+        except Rejected:
+            if hole := self._hole(statement):
+                return hole
+        if refutation := self.refute(statement, sample):
+            return refutation
+        try:
+            return self.prove(statement, sample)
+        except Rejected as reason:
+            obstacle = reason
+        for values in self._other_parameters(statement, sample):
+            if refutation := self.refute(statement, values):
+                return refutation
+        return self._refute_definition(statement, sample) or undecided(_advice(obstacle))
+
+    def prove(self, statement: Statement, sample: Point, **extra: object) -> Finding:
+        claim = Claim(statement)
+        shape, proof = self.shape(claim, sample)
+        for rule in claim.rules:
+            claim.require(shape, rule)
+        proof |= extra
+        if "attained" in proof:
+            claim.require_attained(shape, *proof["attained"])
+        scope = " for all parameters that meet the hypotheses" if sample else ""
+        summary = f"The loss is {wording.claimed(statement)}{scope}."
+        evidence = wording.proof_evidence(shape, claim.rules)
+        return certified("loss", statement, proof, summary, evidence=evidence)
+
+    def refute(self, statement: Statement, values: Point) -> Finding | None:
+        claim = Claim(statement, values)
+        try:
+            shape, proof = self.shape(claim, {})
+        except Rejected:
+            return None
+        for rule in claim.rules:
+            with suppress(Rejected):
+                for need in claim.needs(shape, rule) if rule != "below" else ():
+                    point = self._counterexample(need)
+                    if point is not None and is_unmet(need, point):
+                        failure = wording.failure(shape, rule, need, point)
+                        proof |= {"fails": rule, "point": point}
+                        return _refutation(statement, values, proof, failure)
+        if "below" in claim.rules:
+            return self._refute_definition(statement, values, ["below"], quickly=True)
+        return None
+
+    def _counterexample(self, need: Need) -> Point | None:
+        """A value of z to try, which is no value at all for a need that is about one place."""
+        inequality, fact = on_piece(need), need.fact
+        if inequality is None or fact is None or not isinstance(need.where, Piece):
+            return {}
+        if need.region.context.knows(fact):
+            return None
+        if witness := self.library.witness(inequality):
+            return witness
+        sign = -1 if fact.signs == NONNEGATIVE else 1
+        worst = scan.highest(fact.term, interval_of(need.where), sign)
+        if worst is None or not worst[1] > 0:
+            return None
+        z = scan.shortest(worst[0], lambda z: is_unmet(need, {"z": str(z)}))
+        return {"z": unparse(number(z))}
+
+    def _other_parameters(self, statement: Statement, sample: Point) -> list[Point]:
+        """Those at which a lemma failed, with the sample filling their gaps, then simple ones."""
+        failures = [
+            {name: point.get(name, value) for name, value in sample.items()}
+            for point in reversed(self.library.witnesses())
+        ]
+        simple = islice(self._simple(statement), _PARAMETER_TRIES)
+        points = {tuple(p.items()): p for p in [*failures[:_PARAMETER_TRIES], *simple]}
+        return [point for point in points.values() if point != sample]
+
+    def _refute_definition(
+        self,
+        statement: Statement,
+        values: Point,
+        rules: list[str] | None = None,
+        *,
+        quickly: bool = False,
+    ) -> Finding | None:
+        """This needs no pieces, so it also serves where they could not be found."""
+        claim = Claim(statement, values)
+        for rule in filter(DEFINITIONS.__contains__, rules or claim.rules):
+            definition = claim.definition(rule)
+            point = self.library.witness(definition)
+            if point is None and not quickly:
+                deadline = min(self.library.soon(), time.monotonic() + 1)
+                point = (find_witness({**definition, "integer": []}, deadline) or {}).get("witness")
+            if point is not None:
+                with suppress(Rejected):
+                    failure = wording.broken_definition(rule, definition, point)
+                    proof = {"definition": rule, "point": point}
+                    return _refutation(statement, values, proof, failure)
+        return None
+
+    def _hole(self, statement: Statement) -> Finding | None:
+        claim = Claim(statement)
+        given = [*claim.given, *[parse("z > 0")] * claim.half]
+        search = UndefinedSearch(Node(">=", (claim.formulas["loss"], number(0))), given, ())
+        hole = search.run(self.library.soon(), evaluations=400)
+        if hole is None:
+            return None
+        where = f" at {point_text(hole[1])}" if hole[1] else ""
+        return undecided(
+            f"The loss is undefined{where}: it needs `{unparse(hole[0])}`. Give it a branch there "
+            "with Piecewise, or a hypothesis on its parameters.",
+            witness=hole[1],
+        )
+
+
+def _refutation(
+    statement: Statement, values: Mapping[str, str], proof: Proof, failure: wording.Failure
+) -> Finding:
+    sentence, witness, facts = failure
+    summary = sentence + (f", for {point_text(values)}." if values else ".")
+    proof = {**proof, "parameters": values}
+    evidence = Evidence(facts=facts)
+    return certified(
+        "loss", statement, proof, summary, witness={**witness, **values}, evidence=evidence
+    )
+
+
+def _advice(obstacle: Rejected) -> str:
+    if isinstance(obstacle, Undetermined) and "z" not in obstacle.term.variables:
+        return f"It depends on the sign of `{obstacle.term}`. State that sign as a hypothesis."
+    reason = str(obstacle) if len(str(obstacle)) < 300 else "a long inequality is not established"
+    return f"No counterexample was found, and no proof: {reason}. Try a longer time limit."

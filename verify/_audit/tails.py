@@ -1,0 +1,160 @@
+"""How a loss decays, and what follows from that for importance weights and the two papers."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from theory._formula import Node, substitute, to_sympy
+from verify._findings import Finding
+from verify._kernel import Rejected, Verdict, conjunction
+from verify._kernel.loss_pieces import Shape
+from verify._kernel.real.factors import factor
+from verify._kernel.real.limits import Asymptote, asymptote
+from verify._kernel.real.reading import parse
+from verify._kernel.real.terms import derivative
+
+_BY_GROWTH_OVER_Z = {-1: "stretched", 0: "exponential", 1: "superexponential"}
+
+
+@dataclass(frozen=True)
+class Tail:
+    """`kind` is None if it could not be found. The loss over `leading_term` tends to 1."""
+
+    kind: str | None = None
+    alpha: str | None = None
+    leading_term: str | None = None
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Whether importance weights change the limit direction of descent on separable data.
+
+    Where they do, for nearly orthogonal examples, a margin grows as its weight to the power
+    `margin_exponent`, and an imbalance tau is undone by the weight tau to the `balancing_exponent`.
+    """
+
+    survive: bool | None = None
+    margin_exponent: str | None = None
+    balancing_exponent: str | None = None
+    reason: str = "The tail is not known."
+
+
+@dataclass(frozen=True)
+class Theorem:
+    """Whether a theorem's hypotheses on the loss are met; None if that was not decided."""
+
+    applies: bool | None
+    reason: str
+
+
+def _far_out(text: str, loss: Node, given: Sequence[Node]) -> Asymptote:
+    return asymptote(substitute(parse(text), {"loss": loss}), "z", given=given)
+
+
+def find_tail(loss: Node, given: Sequence[Node]) -> Tail:
+    with suppress(Rejected):
+        end = _far_out("loss", loss, given)
+        if end.sign == 0:
+            return Tail("finite", leading_term="0")
+        leading = _product(end.coefficient, end.scale)
+        if end.growth >= 0:
+            return Tail("none", leading_term=leading)
+        power = _far_out("-log(Abs(loss))/log(z)", loss, given)
+        if power.growth == 0:
+            return Tail("polynomial", power.coefficient, leading)
+        if power.growth < 0:
+            return Tail("subpolynomial", leading_term=leading)
+        rate = _far_out("-log(Abs(loss))/z", loss, given)
+        return Tail(_BY_GROWTH_OVER_Z[rate.growth], leading_term=leading)
+    return Tail()
+
+
+def _simplified(text: str) -> str:
+    return str(to_sympy(parse(text)))
+
+
+def _product(coefficient: str, scale: str) -> str:
+    return _simplified(f"({coefficient})*({scale})")
+
+
+def weights_of(tail: Tail) -> Weights:
+    """In the limit an example pulls with weight * |loss'(margin)|, and its margin is proportional
+    to that pull. With |loss'| about z**-(alpha + 1), margin**(alpha + 2) goes as the weight."""
+    if tail.kind in ("polynomial", "subpolynomial"):
+        power = f"({tail.alpha or 0}) + 2"
+        margin, balancing = _simplified(f"1/({power})"), _simplified(power)
+        reason = (
+            f"For nearly orthogonal examples a margin grows as `weight**({margin})`, so the weight "
+            f"`tau**({balancing})` undoes an imbalance `tau`."
+        )
+        return Weights(True, margin, balancing, reason)
+    if tail.kind == "finite":
+        return Weights(False, reason="Every large enough margin costs 0, whatever its weight.")
+    if tail.kind == "none":
+        return Weights(reason="The loss does not vanish, so its tail sets no limit direction.")
+    if tail.kind is None:
+        return Weights()
+    return Weights(False, reason="The tail falls faster than every power: the limit is max-margin.")
+
+
+def _is_shifted_power(shape: Shape | None) -> bool | None:
+    """Whether the last piece is c (z + s)**-alpha: those are the g for which g/g' is linear."""
+    if shape is None:
+        return None
+    value, slope, curvature = shape.pieces[-1].orders
+    with suppress(Rejected):
+        bend = value * curvature  # (g/g')' is 1 - bend/g'**2, and this is that ratio's derivative
+        return not factor(derivative(bend, "z") * slope - bend * curvature * 2)[0]
+    return None
+
+
+def _is_one_exponential(loss: Node, given: Sequence[Node]) -> bool | None:
+    """Whether loss * exp(c z) has a finite nonzero limit for some c."""
+    with suppress(Rejected):
+        rate = _far_out("-log(Abs(loss))/z", loss, given).coefficient
+        return _far_out(f"loss*exp(({rate})*z)", loss, given).growth == 0
+    return None
+
+
+def _needing(findings: Mapping[str, Finding], keys: Sequence[str], then: Theorem) -> Theorem:
+    verdict = conjunction([findings[key].verdict for key in keys])
+    if verdict is Verdict.PROVED or (verdict is Verdict.UNDECIDED and then.applies is False):
+        return then
+    names = " or ".join(k.replace("_", " ") for k in keys if findings[k].verdict is verdict)
+    if verdict is Verdict.REFUTED:
+        return Theorem(False, f"The loss is not {names}.")
+    return Theorem(None, f"It is not known whether the loss is {names}.")
+
+
+def theorems_of(
+    loss: Node,
+    given: Sequence[Node],
+    findings: Mapping[str, Finding],
+    tail: Tail,
+    shape: Shape | None,
+) -> dict[str, Theorem]:
+    """`findings` has the six properties, "in some tail class" and "a tail function"."""
+    unknown = Theorem(None, "The form of the tail is not known.")
+    is_power = tail.kind and tail.kind == "polynomial" and _is_shifted_power(shape)
+    power = {
+        True: Theorem(True, f"Up to scale it is in their family, with `alpha = {tail.alpha}`."),
+        False: Theorem(False, "Its tail is not exactly a power of `z + s`."),
+    }.get(is_power, unknown)  # type: ignore[arg-type]
+    first_power = power
+    if power.applies and tail.alpha != "1":
+        first_power = Theorem(False, f"It is stated for `alpha = 1`, not `{tail.alpha}`.")
+    is_exponential = tail.kind and tail.kind == "exponential" and _is_one_exponential(loss, given)
+    exponential = {
+        True: Theorem(True, "Descent on it tends to max-margin, whose error this bounds below."),
+        False: Theorem(False, "Its tail does not tend to a multiple of `exp(-c*z)`."),
+    }.get(is_exponential, unknown)  # type: ignore[arg-type]
+    wang = ("differentiable", "convex", "strictly_decreasing")
+    upper = Theorem(True, "It bounds the risk of descent on this loss from above.")
+    lower = Theorem(True, "It bounds the worst risk in this tail function's class from below.")
+    return {
+        "wang/proposition-3.1": _needing(findings, wang, power),
+        "wang/theorem-3.2": _needing(findings, wang, first_power),
+        "wang/theorem-3.3": _needing(findings, wang, exponential),
+        "schliserman/theorem-1": _needing(findings, ["in any tail class"], upper),
+        "schliserman/theorem-2": _needing(findings, ["a tail function"], lower),
+    }

@@ -1,0 +1,162 @@
+"""What a verdict on a loss says to the reader."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from math import inf, isnan
+
+from verify._audit import scan
+from verify._findings import Cell, Evidence, Table
+from verify._kernel import Statement
+from verify._kernel.loss_needs import Need, inner_points
+from verify._kernel.loss_pieces import Crossing, Join, Piece, Place, Shape, Value
+from verify._kernel.real.enclosures import constant_ball
+from verify._kernel.real.reading import parse
+from verify._kernel.real.terms import Term, constant
+from verify._sides import point_text, sides_at
+
+_NAMES = {
+    "strictly_decreasing": "strictly decreasing",
+    "vanishes": "vanishing at infinity",
+    "tail_function": "a tail function on `z >= 0`",
+    "in_some_class": "in the class of some tail function",
+}
+_REASONS = {
+    "sign": "Every piece, and the value at every join, is at least 0.",
+    "no_jump": "At every join, both limits equal the value.",
+    "no_kink": "At every join, the slopes from both sides are equal.",
+    "convex_kinks": "The slope does not fall across any join.",
+    "curvature": "On every piece, the second derivative is at least 0.",
+    "slope": "On every piece, the derivative is at most 0.",
+    "no_rise": "The value does not rise across any join.",
+    "no_flat": "Every piece is analytic and not constant, so no part of it is flat.",
+    "limit": "The last piece tends to 0.",
+    "start": "At 0 the value is at least 1/2, and the slope is between -1 and -1/2.",
+    "bounded_curvature": "On every piece, the second derivative is bounded.",
+    "below": "On `z >= 0` the loss is at most the tail function.",
+}
+_QUANTITIES = {
+    "sign": ("the loss", "below 0"),
+    "slope": ("the derivative", "so the loss increases"),
+    "curvature": ("the second derivative", "below 0"),
+    "bounded_curvature": ("the second derivative", "beyond the stated constant"),
+}
+_BROKEN_DEFINITIONS = {
+    "sign": "The loss is negative",
+    "slope": "The loss rises from `z` to `y`",
+    "no_flat": "The loss does not fall from `z` to `y`",
+    "curvature": "The loss lies above its chord half way from `z` to `y`",
+    "below": "The loss is above the tail function",
+}
+
+Failure = tuple[str, dict[str, str], dict[str, Cell]]  # a sentence, a witness and facts
+
+
+def claimed(statement: Statement) -> str:
+    names = dict(_NAMES)
+    if "tail" in statement:
+        names["in_class"] = f"in the class of `{statement['tail']}`"
+    words = [names.get(key, key) for key in statement["properties"]]
+    listed = " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    if "smoothness" in statement:
+        listed += f", with smoothness constant `{statement['smoothness']}`"
+    return listed
+
+
+def proof_evidence(shape: Shape, rules: list[str]) -> Evidence:
+    rows = [
+        [
+            f"{place_text(piece.low, '-oo')} to {place_text(piece.high, 'oo')}",
+            f"`{piece.orders[0]}`",
+        ]
+        for piece in shape.pieces
+    ]
+    return Evidence(
+        tables=[Table("The loss, piece by piece", ["z", "loss"], rows)],
+        outline=[_REASONS[r] for r in rules if shape.joins or "any join" not in _REASONS[r]],
+    )
+
+
+def location(place: Term | Crossing) -> Fraction:
+    """Where a join of a loss without parameters is, to far more digits than a float."""
+    if isinstance(place, Term):
+        return scan.approximate(place)
+    return scan.zero_between(place.gap, *map(scan.approximate, place.ends))
+
+
+def place_text(place: Place, infinite: str = "") -> str:
+    if isinstance(place, Crossing):
+        return f"{float(location(place)):.12g}"
+    return infinite if place is None else str(place)
+
+
+def _decimal(value: Value, place: Place = None, digits: int = 5) -> str:
+    if isinstance(value, float):
+        return "undefined" if isnan(value) else "oo" if value == inf else "-oo"
+    if value.rational is not None and len(str(value)) <= 8:
+        return str(value)
+    if isinstance(place, Crossing):
+        ball = scan.value_at(value, location(place))
+    else:
+        ball = constant_ball(value, 4096)
+    return "0" if ball is None else str(ball.mid().str(digits, radius=False))
+
+
+def _apart(values: list[Value], place: Place) -> list[str]:
+    """Decimals with enough digits to tell different values apart."""
+    for digits in (5, 15, 40, 200):
+        texts = [_decimal(value, place, digits) for value in values]
+        if len(set(texts)) >= len({_decimal(value, place, 200) for value in values}):
+            break
+    return texts
+
+
+def failure(shape: Shape, rule: str, need: Need, point: Mapping[str, str]) -> Failure:
+    if isinstance(need.where, Join):
+        return _at_join(shape, rule, need, need.where)
+    if point:
+        quantity, verdict = _QUANTITIES[rule]
+        value = sides_at(parse(f"{need.left} >= 0"), point).left
+        return f"At {point_text(point)} {quantity} is {value}, {verdict}", dict(point), {}
+    return _of_piece(shape, rule, need, need.where)
+
+
+def _at_join(shape: Shape, rule: str, need: Need, join: Join) -> Failure:
+    at = place_text(join.place)
+    witness, here = {"z": at}, f"At `z = {at}`"
+    if isinstance(join.value, float):
+        return f"{here} the loss is undefined", witness, {}
+    if rule == "sign":
+        return f"{here} the loss is {_decimal(join.value, join.place)}, below 0", witness, {}
+    if rule == "start":
+        quantity, wanted = ("value", "at least 1/2")
+        if need.right != constant(Fraction(1, 2)):
+            quantity, wanted = "slope", "between -1 and -1/2"
+        value = _apart([need.left, need.right], None)[0]
+        return f"{here} the {quantity} is {value}, not {wanted}", witness, {quantity: value}
+    order, noun = (1, "slope") if "kink" in rule else (0, "limit")
+    sides = {"left": (join.left, 1), "right": (join.right, -1)}
+    values = {f"{side} {noun}": shape.end(p, order, way) for side, (p, way) in sides.items() if p}
+    if order == 0:
+        values["value"] = join.value
+    facts = dict(zip(values, _apart(list(values.values()), join.place), strict=True))
+    listed = ", ".join(f"{name} {text}" for name, text in facts.items())
+    return f"{here} there is a {'kink' if order else 'jump'}: {listed}", witness, {**facts}
+
+
+def _of_piece(shape: Shape, rule: str, need: Need, piece: Piece) -> Failure:
+    if rule == "limit":
+        limit = _decimal(need.left)
+        return f"As `z` grows the loss tends to {limit}", {"z": "oo"}, {"limit": limit}
+    if rule == "no_flat" and (points := inner_points(piece)):
+        first, second = _apart([need.left, need.right], None)
+        sentence = f"The loss is {first} at `z = {points[0]}` and {second} at `y = {points[1]}`"
+        return sentence, {"z": str(points[0]), "y": str(points[1])}, {}
+    is_lower = isinstance(shape.end(piece, 2, -1), float)
+    end = place_text(piece.low, "-oo") if is_lower else place_text(piece.high, "oo")
+    return f"The second derivative is unbounded as `z` approaches {end}", {"z": end}, {}
+
+
+def broken_definition(rule: str, statement: Statement, point: Mapping[str, str]) -> Failure:
+    sides = sides_at(parse(statement["claim"]), point)
+    sentence = f"{_BROKEN_DEFINITIONS[rule]} at {point_text(point)}"
+    return f"{sentence} ({sides.left} against {sides.right})", dict(point), {}
