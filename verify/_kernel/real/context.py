@@ -24,6 +24,9 @@ class Fact(NamedTuple):
     term: Term
     signs: int
 
+    def negation(self) -> "Fact":
+        return Fact(self.term, ANY & ~self.signs)
+
     def __str__(self) -> str:
         return f"{self.term} {RELATION[self.signs]} 0"
 

@@ -13,7 +13,6 @@ from verify._kernel import Proof, Rejected
 from verify._kernel.real import calculus, reading
 from verify._kernel.real.arithmetic import contradictory
 from verify._kernel.real.context import (
-    ANY,
     NEGATIVE,
     NONNEGATIVE,
     NONPOSITIVE,
@@ -137,6 +136,13 @@ def substitute(goal: Goal, step: Proof) -> list[Goal]:
     return [Goal(goal.context, equal), Goal(context, Fact(term, goal.fact.signs))]
 
 
+def contrapose(goal: Goal, step: Proof) -> list[Goal]:
+    """Suppose that the target fails, and show from the other facts that one fact then fails too."""
+    facts = list(goal.context.facts)
+    denied = facts.pop(step["fact"]).negation()
+    return [Goal(Context([*facts, goal.fact.negation()], goal.context.integers), upright(denied))]
+
+
 def cancel(goal: Goal, step: Proof) -> list[Goal]:
     """Clear denominators and drop the factors whose strict sign is known."""
     factors, signs = goal.context.cancel(goal.fact)
@@ -184,7 +190,7 @@ def apply(goal: Goal, step: Proof) -> list[Goal]:
 def arithmetic(goal: Goal, step: Proof) -> list[Goal]:
     """z3 finds that some of the facts contradict the target's negation."""
     facts = [goal.context.facts[index] for index in step["facts"]]
-    facts.append(Fact(goal.fact.term, ANY & ~goal.fact.signs))
+    facts.append(goal.fact.negation())
     if not contradictory(goal.context, facts, bits=step["bits"]):
         raise Rejected(f"z3 does not confirm {goal.fact}")
     return []
@@ -200,7 +206,7 @@ RULES: dict[str, Callable[[Goal, Proof], list[Goal]]] = {
     rule.__name__: rule
     for rule in (
         *(known, have, cases, whole, assume, either, unfold, lemma, substitute),
-        *(cancel, divide, add, apply, arithmetic),
+        *(contrapose, cancel, divide, add, apply, arithmetic),
         *(calculus.monotone, calculus.concave, calculus.minimum, calculus.boxes),
     )
 }
