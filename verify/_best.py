@@ -205,7 +205,7 @@ class _BestSearch:
     def _between(self, a: Fraction, b: Fraction) -> Fraction | None:
         """A short number near the middle (in ratio, if they are far apart); None if too close."""
         small, large = sorted((a, b), key=abs)
-        if abs(a - b) <= max(_RESOLUTION * abs(large), _NEGLIGIBLE, self.is_integer):
+        if abs(a - b) <= (1 if self.is_integer else max(_RESOLUTION * abs(large), _NEGLIGIBLE)):
             return None
         middle = (a + b) / 2
         if a * b < 0:

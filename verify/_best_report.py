@@ -25,7 +25,7 @@ def report_best(
         summary = f"No best `{constant}` was found: the claim {outcome} of the values tried."
         return undecided(summary), {}, details
 
-    findings = {}
+    findings: dict[str, Finding] = {}
     for threshold in best.thresholds:
         parts = {
             f"{constant} = {threshold.holds_at}": threshold.proof,

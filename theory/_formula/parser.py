@@ -88,7 +88,7 @@ class _Reader:
         self.functions = functions
         self.tokens = tokenize(text)
         self.words = [token.text if token.kind == "sign" else "_" for token in self.tokens]
-        self.expanded_digits: Fraction | int = 0
+        self.expanded_digits = 0
         self.offsets = [0, *accumulate(len(word) + 1 for word in self.words)]
 
     def read(self) -> Node:
@@ -116,12 +116,12 @@ class _Reader:
     def _too_deep(self, position: int) -> FormulaError:
         return FormulaError(f"operations may nest at most {MAX_DEPTH} deep", self.text, position)
 
-    def _node(self, source: ast.expr, depth: int, power: Fraction | int) -> Node:
+    def _node(self, source: ast.expr, depth: int, power: int) -> Node:
         """`power` is the product of the constant exponents above: what expanding would cost."""
         if depth > MAX_DEPTH:
             raise self._too_deep(self._token(source.col_offset).position)
 
-        def part(child: ast.expr, *, condition: bool = False, raised: Fraction | int = 1) -> Node:
+        def part(child: ast.expr, *, condition: bool = False, raised: int = 1) -> Node:
             node = self._node(child, depth + 1, power * raised)
             if node.is_condition != condition:
                 wanted = "a comparison" if condition else "a value, not a comparison"
@@ -135,7 +135,7 @@ class _Reader:
                 exponent = self._node(right, depth + 1, 1)
                 if exponent.is_condition:
                     raise self._error("expected a value, not a comparison", right)
-                size = max(1, abs(rational_value(exponent) or 0), _constant_size(exponent))
+                size = max(1, _constant_size(exponent))
                 if size * power > MAX_POWER:
                     problem = f"a constant power may be at most {MAX_POWER}"
                     raise self._error(f"{problem}; write exp(b*log(a)) for a**b", right)
@@ -174,7 +174,7 @@ class _Reader:
                 raise FormulaError(problem, self.text, self.text.index(",", end))
         raise self._error("a value is missing or misplaced", source)
 
-    def _leaf(self, source: ast.Name, power: Fraction | int) -> Node:
+    def _leaf(self, source: ast.Name, power: int) -> Node:
         token = self._token(source.col_offset)
         if token.kind == "number":
             mantissa, _, exponent = token.text.lower().partition("e")
@@ -227,8 +227,8 @@ class _Reader:
 
 
 def _constant_size(exponent: Node) -> int:
-    """The size of a constant such as sqrt(10**100), which sympy would work out and raise to."""
-    if exponent.op == "number" or variables(exponent):
+    """Rounded up. Even for sqrt(10**100), sympy would work the power out."""
+    if variables(exponent):
         return 0
     try:
         return math.ceil(abs(_estimate(exponent)))

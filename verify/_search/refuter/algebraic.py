@@ -7,26 +7,30 @@ from functools import reduce
 from typing import Any, Literal
 
 import z3
+from flint import fmpq
 
 from theory._formula import Node, domain_conditions, number, rational_value
 from verify._search.refuter.simple import closed_forms, exact_text
 
 _LARGEST_EXPONENT = 12
-_OPERATIONS: dict[str, Callable[..., Any]] = {
+OPERATORS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
     "/": operator.truediv,
     "neg": operator.neg,
-    "Abs": z3.Abs,
-    "Min": lambda *parts: reduce(lambda a, b: z3.If(a < b, a, b), parts),
-    "Max": lambda *parts: reduce(lambda a, b: z3.If(a > b, a, b), parts),
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
     "==": operator.eq,
     "!=": operator.ne,
+}
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    **OPERATORS,
+    "Abs": z3.Abs,
+    "Min": lambda *parts: reduce(lambda a, b: z3.If(a < b, a, b), parts),
+    "Max": lambda *parts: reduce(lambda a, b: z3.If(a > b, a, b), parts),
     "true": lambda: z3.BoolVal(True),
     "chain": z3.And,
     "and": z3.And,
@@ -53,7 +57,7 @@ def solve(
 
     def translate(node: Node) -> Any:
         if (value := rational_value(node)) is not None:
-            return z3.RealVal(str(value))
+            return z3.RealVal(str(fmpq(value.numerator, value.denominator)))
         if node.op == "name":
             return symbols[str(node.value)]
         args = [term(arg) for arg in node.args]

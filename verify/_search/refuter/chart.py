@@ -69,6 +69,7 @@ class Axis:
     is_solved: bool
     anchors: list[Anchor] = field(default_factory=list)
     checks: list[Score] = field(default_factory=list)
+    unsolved_landmarks: list[Function] = field(default_factory=list)
 
     def value(self, place: Place, earlier: Values) -> arb:
         anchor, side, reach = place
@@ -136,7 +137,10 @@ class Chart:
             axis = self._last(*equation) if variables(*equation) else None
             if axis is None or axis.is_solved or len(axis.anchors) >= _MOST_ANCHORS:
                 continue
-            for root in roots(*equation, axis.name):
+            solutions = roots(*equation, axis.name)
+            if not solutions:
+                axis.unsolved_landmarks.append(compile_value(Node("-", equation), self.slots))
+            for root in solutions:
                 new = self.anchor(root)
                 if all(new.node != anchor.node for anchor in axis.anchors):
                     axis.anchors.append(new)

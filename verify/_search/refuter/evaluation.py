@@ -183,7 +183,7 @@ def _any_of(scores: list[float]) -> float:
 def _compile_relation(relation: Node, slots: Mapping[str, int], measure: Measure | None) -> Score:
     op, (left, right) = relation.op, relation.args
     signed = [(1, left), (-1, right)]
-    if measure == "terms" or 0 in map(rational_value, relation.args):
+    if measure == "terms" or number(0) in relation.args:
         signed = [*_terms(left, 1), *_terms(right, -1)]
     added = [compile_value(term, slots) for sign, term in signed if sign > 0]
     taken = [compile_value(term, slots) for sign, term in signed if sign < 0]

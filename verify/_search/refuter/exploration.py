@@ -4,25 +4,20 @@ import math
 import random
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
-from typing import TypeVar
 
 from flint import arb, ctx
 
 from theory._formula import number
 from verify._search.refuter.chart import OUTSIDE, Chart, Place, Position
 from verify._search.refuter.evaluation import UNKNOWN
+from verify._search.refuter.line import Line
 from verify._search.refuter.minimise import along_line, powell
 from verify._search.refuter.simple import SMALL_VALUES, fraction_of
 
 Scored = tuple[float, Position]
-T = TypeVar("T")
 
 _SPREADS = (1, 1, 2, 3, 3, 8, 20, 60, 300)
 _TRIES = 12
-_NEAR_REACHES = (-230, -120, -80, -55, -40, -30, -22, -16, -12, -9, -7, -5, -4, -3, -2, -1, 0, 1, 2)
-_MAGNITUDES = (0.25, 0.5, 0.8, 1.1, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 14, 20, 30, 45, 70, 110, 200, 500)
-_HUGE_MAGNITUDES = (1e3, 3e3, 1e4, 3e4, 1e5, 1e6, 1e8, 1e12, 1e20, 1e50)
 
 
 class Hit(Exception):
@@ -148,7 +143,7 @@ class Explorer:
     ) -> list[Scored]:
         """The lowest local minima along the whole range of one variable, lowest first."""
         position = start[1]
-        line = self._line(position, index, level, among_many)
+        line = Line(self.chart, position, index, self.chance, level, coarse=among_many).places()
         scored = [(self.merit(p), p) for p in (moved(position, index, place) for place in line)]
         edge = [(math.inf, position)]
         dips = [
@@ -162,42 +157,6 @@ class Explorer:
         if level:
             found = [self._zoom(dip, index) for dip in found]
         return sorted([*found, *(dip for _, dip in dips[len(found) :]), start], key=_merit)[:8]
-
-    def _line(self, position: Position, index: int, level: int, coarse: bool) -> list[Place]:
-        """Places of one variable that meet its constraints (if any do), in order of value."""
-        axis, zero = self.chart.axes[index], self.chart.zero
-        density = 1 + min(level, 3)
-
-        def grid(marks: Sequence[float]) -> list[float]:
-            shift = self.chance.random() if level else 0
-            marks = marks[::2] if coarse and not level else marks
-            steps = [(step + shift) / density for step in range(density)]
-            return [a + (b - a) * step for a, b in pairwise(marks) for step in steps]
-
-        magnitudes = grid((0, *_MAGNITUDES, *(_HUGE_MAGNITUDES if level % 2 else ())))
-        places = [Place(zero, s, r * m) for m in magnitudes for r in (-1, 1) for s in (-1, 1)]
-        places += [Place(anchor) for anchor in axis.anchors]
-        if axis.is_integer:
-            whole = range(1, 40 * (1 + level) ** 2)
-            places += [Place(zero, side, math.log(n - 0.5)) for n in whole for side in (-1, 1)]
-        with ctx.workprec(512):
-            earlier = self.chart.values(position[:index])
-            marks = [(anchor.value(earlier).mid(), anchor) for anchor in axis.anchors]
-            marks = _distinct([(value, anchor) for value, anchor in marks if value.is_finite()])
-            for value, anchor in marks:
-                if abs(value) > 1e-140 or anchor is not zero:
-                    places += [Place(anchor, s, r) for r in grid(_NEAR_REACHES) for s in (-1, 1)]
-            for (low, anchor), (high, _) in pairwise(marks):
-                for part in grid([step / 12 for step in range(13)])[1:]:
-                    value = low + (high - low) * part
-                    if low * value > 0:
-                        places.append(Place(anchor, 1, float(abs((value / low).log()).log())))
-                    elif value != 0:
-                        places.append(Place(zero, 1 if value > 0 else -1, float(abs(value).log())))
-            valued = [(axis.value(place, earlier), place) for place in places]
-            valued = [(value, place) for value, place in valued if value.is_finite()]
-            inside = [entry for entry in valued if not axis.shortfall([*earlier, entry[0]])]
-            return [place for _, place in _distinct([(v.mid(), p) for v, p in inside or valued])]
 
     def _refine(self, dip: Scored, index: int) -> Scored:
         merit, position = dip
@@ -237,8 +196,3 @@ def _merit(scored: Scored) -> float:
 
 def _best(scored: list[Scored]) -> Scored:
     return min(scored, key=_merit)
-
-
-def _distinct(entries: list[tuple[arb, T]]) -> list[tuple[arb, T]]:
-    ordered = sorted(entries, key=lambda entry: entry[0])
-    return ordered[:1] + [after for before, after in pairwise(ordered) if before[0] < after[0]]

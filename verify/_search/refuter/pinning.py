@@ -34,8 +34,10 @@ def pin_down(
         return None
     if touching:
         found = pinner.rational_instead(found)
-    for index in () if touching or len(chart.free) < 2 else chart.free:
-        found = pinner.pin(found, index, range(0)) or found
+    elif len(chart.free) > 1:
+        for index in chart.free:
+            if time.monotonic() < deadline:
+                found = pinner.pin(found, index, range(0)) or found
     point: dict[str, Node] = {}
     for axis, place in zip(chart.axes, found, strict=True):
         point[axis.name] = substitute(place.anchor.node, point)
@@ -48,15 +50,23 @@ class _Pinner:
         self.spare = _REPAIR_EVALUATIONS
 
     def pin(self, position: Position, index: int, later: range) -> Position | None:
-        for rank, node in enumerate(self._candidates(position, index)):
-            if time.monotonic() > self.deadline:
-                return None
+        candidates = self._candidates(position, index)
+        is_late = time.monotonic() > self.deadline
+        if is_late and self.touching:
+            return None
+        # Past the deadline a success is still worth having, though not a simple one.
+        for rank, node in enumerate(reversed(candidates) if is_late else candidates):
             trial = moved(position, index, Place(self.chart.anchor(node)))
             merit = self.chart.merit(trial, 256)
             if self._succeeds(merit, is_last=not later):
                 return trial
             worth_repair = rank < _REPAIRS or (self.touching and merit < 1e-2)
-            if later and worth_repair and (repaired := self._repair(merit, trial, later)):
+            if (
+                later
+                and worth_repair
+                and not is_late
+                and (repaired := self._repair(merit, trial, later))
+            ):
                 return repaired
         return None
 

@@ -99,8 +99,7 @@ class PointSearch:
                     if (point := pin_down(chart, position, deadline, touching=True)) is not None:
                         yield point
         except Hit as hit:
-            # A success is worth finishing, even a little late.
-            point = pin_down(chart, hit.position, deadline + 0.25, touching=False)
+            point = pin_down(chart, hit.position, deadline, touching=False)
             if point is not None:
                 yield point
         except Exhausted:
