@@ -1,0 +1,55 @@
+"""Inequalities in plain variables that another kind's rule needs, each with its own proof."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from theory._formula import Node, parse_condition, unparse, variables
+from verify._kernel import Proof, Rejected, Statement, Verdict, balls, check
+
+
+def links(condition: Node) -> list[Node]:
+    """The condition's conjuncts."""
+    if condition.op in ("and", "chain"):
+        return [link for part in condition.args for link in links(part)]
+    return [] if condition.op == "true" else [condition]
+
+
+class SideConditions:
+    """Answers from a certificate's stored proofs. A search overrides `proof_of` to find them."""
+
+    def __init__(self, proofs: Mapping[str, Proof]) -> None:
+        self.proofs = dict(proofs)
+        self._answers: dict[str, bool] = {}
+
+    def proof_of(self, key: str, statement: Statement) -> Proof | None:
+        return self.proofs.get(key)
+
+    def holds(
+        self, claim: Node | str, given: Sequence[Node], integer: Collection[str] = ()
+    ) -> bool:
+        """True if the claim is defined and true wherever `given` holds; False says nothing."""
+        claim = parse_condition(claim) if isinstance(claim, str) else claim
+        if claim in given:
+            return True
+        names = set(variables(claim))
+        if not names and balls.holds(claim, {}):
+            return True
+        for _ in given:
+            names.update(*(variables(g) for g in given if names.intersection(variables(g))))
+        statement = {
+            "claim": unparse(claim),
+            "given": sorted({unparse(g) for g in given if names.intersection(variables(g))}),
+            "integer": sorted(names.intersection(integer)),
+        }
+        key = "; ".join([str(statement["claim"]), *statement["given"], *statement["integer"]])
+        if key not in self._answers:
+            proof = self.proof_of(key, statement)
+            proved = proof is not None and check("inequality", statement, proof) is Verdict.PROVED
+            self._answers[key] = proved
+        return self._answers[key]
+
+    def require(
+        self, claim: Node | str, given: Sequence[Node], integer: Collection[str] = ()
+    ) -> None:
+        if not self.holds(claim, given, integer):
+            text = claim if isinstance(claim, str) else unparse(claim)
+            raise Rejected(f"`{text}` is not shown to follow from the hypotheses")

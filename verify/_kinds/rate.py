@@ -1,0 +1,40 @@
+"""An order of growth, or an inequality that holds once some parameters are large or small."""
+
+from theory._errors import InputError
+from verify._claims.fields import ClaimFields
+from verify._findings import Finding
+from verify._kernel import Statement
+
+PRELOAD = ("verify._search.rate", "verify._search.prover")
+
+_MAX_VARYING = 8
+
+
+def read(fields: ClaimFields) -> Statement:
+    from verify._kernel.rate import VOCABULARY, Regime
+
+    statement: Statement = {
+        "claim": fields.condition("claim", functions=VOCABULARY),
+        "given": fields.given(),
+        "scaling": fields.assignments("scaling"),
+        "large": fields.formulas("large"),
+        "small": fields.formulas("small"),
+        "varies": fields.names("varies"),
+        "hides": fields.names("hides"),
+        "integer": fields.names("integer"),
+    }
+    try:
+        regime = Regime(statement)
+    except InputError as error:
+        raise fields.error(str(error)) from None
+    if len(regime.varying) > _MAX_VARYING:
+        raise fields.error(f"at most {_MAX_VARYING} parameters may vary")
+    for key in ("varies", "hides", "integer"):
+        fields.shown += [(key, variable) for variable in statement[key]]
+    return statement
+
+
+def decide(statement: Statement, seconds: float) -> Finding:
+    from verify._search import rate
+
+    return rate.decide(statement, seconds)

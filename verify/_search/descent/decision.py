@@ -1,0 +1,178 @@
+"""Decide a claim about GD or SGD: a certificate for every T, or one exact run that breaks it."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import islice
+
+from theory._formula import Node, unparse, variables, walk
+from verify._findings import Evidence, Finding, Table, certified, undecided
+from verify._kernel import Proof, Rejected, Statement
+from verify._kernel.descent import check_goals, goals, orderings
+from verify._kernel.descent_instance import Instance
+from verify._kernel.descent_setting import Setting
+from verify._kernel.side_conditions import links
+from verify._search.descent import explanation
+from verify._search.descent.estimation import WorstCase
+from verify._search.descent.examples import Huber, explicit_instances
+from verify._search.descent.parameters import Parameters
+from verify._search.descent.potentials import QUICK, THOROUGH, Effort, Search
+from verify._search.side_conditions import Point, ProvedOnDemand, simple_points
+
+_NOT_LINEAR = (Rejected, ValueError, ZeroDivisionError)
+
+
+def decide(statement: Statement, seconds: float) -> Finding:
+    return _Decision(statement, time.monotonic() + 0.9 * seconds).finding()
+
+
+class _Decision:
+    def __init__(self, statement: Statement, deadline: float) -> None:
+        self.statement, self.deadline = statement, deadline
+        self.setting = setting = Setting(statement)
+        self.comparisons = [pair for link in links(setting.claim) for pair in orderings(link)]
+        self.timed = any(n.op in ("sum", "mean") or n.value == "T" for n in walk(setting.claim))
+        self.example: Proof | None = None
+        self.obstacle = "no potential with polynomial weights was found"
+
+    def finding(self) -> Finding:
+        for efforts, horizons, choices in ((QUICK, (1, 2, 3), 2), (THOROUGH, (1, 2, 5, 10, 20), 8)):
+            points = list(self._points(horizons, choices))
+            found = (
+                self._explicit_witness(points, any_example=True)
+                or self._proof(efforts)
+                or self._explicit_witness(points)
+                or self._witness(points)
+            )
+            if found:
+                return found
+        if self.example is None:
+            return undecided(
+                "No function and parameters were found that meet the hypotheses; check that they "
+                "are consistent."
+            )
+        return undecided(
+            f"Not proved: {self.obstacle}. No counterexample was found up to T = 20. The claim "
+            "may need a step of its own, or a narrower range for the step size.",
+            evidence=Evidence(tables=self._tightness()),
+        )
+
+    def _left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def _points(self, horizons: Sequence[int], count: int) -> Iterator[Point]:
+        setting = self.setting
+        order = [*variables(setting.smoothness), *variables(setting.step), *setting.parameters]
+        names = list(dict.fromkeys(order))
+        least = next(simple_points(["T", *names], setting.given, ["T"]), {"T": Fraction(1)})["T"]
+        allowed = sorted({least, *map(Fraction, horizons)}) if self.timed else [least]
+        for horizon in (T for T in allowed if T <= 64):
+            points = simple_points(names, setting.given, fixed={"T": horizon})
+            yield from islice(points, count * (1 if self.timed else 3))
+
+    def _explicit_witness(
+        self, points: list[Point], *, any_example: bool = False
+    ) -> Finding | None:
+        """With `any_example`, stop at the first instance of the hypotheses, which a proof needs."""
+        for point in points:
+            for function, data in (
+                explicit_instances(self.setting, point) if point["T"] <= 5 else ()
+            ):
+                if self._left() < 0 or (any_example and self.example):
+                    return None
+                if found := self._refutation(data, function):
+                    return found
+        return None
+
+    def _witness(self, points: list[Point]) -> Finding | None:
+        for point in points:
+            for low, high in self.comparisons if self._left() > 0 else ():
+                with suppress(*_NOT_LINEAR):
+                    for data in WorstCase(self.setting, low, high, point).violations():
+                        if found := self._refutation(data, None):
+                            return found
+        return None
+
+    def _refutation(self, data: Proof, function: Huber | None) -> Finding | None:
+        try:
+            instance = Instance(self.setting, data)
+            truth = instance.truth(self.setting.claim)
+        except (Rejected, KeyError, ZeroDivisionError):
+            return None
+        self.example = self.example or data
+        if truth is not False:
+            return None
+        summary, witness, evidence = explanation.of_counterexample(instance, data, function)
+        return certified(
+            "descent",
+            self.statement,
+            {"instance": data},
+            summary,
+            witness=witness,
+            evidence=evidence,
+        )
+
+    def _proof(self, efforts: Sequence[Effort]) -> Finding | None:
+        if self.example is None:
+            return None
+        setting = self.setting
+        try:
+            splits = {tuple(goals(setting.claim, split)): split for split in (True, False)}
+            for wanted, split in sorted(splits.items(), key=lambda item: item[1]):
+                arguments = []
+                for goal in wanted:
+                    if (argument := self._argument(goal, wanted, efforts)) is None:
+                        break
+                    arguments.append(argument)
+                else:
+                    return self._proved({"split": split, "goals": arguments})
+        except Rejected as obstacle:
+            self.obstacle = str(obstacle)
+        except ValueError:
+            self.obstacle = "the smaller side adds up several roots or norms"
+        return None
+
+    def _argument(
+        self, goal: Node, wanted: Sequence[Node], efforts: Sequence[Effort]
+    ) -> Proof | None:
+        if self.setting.is_plain(goal):
+            # Free of f, the goal is its own weight, and the prover must show it nonnegative.
+            term = {
+                "weight": "1",
+                "factors": [unparse(goal)],
+                "fact": "one",
+                "points": [],
+                "at": "t",
+            }
+            trivial: Proof = {"least": 1, "scale": "1", "cases": [], "potential": "0", "start": 1}
+            return trivial | {"base": [], "step": [], "end": [term]}
+        parameters = Parameters(self.setting, wanted)
+        for effort in efforts:
+            if self._left() > 0 and (
+                argument := Search(parameters, goal, effort).argument(self._left())
+            ):
+                return argument
+        return None
+
+    def _proved(self, proof: Proof) -> Finding:
+        sides = ProvedOnDemand(self.deadline)
+        check_goals(self.setting, proof, sides)
+        proof |= {"instance": self.example, "side_conditions": sides.proofs}
+        summary, outline = explanation.of_proof(self.setting, proof, timed=self.timed)
+        evidence = Evidence(outline=outline, tables=self._tightness())
+        return certified("descent", self.statement, proof, summary, evidence=evidence)
+
+    def _tightness(self) -> list[Table]:
+        """How much of the bound the worst function uses, at the longest step allowed."""
+        if len(self.comparisons) != 1 or not self.statement["horizons"]:
+            return []
+        [(low, high)] = self.comparisons
+        rows = []
+        for point in islice(self._points(self.statement["horizons"], 1), None if self.timed else 1):
+            with suppress(*_NOT_LINEAR):
+                if self._left() > 1 and (
+                    worst := WorstCase(self.setting, low, high, point).ratio()
+                ):
+                    rows.append((point, worst[0]))
+        return explanation.of_tightness(self.setting, low, high, rows)

@@ -1,0 +1,241 @@
+"""Untrusted search for rates: the scales of a proof, or a family that breaks the claim."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import combinations, islice, product
+
+import sympy
+from flint import arb
+
+from theory._formula import Node, name, number, parse_tree, substitute, unparse, variables
+from verify._findings import Evidence, Finding, certified, undecided
+from verify._kernel import Proof, Rejected, Statement, balls
+from verify._kernel.rate import Regime, admitted, holds_along, holds_throughout, sizes_of
+from verify._kernel.rate_sizes import Size, Sizes, exponents
+from verify._kernel.real.limits import asymptote
+from verify._search.side_conditions import ProvedOnDemand, simple_points
+
+Part = tuple[str, Node, Node]
+
+_S = sympy.Symbol("s", positive=True)
+_GROWING = (_S, _S**2, _S**4, 4**_S, _S**24, sympy.log(_S))
+_BOUNDED = (sympy.Integer(2), sympy.Integer(16))
+_FAR = (Fraction(2**64), Fraction(2**128))
+_MAX_FAMILIES = 4000
+_MAX_ATTEMPTS = 100
+
+_FAILURES = {
+    "above": "is unbounded",
+    "softly above": "outgrows every power of the hidden logs",
+    "below": "is not bounded below by a positive constant",
+    "softly below": "falls below every negative power of the hidden logs",
+    "vanishes": "does not tend to 0",
+    "diverges": "does not tend to infinity",
+}
+
+
+def decide(statement: Statement, seconds: float) -> Finding:
+    regime, deadline = Regime(statement), time.monotonic() + 0.9 * seconds
+    sides = ProvedOnDemand(time.monotonic() + seconds / 2, seconds_each=2)
+    obstacles: list[str] = []
+    chosen = [_scales_that_prove(regime, part, sides, obstacles) for part in regime.parts]
+    open_parts = [i for i, found in enumerate(chosen) if not found]
+    inhabited, attempts = False, 0
+    for texts in _families(regime):
+        if time.monotonic() > deadline or attempts > _MAX_ATTEMPTS:
+            break
+        family = {key: parse_tree(text) for key, text in texts.items()}
+        suspects = [i for i in open_parts if _seems_to_fail(regime.parts[i], family)]
+        if (inhabited and not suspects) or not _seems_inside(regime, family):
+            continue
+        with suppress(Rejected):
+            admitted(regime, texts)
+            inhabited, attempts = True, attempts + 1
+            if not open_parts:
+                return _proved(statement, regime, texts, [found[0] for found in chosen], sides)
+            for index in suspects:
+                if not holds_along(regime, regime.parts[index], family, "s", []):
+                    return _refuted(statement, regime, texts, index)
+    if not inhabited:
+        return undecided(
+            "No family of values was found that meets the hypotheses and tends where 'large' and "
+            "'small' say; check that they are consistent."
+        )
+    return undecided(
+        f"Not proved: {obstacles[0]}. No family of powers and exponentials breaks the claim. "
+        "Bounds on each varying parameter, or a claim for each range of an exponent, may help."
+    )
+
+
+def _scales_that_prove(
+    regime: Regime, part: Part, sides: ProvedOnDemand, obstacles: list[str]
+) -> list[Proof | None]:
+    """A list of one choice of scales, where None is a limit in one parameter; or an empty list."""
+    met = []
+    for scales in [*[None] * (len(regime.varying) == 1), *_bases(regime)]:
+        try:
+            if holds_throughout(regime, part, scales, sides):
+                return [scales]
+            met.append("the sizes of the two sides do not show it")
+        except Rejected as obstacle:
+            met.append(str(obstacle))
+    obstacles += met or ["a varying parameter is bounded on neither side by the hypotheses"]
+    return []
+
+
+def _bases(regime: Regime) -> Iterator[Proof]:
+    """Independent products of powers that the regime bounds from below, the large ones first."""
+    floors: dict[str, str | None] = {unparse(node): None for node in regime.growing}
+    for condition in (g for g in regime.given if g.op in ("<", "<=", ">", ">=")):
+        high, low = condition.args if ">" in condition.op else condition.args[::-1]
+        if regime.is_constant(condition) or low == number(0):
+            continue
+        if regime.is_constant(low):
+            floors.setdefault(unparse(high), unparse(low))
+        elif regime.is_constant(high):
+            floors.setdefault(
+                unparse(Node("/", (number(1), low))), unparse(Node("/", (number(1), high)))
+            )
+        else:
+            floors.setdefault(unparse(Node("/", (high, low))), "1")
+    for integer in sorted(set(regime.integer) & set(regime.varying)):
+        floors.setdefault(integer, "1")
+    rows = {}
+    for text in floors:
+        with suppress(Rejected):
+            rows[text] = exponents(parse_tree(text), regime.varying, [])
+    for basis in islice(combinations(rows, len(regime.varying)), 60):
+        if sympy.Matrix([rows[text] for text in basis]).det():
+            yield {text: floors[text] for text in basis}
+
+
+def _families(regime: Regime) -> Iterator[dict[str, str]]:
+    """Values of the constants with curves in s, the simplest first."""
+    points = simple_points(regime.constants, regime.fixed_given, regime.integer)
+    constants = [{key: str(x) for key, x in point.items()} for point in islice(points, 24)]
+    curves: list[dict[str, str]] = []
+    raw = dict.fromkeys(regime.varying, "0")
+    for basis in [*islice(_bases(regime), 3), raw]:
+        rows = [exponents(parse_tree(text), regime.varying, []) for text in basis]
+        inverse = sympy.Matrix(rows).inv()
+        options = [
+            _GROWING if floor is None else (*_BOUNDED, *_GROWING) for floor in basis.values()
+        ]
+        if basis is raw:
+            options = [tuple(y for x in row for y in (x, 1 / x)) for row in options]
+        for picks in _simplest_first([len(row) for row in options]):
+            values = [row[pick] for row, pick in zip(options, picks, strict=True)]
+            curve = {
+                v: str(sympy.Mul(*(x ** inverse[row, i] for i, x in enumerate(values))))
+                for row, v in enumerate(regime.varying)
+            }
+            if not constants:
+                return
+            yield constants[0] | curve
+            curves.append(curve)
+    yield from (point | curve for curve in curves for point in constants[1:])
+
+
+def _simplest_first(sizes: Sequence[int]) -> Iterator[tuple[int, ...]]:
+    width = max(2, int(_MAX_FAMILIES ** (1 / len(sizes))))
+    picks = islice(product(*(range(min(size, width)) for size in sizes)), _MAX_FAMILIES)
+    return iter(sorted(picks, key=sum))
+
+
+def _far_out(node: Node, family: dict[str, Node]) -> list[arb]:
+    return [balls.enclose(substitute(node, family), {"s": s}, 320) for s in _FAR]
+
+
+def _seems_inside(regime: Regime, family: dict[str, Node]) -> bool:
+    return all(
+        near < far for near, far in (_far_out(node, family) for node in regime.growing)
+    ) and all(balls.holds(substitute(g, family), {"s": _FAR[1]}) is not False for g in regime.given)
+
+
+def _seems_to_fail(part: Part, family: dict[str, Node]) -> bool:
+    relation, left, right = part
+    if relation == "eventually":
+        return len(variables(left)) < 3 or not balls.holds(substitute(left, family), {"s": _FAR[1]})
+    near, far = _far_out(Node("/", (left, right)), family)
+    if relation in ("above", "softly above"):
+        return bool(abs(far) > abs(near) * 1.001)
+    if relation in ("below", "softly below"):
+        return bool(far <= 0 or far * 1.001 < near)
+    return not (abs(far) * 1.01 < abs(near) if relation == "vanishes" else far > abs(near) * 1.01)
+
+
+def _leading(node: Node, variable: str, given: Sequence[Node] = ()) -> str:
+    limit = asymptote(node, variable, given=given)
+    factors = [f"({text})" for text in (limit.coefficient, limit.scale) if text != "1"]
+    return unparse(parse_tree("*".join(factors) or "1"))
+
+
+def _refuted(statement: Statement, regime: Regime, texts: dict[str, str], index: int) -> Finding:
+    relation, left, right = regime.parts[index]
+    family = {key: parse_tree(text) for key, text in texts.items()}
+    if relation == "eventually":
+        summary = f"`{unparse(left)}` fails for all large s along the family."
+    else:
+        ratio = _leading(substitute(Node("/", (left, right)), family), "s")
+        summary = (
+            f"As s grows along the family, the left side over the right behaves like `{ratio}`, "
+            f"which {_FAILURES[relation]}."
+        )
+    return certified("rate", statement, {"family": texts, "fails": index}, summary, witness=texts)
+
+
+def _proved(
+    statement: Statement,
+    regime: Regime,
+    texts: dict[str, str],
+    chosen: list[Proof | None],
+    sides: ProvedOnDemand,
+) -> Finding:
+    outline = []
+    for (relation, left, right), scales in zip(regime.parts, chosen, strict=True):
+        compared = left.args if relation == "eventually" else (left, right)
+        for side in (side for side in compared if not side.is_condition):
+            with suppress(Rejected):
+                if regime.is_constant(side):
+                    continue
+                if scales is not None:
+                    outline.append(_size_line(side, sizes_of(regime, scales, sides)))
+                elif name(regime.varying[0]) in regime.growing:
+                    leading = _leading(side, regime.varying[0], regime.fixed_given)
+                    outline.append(f"`{unparse(side)}` behaves like `{leading}`.")
+    limits = [f"`{text}` is large enough" for text in statement["large"]]
+    limits += [f"`{text}` is small enough" for text in statement["small"]]
+    summary = f"Holds once {' and '.join(limits)}"
+    if regime.constants:
+        summary += f"; the constants may depend on {', '.join(f'`{c}`' for c in regime.constants)}"
+    proof = {"family": texts, "scales": chosen, "side_conditions": sides.proofs}
+    evidence = Evidence(outline=list(dict.fromkeys(outline)))
+    return certified("rate", statement, proof, summary + ".", evidence=evidence)
+
+
+def _size_line(side: Node, sizes: Sizes) -> str:
+    def text(size: Size) -> str:
+        def scale(i: int, level: int) -> sympy.Expr:
+            base = unparse(sizes.scales[i])
+            inner = base if i in sizes.large or not level else f"E + {base}"
+            plain = level or sizes.scales[i].op == "name"
+            return sympy.Symbol("log(" * level + inner + ")" * level if plain else f"({base})")
+
+        above, below = (
+            sympy.Add(*(sympy.Mul(*(scale(*s) ** x for s, x in monomial)) for monomial in part))
+            for part in size
+        )
+        return f"`{above / below}`"
+
+    found = sizes.estimate(side)
+    if found.lower and found.lower == found.upper:
+        return f"Up to constant factors, `{unparse(side)}` is {text(found.lower)}."
+    bounds = [
+        f"{word} {text(size)}"
+        for word, size in (("at least", found.lower), ("at most", found.upper))
+        if size
+    ]
+    known = " and ".join(bounds) or "unknown"
+    return f"Up to constant factors, the size of `{unparse(side)}` is {known}."

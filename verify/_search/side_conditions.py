@@ -1,0 +1,95 @@
+"""Side conditions proved on demand, and simple values that satisfy a claim's hypotheses."""
+
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import islice, pairwise
+
+import sympy
+
+from theory._formula import Node, number, parse_condition, substitute, symbol, to_sympy, variables
+from verify._kernel import Proof, Statement, balls
+from verify._kernel.side_conditions import SideConditions, links
+
+Point = dict[str, Fraction]
+
+_SIMPLE = [Fraction(x) for x in ("1", "2", "1/2", "3", "10", "1/10", "100", "1/100", "0", "-1")]
+
+
+class ProvedOnDemand(SideConditions):
+    """Asks the prover for each side condition, and keeps the proofs for the certificate."""
+
+    def __init__(self, deadline: float, *, seconds_each: float = 5.0) -> None:
+        super().__init__({})
+        self.deadline, self.seconds_each = deadline, seconds_each
+
+    def proof_of(self, key: str, statement: Statement) -> Proof | None:
+        from verify._search.prover import find_proof
+
+        if time.monotonic() > self.deadline or _fails_at_a_simple_point(statement):
+            return None
+        proof = find_proof(statement, min(self.deadline, time.monotonic() + self.seconds_each))
+        if proof is not None:
+            self.proofs[key] = proof
+        return proof
+
+
+def _fails_at_a_simple_point(statement: Statement) -> bool:
+    claim = parse_condition(statement["claim"])
+    given = [link for text in statement["given"] for link in links(parse_condition(text))]
+    points = simple_points(variables(claim, *given), given, statement["integer"])
+    return any(balls.holds(claim, point) is not True for point in islice(points, 12))
+
+
+def boundary(condition: Node, unknown: str, point: Mapping[str, Fraction]) -> Fraction | None:
+    """Where a comparison changes truth, if that is one rational value of `unknown`."""
+    if len(condition.args) != 2 or condition.args[0].is_condition:
+        return None
+    gap = substitute(Node("-", condition.args), {k: number(v) for k, v in point.items()})
+    if variables(gap) != (unknown,):
+        return None
+    linear = sympy.numer(sympy.together(to_sympy(gap))).as_poly(symbol(unknown))
+    if linear is None or linear.degree() != 1:
+        return None
+    root = -linear.nth(0) / linear.nth(1)
+    return Fraction(root.p, root.q) if root.is_Rational else None
+
+
+def simple_points(
+    names: Sequence[str],
+    given: Sequence[Node],
+    integer: Collection[str] = (),
+    fixed: Mapping[str, Fraction] | None = None,
+) -> Iterator[Point]:
+    """Points that satisfy `given`, the simplest first; the edges of each range come early."""
+    choices: dict[tuple[Fraction, ...], list[Fraction]] = {}
+
+    def values(point: Point, name: str) -> list[Fraction]:
+        key = tuple(point.values())
+        if key not in choices:
+            known = {*point, name}
+            ready = [g for g in given if name in variables(g) and known.issuperset(variables(g))]
+            edges = sorted({e for g in ready if (e := boundary(g, name, point)) is not None})
+            middles = [(a + b) / 2 for a, b in pairwise(edges)]
+            near = [e + s * (abs(e) or Fraction(1)) / 64 for e in edges for s in (1, -1)]
+            steps = [e // 1 + Fraction(k) for e in edges for k in (1, -1, 2)]
+            tried = [*reversed(list(filter(None, edges))), *middles, *_SIMPLE, *steps, *near]
+            choices[key] = [
+                value
+                for value in dict.fromkeys(tried)
+                if (name not in integer or value.denominator == 1)
+                and all(balls.holds(g, {**point, name: value}) for g in ready)
+            ]
+        return choices[key]
+
+    def extend(point: Point, left: Sequence[str], rank: int) -> Iterator[Point]:
+        if not left:
+            yield from [point] * (rank == 0)
+            return
+        for spent, value in enumerate(values(point, left[0])[: rank + 1]):
+            yield from extend({**point, left[0]: value}, left[1:], rank - spent)
+
+    start = dict(fixed or {})
+    if all(balls.holds(g, start) for g in given if set(variables(g)) <= set(start)):
+        for rank in range(12):
+            yield from extend(start, [n for n in dict.fromkeys(names) if n not in start], rank)
