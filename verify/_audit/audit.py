@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from theory._errors import InputError
 from theory._formula import parse_condition, parse_value, variables
-from theory._losses import LOSS_NAMES, formula_of
+from theory._losses import LOSS_NAMES, Loss, formula_of
 from verify._audit.decision import Investigation, patience_levels
 from verify._audit.repair import Rescaling, repair_joins
 from verify._audit.smoothness import enclose_smoothness
@@ -159,9 +159,8 @@ class _Auditor:
             yield self._update(smooth=self._decided("smooth", self.audit.smooth))
             if self.audit.smooth.verdict is not Verdict.REFUTED and not self.audit.smoothness:
                 yield self._with_smoothness()
-            in_class = "in_class" if self.tail else "in_some_class"
             self._update(tail_function=self._decided("tail_function", self.audit.tail_function))
-            self._update(tail_class=self._decided(in_class, self.audit.tail_class))
+            self._update(tail_class=self._tail_class())
             yield self._with_theorems()
         if repairing and self.audit.properties["differentiable"].verdict is Verdict.REFUTED:
             yield from self._with_repair()
@@ -184,6 +183,19 @@ class _Auditor:
             return self.audit
         proved = finding.certificate.statement
         return self._update(smooth=finding, smoothness=(proved["at_least"], proved["smoothness"]))
+
+    def _tail_class(self) -> Finding:
+        finding = self._decided("in_class" if self.tail else "in_some_class", self.audit.tail_class)
+        if self.tail or finding.verdict is not Verdict.PROVED:
+            return finding
+        if self.audit.tail_function.verdict is Verdict.PROVED:
+            return replace(finding, summary="The loss is in its own class.")
+        scale = "s"
+        if not self.audit.sample:
+            slope = Loss(self.audit.formula).precise(0, order=1)
+            scale = str(int(-2 * slope) + 1)
+        example = f"loss(z/{scale}) + exp(-z)/2" + ", for large s" * (scale == "s")
+        return replace(finding, summary=f"The loss is in the class of {example}.")
 
     def _with_theorems(self) -> LossAudit:
         audit = self.audit

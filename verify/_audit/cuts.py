@@ -9,7 +9,7 @@ from theory._formula import Node, number, unparse
 from verify._audit import scan
 from verify._audit.lemmas import Lemmas, Library
 from verify._kernel import Rejected
-from verify._kernel.balls import enclose
+from verify._kernel.balls import enclose, holds
 from verify._kernel.loss import Claim
 from verify._kernel.real.context import Context, Undetermined
 from verify._kernel.real.factors import factor
@@ -29,50 +29,45 @@ def find_cuts(claim: Claim, sample: Mapping[str, str], library: Library) -> list
     """Cuts for which the kernel accepts the loss's pieces; else its last `Rejected` is raised."""
     point = {name: parse(text) for name, text in sample.items()}
     cuts: Cuts = {}
-    while True:
+    while len(cuts) <= MAX_CUTS:
         ordered = [cuts[place] for place in sorted(cuts)]
         try:
             claim.shape(ordered, Lemmas(library))
             return ordered
         except Undetermined as needed:
-            for zeros in (_closed_forms(needed.term, point), _crossings(needed.term)):
-                for group in zeros:
-                    is_new = all(abs(new - old) > _SAME for new in group for old in cuts)
-                    if is_new and not (claim.half and min(group) <= 0):
-                        cuts |= group
-                if len(cuts) > len(ordered):
-                    break
+            for group in _zeros(needed.term, point):
+                low, high = min(group) - _SAME, max(group) + _SAME
+                if not any(low <= old <= high for old in [*cuts, *[0] * claim.half]):
+                    cuts |= group if low > 0 or not claim.half else {}
             if len(cuts) == len(ordered):
                 raise
-            if len(cuts) > MAX_CUTS:
-                raise Rejected(f"it has more than {MAX_CUTS} joins") from None
+    raise Rejected(f"the loss has more than {MAX_CUTS} joins")
 
 
-def _closed_forms(term: Term, point: Mapping[str, Node]) -> Iterator[Cuts]:
-    for base, exponent in factor(term)[1]:
-        tree = parse(str(base))
-        for root in roots(tree, number(0), "z") if exponent > 0 and "z" in base.variables else ():
+def _zeros(term: Term, point: Mapping[str, Node]) -> Iterator[Cuts]:
+    """Zeros in closed form first; then the others, each between two decimals."""
+    for base, _ in factor(term)[1]:
+        if "z" not in base.variables:
+            continue
+        tree, is_zero = parse(str(base)), parse(f"{base} == 0")
+        for root in (*roots(tree, number(0), "z"), number(0)):
             place = enclose(root, point, _BITS)
             if place.is_finite() and enclose(tree, {**point, "z": root}, _BITS).contains(0):
                 yield {scan.exactly(place): _tidy(root)}
+        for zero, sign in scan.sign_changes(base) if base.variables == {"z"} else ():
+            if holds(is_zero, {"z": (simple := zero.limit_denominator(1000))}):
+                yield {simple: str(simple)}
+                continue
+            start = (math.floor(zero / _BRACKET) - 1) * _BRACKET
+            stop = start + 3 * _BRACKET
+            yield {
+                start: unparse(number(start)),
+                zero: str(base * sign),
+                stop: unparse(number(stop)),
+            }
 
 
 def _tidy(root: Node) -> str:
     with suppress(Rejected):
         return str(read(Context(), root))
     return unparse(root)
-
-
-def _crossings(term: Term) -> Iterator[Cuts]:
-    """Zeros with no closed form, each between two decimals."""
-    for base, exponent in factor(term)[1]:
-        if exponent < 0 or base.variables != {"z"} or any(_closed_forms(base, {})):
-            continue
-        for zero, sign in scan.sign_changes(base):
-            start = (math.floor(zero / _BRACKET) - 1) * _BRACKET
-            stop = (math.ceil(zero / _BRACKET) + 1) * _BRACKET
-            yield {
-                start: unparse(number(start)),
-                zero: str(base * sign),
-                stop: unparse(number(stop)),
-            }

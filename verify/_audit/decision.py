@@ -125,9 +125,9 @@ class Investigation:
             return None
         if witness := self.library.witness(inequality):
             return witness
-        sign = -1 if fact.signs == NONNEGATIVE else 1
-        worst = scan.highest(fact.term, interval_of(need.where), sign)
-        if worst is None or not worst[1] > 0:
+        excess = -fact.term if fact.signs == NONNEGATIVE else fact.term
+        worst = scan.highest(excess, interval_of(need.where))
+        if worst is None:
             return None
         z = scan.shortest(worst[0], lambda z: is_unmet(need, {"z": str(z)}))
         return {"z": unparse(number(z))}

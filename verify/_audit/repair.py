@@ -1,24 +1,24 @@
 """Constants that make a loss's joins smooth, by rescaling the part left of each bad join."""
 
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise
 
 import mpmath as mp
+import sympy
 
-from theory._formula import Node, number, substitute, unparse, variables
+from theory._errors import InputError
+from theory._formula import Node, substitute, symbol, to_sympy, unparse, variables
 from theory._losses import Loss
 from theory._losses.families import decimal_root
-from verify._kernel import Rejected
 from verify._kernel.balls import enclose, holds
 from verify._kernel.loss_needs import inner_points
-from verify._kernel.loss_pieces import Region, Shape, Z
-from verify._kernel.real.context import NULL, POSITIVE, Fact
-from verify._kernel.real.factors import reduced
-from verify._kernel.real.reading import parse, power, read
-from verify._kernel.real.terms import ONE, Term, derivative
+from verify._kernel.loss_pieces import Shape
+from verify._kernel.real.reading import parse
 from verify._search.refuter import Point
+
+_SHORT = 30  # characters of a constant that is worth showing exactly
+_ROUNDED = "rounded_scale"  # stands for a long decimal, which sympy would spell as a fraction
 
 
 @dataclass(frozen=True)
@@ -32,29 +32,31 @@ class Rescaling:
 
 
 def repair_joins(loss: Node, shape: Shape, sample: Point) -> tuple[str, list[Rescaling]] | None:
-    """An exactly smooth loss with the same tail, or None if no positive constants give one."""
+    """A loss with the same tail and exactly smooth joins; None if no positive constants give one."""
     point = {name: parse(text) for name, text in sample.items()}
-    inner = [inner_points(piece) for piece in shape.pieces]
-    if None in inner:
-        return None
-    branches = [
-        _branch(loss, {**point, "z": substitute(parse(str(points[0])), point)})
-        for points in inner
-        if points
-    ]
+    branches = []
+    for piece in shape.pieces:
+        if (inner := inner_points(piece)) is None:
+            return None
+        branches.append(_branch(loss, {**point, "z": substitute(parse(str(inner[0])), point)}))
+
+    def is_true(claim: str) -> bool:
+        try:
+            return shape.outside.lemmas.holds(claim, shape.outside.given)
+        except InputError:
+            return False
+
     changes = []
-    try:
-        for index, join in reversed(list(enumerate(shape.joins))):
-            assert isinstance(join.place, Term)
-            joiner = _Joiner(shape, index, join.place, *branches[index : index + 2])
-            if not joiner.is_smooth():
-                branches[index], change = joiner.by_scaling() or joiner.by_shifting()
-                changes.append(change)
-    except Rejected:
-        return None
+    for index, join in reversed(list(enumerate(shape.joins))):
+        joiner = _Joiner(*branches[index : index + 2], parse(str(join.place)), is_true)
+        if not joiner.is_smooth():
+            if (fitted := joiner.by_scaling() or joiner.fitted("1")) is None:
+                return None
+            branches[index], change = fitted
+            changes.append(change)
     conditions = [*(f"z < {join.place}" for join in shape.joins), "True"]
     pairs = (f"({unparse(b)}, {c})" for b, c in zip(branches, conditions, strict=True))
-    return f"Piecewise({', '.join(pairs)})", changes[::-1]
+    return (f"Piecewise({', '.join(pairs)})", changes[::-1]) if changes else None
 
 
 def _branch(node: Node, point: dict[str, Node]) -> Node:
@@ -71,87 +73,79 @@ def _branch(node: Node, point: dict[str, Node]) -> Node:
 
 
 class _Joiner:
-    def __init__(self, shape: Shape, index: int, place: Term, left: Node, right: Node) -> None:
-        self.shape, self.place, self.left = shape, place, left
-        self.outside: Region = shape.outside
-        self.region = shape.pieces[index].region
-        self.value, self.slope = self._jet(right, shape.pieces[index + 1].region)
+    """Fits the left branch to the right one's value and slope. The audit checks the result."""
 
-    def _jet(self, branch: Node, region: Region) -> tuple[Term, Term]:
-        """The value and slope at the join."""
-        term = region.work(read, branch)
-        return self.shape.at(term, self.place), self.shape.at(derivative(term, "z"), self.place)
+    def __init__(self, left: Node, right: Node, at: Node, is_true: Callable[[str], bool]) -> None:
+        self.z, self.left, self.at = symbol("z"), to_sympy(left), to_sympy(at)
+        self.value, self.slope = self._at_join(to_sympy(right))
+        self.is_true = is_true
 
-    def _ratio(self, top: Term, bottom: Term) -> Term:
-        ratio = reduced(top * self.outside.work(power, bottom, -1))
-        self.outside.require(Fact(ratio, POSITIVE))
-        return ratio
+    def _at_join(self, branch: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+        return branch.subs(self.z, self.at), branch.diff(self.z).subs(self.z, self.at)
 
     def is_smooth(self) -> bool:
-        value, slope = self._jet(self.left, self.region)
-        gaps = (value - self.value, slope - self.slope)
-        return all(self.outside.shows(Fact(gap, NULL)) for gap in gaps)
-
-    def by_shifting(self) -> tuple[Node, Rescaling]:
-        return self._fitted(self.left, "1")
+        value, slope = self._at_join(self.left)
+        return self.is_true(f"{value} == {self.value}") and self.is_true(f"{slope} == {self.slope}")
 
     def by_scaling(self) -> tuple[Node, Rescaling] | None:
-        """Without an offset, the left part keeps its sign and its kind. A line needs no scaling."""
-        with suppress(Rejected):
-            value, slope = self._jet(self.left, self.region)
-            if "z" not in derivative(self.region.work(read, self.left), "z").variables:
-                return None
-            if not self.place:
-                scale: str | None = str(self._ratio(self.slope * value, self.value * slope))
-            else:
-                scale = self._solved_scale()
-            if scale is not None:
-                scaled = Node("*", (parse(scale), parse("z"))) if scale != "1" else parse("z")
-                return self._fitted(substitute(self.left, {"z": scaled}), scale)
-        return None
+        """With no offset, the left part keeps its sign and its kind. A line needs no scaling."""
+        if not self.left.diff(self.z).has(self.z) or self.value == 0:
+            return None
+        value, slope = self._at_join(self.left)
+        if self.at != 0:
+            scale = self._solved_scale()
+        elif slope != 0:
+            scale = str(self.slope * value / (self.value * slope))
+        else:
+            return None
+        return self.fitted(scale) if scale and self.is_true(f"{scale} > 0") else None
 
     def _solved_scale(self) -> str | None:
-        """The k nearest to 1 at which f(k z) has the right ratio of slope to value at the join."""
-        if variables(self.left) != ("z",) or (self.value + self.slope + self.place).variables:
+        """The k nearest to 1 for which f(k z) has the right ratio of slope to value at the join."""
+        constants = (self.at, self.value, self.slope)
+        if self.left.free_symbols != {self.z} or not all(
+            c.is_number and c.is_real for c in constants
+        ):
             return None
-        left = Loss(unparse(self.left))
+        left = Loss(str(self.left))
         with mp.workdps(60):
-            at, value, slope = (
-                Loss(str(t)).precise(0) for t in (self.place, self.value, self.slope)
-            )
+            at, value, slope = (mp.mpf(c.evalf(60)) for c in constants)
 
             def mismatch(k: mp.mpf) -> mp.mpf:
                 return k * left.precise(k * at, order=1) * value - left.precise(k * at) * slope
 
             for step in sorted(range(-80, 80), key=abs):
-                low, high = (mp.mpf(2) ** (mp.mpf(step + shift) / 8) for shift in (0, 1))
-                if mismatch(low) * mismatch(high) <= 0:
+                low, high = (mp.mpf(2) ** (mp.mpf(step + shift) / 8) for shift in (-0.5, 0.5))
+                if mismatch(low) * mismatch(high) < 0:
                     root = decimal_root(mismatch, low, high)
                     simple = Fraction(root).limit_denominator(1000)
                     return str(simple) if abs(simple - Fraction(root)) < 1e-18 else root
         return None
 
-    def _fitted(self, part: Node, scale: str) -> tuple[Node, Rescaling]:
-        """The factor gives the exact slope and the offset the exact value, even for a rounded scale."""
-        value, slope = self._jet(part, self.region)
-        factor = self._ratio(self.slope, slope)
+    def fitted(self, scale: str) -> tuple[Node, Rescaling] | None:
+        """The factor gives the exact slope and the offset the exact value, whatever the scale."""
+        k = symbol(_ROUNDED) if "." in scale else to_sympy(parse(scale))
+        multiple, part = self.left.subs(self.z, k * self.z).as_independent(self.z, as_Add=False)
+        value, slope = self._at_join(part)
+        factor = sympy.factor(sympy.together(self.slope / slope))
+
+        def node(expr: sympy.Expr) -> Node:
+            return substitute(parse(str(expr)), {_ROUNDED: parse(scale)})
+
+        if not self.is_true(f"{factor / multiple} > 0".replace(_ROUNDED, scale)):
+            return None
         offset = self.value - factor * value
-        change = Rescaling(str(self.place), _shown(factor), scale, _shown(offset))
-        scaled = part if factor == ONE else Node("*", (parse(str(factor)), part))
-        if self.outside.context.knows(Fact(offset, NULL)):
-            return scaled, change
-        if not _is_short(factor, offset):
-            at_join = substitute(part, {"z": parse(str(self.place))})
-            text = f"{self.value} + ({factor})*({unparse(part)} - ({unparse(at_join)}))"
-            return parse(text), change
-        return Node("+", (scaled, parse(str(offset)))), change
+        is_exact = self.is_true(f"{unparse(node(offset))} == 0")
+        branch = factor * part if is_exact else self.value + factor * (part - value)
+        constants = (
+            _shown(node(factor / multiple)),
+            scale,
+            "0" if is_exact else _shown(node(offset)),
+        )
+        return node(branch), Rescaling(str(self.at), *constants)
 
 
-def _is_short(*terms: Term) -> bool:
-    return all(len(str(term)) <= 24 or term.variables for term in terms)
-
-
-def _shown(term: Term) -> str:
-    if _is_short(term):
-        return str(term)
-    return str(enclose(parse(str(term)), {}, 512).str(12, radius=False))
+def _shown(constant: Node) -> str:
+    if variables(constant) or len(unparse(constant)) <= _SHORT:
+        return unparse(constant)
+    return str(enclose(constant, {}, 512).str(12, radius=False))

@@ -1,86 +1,99 @@
 """The best Lipschitz constant of the derivative, which is the supremum of |loss''|."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from typing import NamedTuple
 
-from theory._formula import number, unparse
+from theory._formula import number, rational_value, unparse
 from verify._audit import scan
 from verify._audit.decision import Investigation, interval_of
 from verify._findings import Finding
 from verify._kernel import Rejected, Statement
 from verify._kernel.loss import Claim
-from verify._kernel.loss_pieces import Crossing, Shape
+from verify._kernel.loss_pieces import Crossing, Piece, Shape
+from verify._kernel.real.reading import parse
 from verify._kernel.real.terms import ZERO, Term, constant
 
-_SLACK = Fraction(1, 10**7)
+_SLACK = Fraction(1, 10**7)  # of the upper bound, and relative for constants below 1
 
-Guess = tuple[str, str, int, str]  # low, high, and the piece and point at which low is reached
+
+class Peak(NamedTuple):
+    """The second derivative at a point of a piece, or towards its end 1 or -1."""
+
+    value: Term
+    piece: int
+    point: str | int
+
+
+Guess = tuple[str, str, Peak]  # a lower and an upper bound, and where the lower one is reached
 
 
 def enclose_smoothness(investigation: Investigation, statement: Statement) -> Finding | None:
     """A proof of the statement with a "smoothness" and an "at_least" within 1e-6 of each other."""
     sample = investigation.sample(statement) or {}
+    # Where an earlier bound failed, there is a peak that the samples missed.
+    failures = (rational_value(parse(p.get("z", "0"))) for p in investigation.library.witnesses())
+    hints = [z for z in failures if z is not None]
     with suppress(Rejected):
         shape, _ = investigation.shape(Claim(statement), sample)
-        for low, high, index, point in _formulas(shape) if sample else _numbers(shape):
+        for low, high, peak in _formulas(shape) if sample else _numbers(shape, hints):
             with suppress(Rejected):
                 bounds = {**statement, "smoothness": high, "at_least": low}
-                return investigation.prove(bounds, sample, attained=[index, point])
+                return investigation.prove(bounds, sample, attained=[peak.piece, peak.point])
     return None
 
 
-def _at_ends(shape: Shape) -> Iterator[tuple[Term, int, Term]]:
-    """The second derivative at each finite end of a piece, and at 0 if there is none."""
+def _exact_pieces(shape: Shape) -> Iterator[tuple[int, Piece]]:
     for index, piece in enumerate(shape.pieces):
-        for end in (piece.low, piece.high) if shape.joins else (ZERO,):
-            if isinstance(end, Term):
-                with suppress(Rejected):
-                    yield shape.at(piece.orders[2], end), index, end
+        if not isinstance(piece.low, Crossing) and not isinstance(piece.high, Crossing):
+            yield index, piece
+
+
+def _landmarks(shape: Shape) -> Iterator[Peak]:
+    """The ends of the pieces, and 0 if there is only one piece."""
+    for index, piece in _exact_pieces(shape):
+        if not shape.joins:
+            yield Peak(shape.at(piece.orders[2], ZERO), index, "0")
+        for end in (-1, 1):
+            with suppress(Rejected):
+                if isinstance(value := shape.end(piece, 2, end), Term):
+                    yield Peak(value, index, end)
 
 
 def _formulas(shape: Shape) -> Iterator[Guess]:
-    """With symbolic parameters nothing can be sampled, but the supremum is usually at a join."""
-    for value, index, end in _at_ends(shape):
-        for size in (value, -value):
-            yield str(size), str(size), index, str(end)
+    """With symbolic parameters nothing can be sampled, but the supremum is usually at a landmark."""
+    for peak in _landmarks(shape):
+        for size in (peak.value, -peak.value):
+            yield str(size), str(size), peak
 
 
-def _numbers(shape: Shape) -> Iterator[Guess]:
-    peaks = [(abs(scan.approximate(value)), index, end) for value, index, end in _at_ends(shape)]
-    inside = [peak for index in range(len(shape.pieces)) for peak in _inside(shape, index)]
-    top = max(size for size, _, _ in peaks + inside)
-    unit = _SLACK * Fraction(10) ** min(0, math.floor(math.log10(top))) if top else _SLACK
-    # An end of a piece is exact, so it is preferred to a point that is only near it.
-    size, index, point = next(peak for peak in peaks + inside if peak[0] >= top - unit / 100)
-    low = max(Fraction(0), (math.ceil(size / (unit / 100)) - 1) * unit / 100)
-    simple = top.limit_denominator(1000)
-    if abs(simple - top) < unit / 100:
-        exact = shape.at(shape.pieces[index].orders[2], point)
-        is_reached = constant(simple) in (exact, -exact)
-        yield _text(simple if is_reached else low), _text(simple), index, str(point)
-    yield _text(low), _text((math.ceil(top / unit) + 1) * unit), index, str(point)
-
-
-def _inside(shape: Shape, index: int) -> Iterator[tuple[Fraction, int, Term]]:
-    piece = shape.pieces[index]
-    if isinstance(piece.low, Crossing) or isinstance(piece.high, Crossing):
+def _numbers(shape: Shape, hints: Sequence[Fraction]) -> Iterator[Guess]:
+    peaks = [*_landmarks(shape), *_sampled(shape, hints)]
+    sizes = [abs(scan.approximate(peak.value)) for peak in peaks]
+    top = max(sizes, default=None)
+    if top is None:
         return
-    curvature, (low, high) = piece.orders[2], interval_of(piece)
-    for sign in (1, -1):
-        found = scan.highest(curvature, (low, high), sign)
-        if found is None or not found[1] > 1e-300:
-            continue
-        top = scan.exactly(found[1])
+    unit = _SLACK * Fraction(10) ** min(0, math.floor(math.log10(top or 1)))
+    fine = unit / 100
+    # A landmark is exact, so it is preferred to a sample that is only near it.
+    size, peak = next(pair for pair in zip(sizes, peaks, strict=True) if pair[0] >= top - fine)
+    low = max(Fraction(0), (math.ceil(size / fine) - 1) * fine)
+    simple = top.limit_denominator(1000)
+    if abs(simple - top) < fine:
+        is_reached = constant(simple) in (peak.value, -peak.value)
+        yield _text(simple if is_reached else low), _text(simple), peak
+    yield _text(low), _text((math.ceil(top / unit) + 1) * unit), peak
 
-        def is_as_high(z: Fraction, sign: int = sign, top: Fraction = top) -> bool:
-            is_inside = (low is None or z > low) and (high is None or z < high)
-            value = scan.value_at(curvature, z) if is_inside else None
-            return value is not None and value * sign >= float(top - min(top, 1) / 10**11)
 
-        z = scan.shortest(found[0], is_as_high)
-        yield abs(scan.exactly(scan.value_at(curvature, z))), index, constant(z)
+def _sampled(shape: Shape, hints: Sequence[Fraction]) -> Iterator[Peak]:
+    for index, piece in _exact_pieces(shape):
+        for sign in (1, -1):
+            z = scan.simplest_peak(piece.orders[2] * sign, interval_of(piece), hints)
+            if z is not None:
+                with suppress(Rejected):
+                    yield Peak(shape.at(piece.orders[2], constant(z)), index, _text(z))
 
 
 def _text(value: Fraction) -> str:

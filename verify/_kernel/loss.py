@@ -15,8 +15,8 @@ from theory._formula import Node, name, substitute, unparse, variables
 from verify._kernel import Proof, Rejected, Statement, Verdict, inequality
 from verify._kernel.balls import enclose, holds
 from verify._kernel.loss_needs import RULES, RULES_OF, Need, Needs, curvature_within
-from verify._kernel.loss_pieces import Crossing, Piece, Region, Shape
-from verify._kernel.real.context import ANY, NONNEGATIVE, Context, Fact
+from verify._kernel.loss_pieces import Crossing, Piece, Region, Shape, Value
+from verify._kernel.real.context import ANY, NONNEGATIVE, POSITIVE, Context, Fact
 from verify._kernel.real.reading import parse
 from verify._kernel.side_conditions import SideConditions
 
@@ -78,17 +78,23 @@ class Claim:
                 raise Rejected("a limit is infinite, or a value undefined")
             need.region.require(need.fact)
 
-    def require_attained(self, shape: Shape, index: int, point: str) -> None:
-        """|loss''| reaches "at_least" at this point of a piece, or towards this end of it."""
+    def require_attained(self, shape: Shape, index: int, point: str | int) -> None:
+        """|loss''| reaches "at_least" at a point of a piece, or towards its end 1 or -1."""
         outside, piece = shape.outside, shape.pieces[index]
-        place, least = outside.constant(parse(point)), outside.constant(self.formulas["at_least"])
-        for end, side in ((piece.low, 1), (piece.high, -1)):
-            if isinstance(end, Crossing):
-                raise Rejected("the piece has no exact ends")
-            if end is not None:
-                outside.require(Fact((place - end) * side, NONNEGATIVE))
-        curvature = shape.at(piece.orders[2], place)
-        if not any(outside.shows(Fact(curvature * s - least, NONNEGATIVE)) for s in (1, -1)):
+        if isinstance(piece.low, Crossing) or isinstance(piece.high, Crossing):
+            raise Rejected("the piece has no exact ends")
+        if isinstance(point, str):
+            place = outside.constant(parse(point))
+            for end, side in ((piece.low, 1), (piece.high, -1)):
+                if end is not None:
+                    outside.require(Fact((place - end) * side, POSITIVE))
+            value: Value = shape.at(piece.orders[2], place)
+        else:
+            value = shape.end(piece, 2, 1 if point > 0 else -1)
+        least = outside.constant(self.formulas["at_least"])
+        if isinstance(value, float) or not any(
+            outside.shows(Fact(size - least, NONNEGATIVE)) for size in (value, -value)
+        ):
             raise Rejected("the lower bound on the smoothness is not shown to be reached")
 
 

@@ -1,0 +1,95 @@
+"""A picture of an audited loss: its value, its two derivatives and its tail."""
+
+import io
+import textwrap
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from theory._formula import parse_value, substitute, unparse, variables
+from theory._io.atomic import write_atomically
+from theory._losses import Loss
+from verify._audit.audit import LossAudit
+
+_PANELS = (
+    ("loss", ("nonnegative", "continuous")),
+    ("derivative", ("differentiable", "strictly_decreasing")),
+    ("second derivative", ("convex",)),
+)
+_REACH = 4.0
+
+
+def save_plot(audit: LossAudit, path: Path) -> bool:
+    """False if there is nothing to draw, since no parameters were found that meet the hypotheses."""
+    if not set(variables(parse_value(audit.formula))) <= {"z", *audit.sample}:
+        return False
+    picture = io.BytesIO()
+    draw(audit).savefig(picture, format=path.suffix[1:].lower(), dpi=130)
+    write_atomically(path, picture.getvalue())
+    return True
+
+
+def draw(audit: LossAudit) -> Figure:
+    figure = Figure(figsize=(10, 7), layout="constrained")
+    *panels, tail = figure.subplots(2, 2).flat
+    z = _margins(audit.joins)
+    far = np.geomspace(1, 1e4, 200) * max(1, *audit.joins, 1)
+    curves = [
+        (audit, "as given", "-"),
+        *([(audit.repair.audit, "repaired", "--")] if audit.repair else []),
+    ]
+    for shown, label, style in curves:
+        loss = _at_sample(shown, audit)
+        for axes, function in zip(
+            panels, (loss, loss.derivative, loss.second_derivative), strict=True
+        ):
+            axes.plot(z, function(z), style, label=label)
+        with np.errstate(divide="ignore"):
+            tail.plot(far, np.log10(np.abs(loss(far))), style)
+    for axes, (title, properties) in zip(panels, _PANELS, strict=True):
+        axes.set(title=title, xlabel="margin z")
+        _annotate(axes, audit, properties, z)
+    kind = f"{audit.tail.kind or 'unknown'}" + f", alpha = {audit.tail.alpha}" * bool(
+        audit.tail.alpha
+    )
+    tail.set(title=f"tail: {kind}", xlabel="margin z", ylabel="log10 |loss|", xscale="log")
+    tail.set_ylim(bottom=max(-30, tail.get_ylim()[0]))
+    tail.grid(alpha=0.3)
+    values = ", ".join(f"{name} = {value}" for name, value in audit.sample.items())
+    title = textwrap.shorten(audit.formula, 220) + f"  at {values}" * bool(values)
+    figure.suptitle(textwrap.fill(title, 115), fontsize=10, parse_math=False)
+    return figure
+
+
+def _at_sample(shown: LossAudit, audit: LossAudit) -> Loss:
+    values = {name: parse_value(text) for name, text in audit.sample.items()}
+    return Loss(unparse(substitute(parse_value(shown.formula), values)))
+
+
+def _margins(joins: tuple[float, ...]) -> NDArray[np.float64]:
+    """An even grid, with a gap at each join so that a jump is not drawn as a line."""
+    edges = [min([0, *joins]) - _REACH / 2, *joins, max([0, *joins]) + _REACH]
+    pieces = [
+        np.linspace(low, high, 400)[1:-1] for low, high in zip(edges, edges[1:], strict=False)
+    ]
+    return np.concatenate([np.append(piece, np.nan) for piece in pieces])
+
+
+def _annotate(
+    axes: Axes, audit: LossAudit, properties: tuple[str, ...], z: NDArray[np.float64]
+) -> None:
+    axes.axhline(0, color="0.6", linewidth=0.7, zorder=0)
+    for key in properties:
+        found = audit.properties[key]
+        text = (found.witness or {}).get("z", "oo")
+        if found.certificate and not variables(tree := parse_value(text)):
+            at = float(Loss(unparse(tree))(0))
+            label = f"not {key.replace('_', ' ')} at z = {at:.6g}"
+            inside = np.nanmin(z) <= at <= np.nanmax(z)
+            axes.axvline(at if inside else np.nan, color="tab:red", linestyle=":", label=label)
+    axes.grid(alpha=0.3)
+    if len(axes.get_legend_handles_labels()[1]) > 1:
+        axes.legend(fontsize=9)

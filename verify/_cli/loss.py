@@ -1,0 +1,74 @@
+"""`tailproof loss`: audit one loss."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from theory._errors import InputError
+from verify._cli.output import JsonFlag, emit, finish, say
+from verify._kernel import Verdict
+
+
+def loss(
+    formula: Annotated[str, typer.Argument(help="A formula in the margin z, or a built-in name.")],
+    given: Annotated[
+        list[str] | None,
+        typer.Option(metavar="REL", help="A hypothesis on the parameters. May be repeated."),
+    ] = None,
+    tail: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FORMULA", help="Ask about this tail function's class, not any class."
+        ),
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="A hard limit on the whole search.")
+    ] = 60,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the loss: .png, .svg or .pdf.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Store the plot here, and the certificates for replay."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Decide a loss's properties, smoothness and tail, and repair a bad join.
+
+    The built-in names are logistic, exponential, probit, squared-hinge, poly (the smooth
+    polynomially tailed loss) and paper (Wang et al.'s Appendix G as printed).
+
+    Exit status: 0 if all six properties were decided, either way; 2 bad input; 3 otherwise.
+
+    \b
+    Examples:
+      tailproof loss paper --plot paper.png
+      tailproof loss "Piecewise((1 - a*z, z < 0), ((1 + z)^-a, True))" --given "a > 0"
+    """
+    from verify._audit import audit_loss, presentation
+
+    if out is not None and out.exists() and not out.is_dir():
+        raise InputError(f"--out takes a folder, and {out} is a file")
+    if plot is not None and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"--plot takes a file that ends in .png, .svg or .pdf, not {plot}")
+    audit = audit_loss(formula, given=given or (), tail=tail, timeout=timeout)
+
+    written = {}
+    if out is not None and any(finding.certificate for finding in audit.findings().values()):
+        from verify._claims.store import write_certificates
+
+        written["certificates"] = str(write_certificates(out, presentation.certificates(audit)))
+    if picture := plot or (out and out / "loss.png"):
+        from verify._audit.plot import save_plot
+
+        if save_plot(audit, picture):
+            written["plot"] = str(picture)
+
+    if as_json:
+        emit({**presentation.as_json(audit), **written})
+    else:
+        say(*presentation.as_text(audit))
+        say(*(f"Wrote the {what} to {path}" for what, path in written.items()))
+    is_open = any(found.verdict is Verdict.UNDECIDED for found in audit.properties.values())
+    finish(Verdict.UNDECIDED if is_open else Verdict.PROVED)
