@@ -10,6 +10,7 @@ from flint import arb, ctx, fmpq
 from theory._formula import Node, rational_value
 from verify._kernel import Rejected
 from verify._kernel.real.context import ANY, NEGATIVE, NULL, POSITIVE, SIGNS, Context, sign_of
+from verify._kernel.real.enclosures import erfc
 from verify._kernel.real.reading import read, read_fact
 from verify._kernel.real.terms import MAX_BITS, constant, rational
 
@@ -124,8 +125,10 @@ def _apply(node: Node, args: list[fmpq | arb]) -> fmpq | arb:
                 raise ArithmeticError("the base is not shown to be nonnegative")
             return _power(a, b)
         case "Phi", [a]:
-            return (-a / arb(2).sqrt()).erfc() / 2
-        case "exp" | "log" | "sqrt" | "tanh" | "cosh" | "sinh" | "erf" | "erfc", [a]:
+            return erfc(-a / arb(2).sqrt()) / 2
+        case "erfc", [a]:
+            return erfc(arb(a))
+        case "exp" | "log" | "sqrt" | "tanh" | "cosh" | "sinh" | "erf", [a]:
             return getattr(arb(a), node.op)()
     return _ARITHMETIC[node.op](*args)
 

@@ -9,7 +9,7 @@ from flint import fmpq
 from verify._kernel import Rejected
 from verify._kernel.real.enclosures import constant_ball
 from verify._kernel.real.factors import factor, primitive
-from verify._kernel.real.terms import Exponent, Term, base_of
+from verify._kernel.real.terms import ZERO, Exponent, Monomial, Term, base_of
 
 # A set of possible signs is a union of these bits.
 NEGATIVE, NULL, POSITIVE = 1, 2, 4
@@ -104,7 +104,7 @@ class Context:
             return sign_of(number)
         if term not in self._signs:
             signs = ANY
-            for source in (self._recorded, self._by_summands, self._by_value, self._by_factors):
+            for source in (self._recorded, self._by_parts, self._by_value, self._by_factors):
                 signs &= source(term)
                 if signs in (NEGATIVE, NULL, POSITIVE):
                     break
@@ -156,6 +156,17 @@ class Context:
             signs &= plus(known, sign_of(offset - known_offset))
         return times(signs, sign_of(scale))
 
+    def _by_parts(self, term: Term) -> int:
+        """From the summands' signs; and as exp and log rise, f(u) - f(v) has the sign of u - v."""
+        signs = self._by_summands(term)
+        if signs == ANY and len(term.parts) == 2 and sum(term.parts.values()) == 0:
+            for kind, trend in (("exp", POSITIVE), ("log", POSITIVE), ("erfc", NEGATIVE)):
+                u, v = (_argument(monomial, kind) for monomial in term.parts)
+                if u is not None and v is not None:
+                    first = sign_of(next(iter(term.parts.values())))
+                    return times(self.signs(u - v), times(trend, first))
+        return signs
+
     def _by_summands(self, term: Term) -> int:
         found = NULL
         for monomial, c in term.parts.items():
@@ -189,7 +200,7 @@ class Context:
 
     def _power_signs(self, base: Term, exponent: Exponent, *, factored: bool = False) -> int:
         if factored:
-            signs = self._recorded(base) & self._by_summands(base) & self._by_value(base)
+            signs = self._recorded(base) & self._by_parts(base) & self._by_value(base)
         else:
             signs = self.signs(base)
         if exponent < 0:
@@ -197,6 +208,14 @@ class Context:
         if exponent.denominator != 1:
             return signs & NONNEGATIVE
         return signs if exponent % 2 else (signs & NULL) | (POSITIVE if signs & NONZERO else 0)
+
+
+def _argument(monomial: Monomial, kind: str) -> Term | None:
+    """The u for which the monomial is exp(u), log(u) or erfc(u), as `kind` says."""
+    if not monomial:
+        return None if kind == "log" else ZERO
+    (atom, exponent), *others = monomial
+    return atom.argument if atom.kind == kind and exponent == 1 and not others else None
 
 
 @lru_cache(maxsize=20_000)

@@ -34,8 +34,16 @@ def _atom(atom: Atom, values: dict[Any, Any]) -> Any:
         if atom.kind == "name":
             raise KeyError(atom)
         inner = arb.pi() if atom.kind == "pi" else evaluate(atom.argument, values)
-        values[atom] = inner if atom.kind in ("pi", "base") else getattr(inner, atom.kind)()
+        if atom.kind == "erfc" and isinstance(inner, arb):
+            values[atom] = erfc(inner)
+        else:
+            values[atom] = inner if atom.kind in ("pi", "base") else getattr(inner, atom.kind)()
     return values[atom]
+
+
+def erfc(ball: arb) -> arb:
+    """erfc is monotone. Far out, Arb's own bound for an inexact argument swamps the value."""
+    return ball.lower().erfc().union(ball.upper().erfc()) if ball > 8 else ball.erfc()
 
 
 def _power(base: Any, exponent: Exponent) -> Any:

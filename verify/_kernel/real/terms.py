@@ -55,8 +55,8 @@ class Term:
 
     @cached_property
     def text(self) -> str:
-        parts = sorted(self.parts.items(), key=lambda part: part[1] < 0)
-        text = "".join((" - " if c < 0 else " + ") + _text(abs(c), m) for m, c in parts)
+        summands = [_text(str(c), monomial) for monomial, c in self.parts.items()]
+        text = "".join(sorted(summands, key=lambda summand: summand.startswith(" -")))
         return ("-" if text.startswith(" -") else "") + text[3:] or "0"
 
     @cached_property
@@ -248,13 +248,16 @@ def _atom_derivative(atom: Atom, name: str) -> Term:
     return inner
 
 
-def _text(size: fmpq, monomial: Monomial) -> str:
+@lru_cache(maxsize=100_000)
+def _text(coefficient: str, monomial: Monomial) -> str:
+    """One summand, after its " + " or " - "."""
+    top, _, bottom = coefficient.removeprefix("-").partition("/")
     above = [_power_text(atom, e) for atom, e in monomial if e > 0]
     below = [_power_text(atom, -e) for atom, e in monomial if e < 0]
-    above = [str(size.p)] * (size.p != 1 or not above) + above
-    below = [str(size.q)] * (size.q != 1) + below
-    divisor = "*".join(below)
-    return "*".join(above) + (f"/({divisor})" if len(below) > 1 else f"/{divisor}" * len(below))
+    above = [top] * (top != "1" or not above) + above
+    below = [bottom] * bool(bottom) + below
+    divisor = f"/({'*'.join(below)})" if len(below) > 1 else "".join("/" + one for one in below)
+    return (" - " if coefficient.startswith("-") else " + ") + "*".join(above) + divisor
 
 
 def _power_text(atom: Atom, exponent: Exponent) -> str:

@@ -14,7 +14,6 @@ from verify._kernel.real.context import (
     NONPOSITIVE,
     NULL,
     POSITIVE,
-    RELATION,
     Context,
     Fact,
 )
@@ -22,21 +21,17 @@ from verify._kernel.real.factors import collect, unit_powers
 from verify._kernel.real.goals import Goal
 from verify._kernel.real.reading import power
 from verify._kernel.real.rules import cancel, upright
-from verify._kernel.real.terms import ONE, Atom, Term, constant, total
-from verify._search.prover.engine import Plan, Search, have
+from verify._kernel.real.terms import ONE, Atom, Term, constant, total, variable
+from verify._search.prover.anchors import same_sign
+from verify._search.prover.engine import Plan, Search, cases, have
 from verify._search.prover.samples import connected, sign_at, value_at
-from verify._search.prover.solving import equations
+from verify._search.prover.solving import by_variable, equations, transcendental_atoms
 
 CANCEL: Proof = {"rule": "cancel"}
 
 
 def core_of(goal: Goal) -> Fact:
     return cancel(goal, CANCEL)[0].fact
-
-
-def transcendental_atoms(term: Term) -> list[Atom]:
-    found = (atom for atom, _ in term.powers if atom.kind in ("exp", "log", "erfc"))
-    return list(dict.fromkeys(atom for atom in found if atom.variables))
 
 
 def lower_bounds(context: Context, names: frozenset[str]) -> list[Fact]:
@@ -123,17 +118,15 @@ def by_sign_of_factor(search: Search, goal: Goal) -> Iterator[Plan]:
         seen = search.samples.signs(goal.context, simplest)
         if seen in (POSITIVE, NEGATIVE):
             yield Plan([have(Fact(simplest, seen))], 0)
-        signs = [
-            RELATION[s] for s in (NEGATIVE, NULL, POSITIVE) if s & goal.context.signs(simplest)
-        ]
-        yield Plan([{"rule": "cases", "on": str(simplest), "signs": signs}], 0)
+        simplest = same_sign(search.samples, goal.context, simplest)
+        yield Plan([cases(goal.context, simplest, NEGATIVE, NULL)], 0)
 
 
 def by_z3(search: Search, goal: Goal, *, patient: bool = False) -> Iterator[Plan]:
     context, (term, signs) = goal.context, goal.fact
     negation = Fact(term, ANY & ~signs)
     related = connected(context, term.variables)[0] if term.variables else context.facts
-    if not search.samples.points(context, term.variables):
+    if not search.samples.points(context, term.variables or all_variables(context)):
         related = context.facts
     elif _needs_more_than_algebra(search, goal, related):
         return
@@ -236,3 +229,47 @@ def by_pairs(search: Search, goal: Goal) -> Iterator[Plan]:
                     options.append((share != matched, len(part.variables), part))
     for *_, part in sorted(options, key=lambda option: option[:2])[:3]:
         yield Plan([{"rule": "add", "part": f"{part} >= 0"}])
+
+
+def by_squaring(search: Search, goal: Goal) -> Iterator[Plan]:
+    """Raise both sides to a power that clears roots of sums."""
+    core = core_of(goal).term
+    groups = collect(core, lambda atom: atom.kind == "base" and bool(atom.variables))
+    degree = math.lcm(*(e.denominator for part in groups for m in part.parts for _, e in m))
+    if 1 < degree <= 4 and len(groups) <= 4:
+        parts = [part * multiple for part, multiple in groups.items()]
+        seen = {part: search.samples.signs(goal.context, part) & ~NULL for part in parts}
+        left = total(part for part in parts if seen[part] == POSITIVE)
+        left = left or total(part for part in parts if seen[part] != NEGATIVE)
+        if left and left != core:
+            yield Plan([CANCEL, {"rule": "apply", "function": str(degree), "left": str(left)}])
+
+
+def by_square(search: Search, goal: Goal) -> Iterator[Plan]:
+    """Complete the square in a variable: what is left is the least value over all the reals."""
+    core = core_of(goal).term
+    for name in sorted(core.variables) if len(core.variables) > 1 else ():
+        x, groups = variable(name), by_variable(core, name)
+        if {x, x * x} <= groups.keys() <= {ONE, x, x * x}:
+            a = groups[x * x]
+            if not search.samples.signs(goal.context, a) & NEGATIVE:
+                part = f"({a * x * 2 + groups[x]})**2/(4*({a})) >= 0"
+                yield Plan([CANCEL, {"rule": "add", "part": part}])
+
+
+def by_contraposition(search: Search, goal: Goal, *, eager: bool) -> Iterator[Plan]:
+    """Trade the goal for a harder fact that it needs: calculus works on goals, not on facts."""
+    context, term = goal.context, goal.fact.term
+    empty = not search.samples.points(context, term.variables or all_variables(context))
+    related = context.facts if empty else connected(context, term.variables)[0]
+    own = set(transcendental_atoms(term))
+    for fact in reversed(related):
+        hard = set(transcendental_atoms(fact.term))
+        if (hard - own or (empty and not term)) and eager == (not own):
+            others = Context([f for f in context.facts if f != fact], context.integers)
+            if empty or not search.is_plausible(Goal(others, goal.fact)):
+                yield Plan([{"rule": "contrapose", "fact": context.facts.index(fact)}])
+
+
+def all_variables(context: Context) -> frozenset[str]:
+    return frozenset().union(*(fact.term.variables for fact in context.facts))

@@ -12,15 +12,22 @@ from flint import arb
 
 from verify._kernel import Proof, Rejected
 from verify._kernel.real import terms
-from verify._kernel.real.context import NEGATIVE, NONZERO, NULL, POSITIVE, Fact
+from verify._kernel.real.context import NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact
 from verify._kernel.real.factors import collect, factor
 from verify._kernel.real.goals import Goal
 from verify._kernel.real.reading import log, power, quotient
 from verify._kernel.real.terms import ONE, ZERO, Term, constant, derivative, variable
-from verify._search.prover.algebra import CANCEL, core_of, transcendental_atoms
-from verify._search.prover.engine import Plan, Search, have, pause
+from verify._search.prover.algebra import CANCEL, core_of
+from verify._search.prover.anchors import anchors, same_sign
+from verify._search.prover.engine import Plan, Search, cases, have, pause
 from verify._search.prover.samples import Hopeful, Point, numeric_range, sign_at, value_at
-from verify._search.prover.solving import Bound, by_variable, roots, stated_bounds
+from verify._search.prover.solving import (
+    Bound,
+    by_variable,
+    roots,
+    stated_bounds,
+    transcendental_atoms,
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,7 @@ class Form:
 
     term: Term
     steps: tuple[Proof, ...]
+    divisor: Term = ONE
 
 
 def by_calculus(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
@@ -36,7 +44,7 @@ def by_calculus(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]
     if not lines or not lines[0].points:
         return
     options = [(line, form) for line in lines for form in line.forms()]
-    options.sort(key=lambda pair: (pair[0].name != focus, pair[0].difficulty(*pair[1:])))
+    options.sort(key=lambda pair: pair[0].difficulty(pair[1]) - 2 * (pair[0].name == focus))
     for line, form in options:
         yield from line.monotone(form)
         yield from line.concave(form)
@@ -74,7 +82,7 @@ class Line:
                     divisor = divisor if self.seen(divisor) == POSITIVE else -divisor
                     divided = quotient(self.hopeful, core, divisor)
                     steps = (*forms[core].steps, {"rule": "divide", "by": str(divisor)})
-                    forms.setdefault(divided, Form(divided, steps))
+                    forms.setdefault(divided, Form(divided, steps, divisor))
         return [form for form in forms.values() if self.name in form.term.variables]
 
     def _divisors(self, core: Term) -> list[Term]:
@@ -101,7 +109,10 @@ class Line:
             factors, _ = self.context.cancel(Fact(derivative(form.term, self.name), POSITIVE))
         except Rejected:
             return math.inf
-        return sum(_weight(base, self.name) for base, count in factors if count == 1)
+        unclear = self.context.cancel(Fact(form.divisor, POSITIVE))[0]
+        weights = (_weight(base, self.name) for base, count in factors + unclear if count == 1)
+        turning = 2 * (self.seen(derivative(form.term, self.name)) == NONZERO)
+        return sum(weights) + turning + len(form.divisor.parts) / 4
 
     @cached_property
     def bounds(self) -> list[Bound]:
@@ -180,8 +191,8 @@ class Line:
         for side in (-1, 1):
             for first, second in islice(pairwise(self._ends(side)), 1):
                 if first and second and self.seen(gap := first.value - second.value) == NONZERO:
-                    step = {"rule": "cases", "on": str(gap), "signs": [">=", "<"]}
-                    yield Plan([step], focus=self.name)
+                    simpler = same_sign(self.search.samples, self.context, gap)
+                    yield Plan([cases(self.context, simpler, NONNEGATIVE)], focus=self.name)
 
     def _cut(self, at: Term, signs: list[str], *, sign: int = 1, cost: int = 1) -> Plan:
         on = (variable(self.name) - at) * sign
@@ -196,71 +207,15 @@ class Line:
             if self.name not in base.variables and exponent % 2 == 1 and base not in self.tried:
                 if self.seen(base) == NONZERO:
                     self.tried.add(base)
-                    step = {"rule": "cases", "on": str(base), "signs": [">=", "<"]}
-                    yield Plan([step], 0, self.name)
+                    simpler = same_sign(self.search.samples, self.context, base)
+                    yield Plan([cases(self.context, simpler, NONNEGATIVE)], 0, self.name)
                     return
         x = variable(self.name)
-        for anchor in self._anchors(form.term, slope):
+        for anchor in anchors(self.hopeful, form.term, self.name, [b.value for b in self.bounds]):
             if anchor not in self.tried and self.seen(x - anchor) == NONZERO:
                 self.tried.add(anchor)
                 yield self._cut(anchor, [">=", "<"], cost=0)
                 return
-
-    def _anchors(self, term: Term, slope: Term) -> Iterator[Term]:
-        """Places where the term vanishes, then places where its slope does."""
-        solved = roots(self.hopeful, slope, self.name)
-        others = [variable(name) for name in sorted(term.variables - {self.name})]
-        guesses = [*solved, ZERO, *others, ONE, -ONE, *(-other for other in others)]
-        yield from (guess for guess in guesses if self._vanishes(term, guess))
-        yield from solved
-        yield from (
-            guess for guess in self._far_guesses(term, slope) if self._vanishes(slope, guess)
-        )
-
-    def _far_guesses(self, term: Term, slope: Term) -> Iterator[Term]:
-        others = [variable(name) for name in sorted(term.variables - {self.name})]
-        yield from (ZERO, ONE, constant(Fraction(1, 2)), *others, *(ONE - y for y in others))
-        with suppress(Rejected):
-            if len(self.points[0].keys() & term.variables) == 1:
-                yield from self._recognised_minima(slope)
-            if len(slope.parts) <= 12:
-                bend = derivative(slope, self.name)
-                for higher in (bend, derivative(bend, self.name)):
-                    for root in roots(self.hopeful, higher, self.name):
-                        yield from (root, root * 2)
-            yield from (bound.value * 2 for bound in self.bounds)
-            for first, second in product(others[:3], repeat=2):
-                yield from (first * second, first + second, (first + second) * Fraction(1, 2))
-            yield from (power(self.hopeful, y, -1) for y in others)
-
-    def _recognised_minima(self, slope: Term) -> Iterator[Term]:
-        """Simple numbers, their logs, exponentials and roots, close to where the slope turns up."""
-        for left, right in pairwise(self.points):
-            if (sign_at(slope, left), sign_at(slope, right)) == (NEGATIVE, POSITIVE):
-                low, high = float(left[self.name]), float(right[self.name])
-                for _ in range(50):
-                    middle = (low + high) / 2
-                    rising = sign_at(slope, {self.name: arb(middle)}) == POSITIVE
-                    low, high = (low, middle) if rising else (middle, high)
-                yield _simple(low)
-                yield power(self.context, _simple(low * low), Fraction(1, 2)) * (
-                    1 if low > 0 else -1
-                )
-                if 0 < low < 1e300:
-                    yield terms.exp(_simple(math.log(low)))
-                if abs(low) < 8:
-                    yield log(self.context, _simple(math.exp(low)))
-
-    def _vanishes(self, term: Term, place: Term) -> bool:
-        values = []
-        for point in self.points[:: max(1, len(self.points) // 5)]:
-            moved: Point = {name: point[name] for name in term.variables}
-            moved[self.name] = value_at(place, point)
-            if (value := value_at(term, moved)).is_finite():
-                if not value.contains(0):
-                    return False
-                values.append(value)
-        return bool(values)
 
     def near_ends(self, form: Form) -> Iterator[Plan]:
         """In one variable, cut off an end that defeats boxes, short of where the slope turns."""
@@ -292,15 +247,17 @@ class Line:
 
 
 def _weight(term: Term, name: str) -> float:
+    """Roughly, how much work a term's sign is."""
     atoms = transcendental_atoms(term)
-    exps = [a for a in atoms if a.kind == "exp"]
-    others = sum(4 if name in a.variables else 2 for a in atoms if a.kind != "exp")
     roots = len({atom for atom, e in term.powers if e.denominator != 1 and atom.variables})
-    return 2 * len(exps) + others + roots + 2 * len(term.variables) + math.log2(len(term.parts))
-
-
-def _simple(value: float) -> Term:
-    return constant(Fraction(value).limit_denominator(10_000))
+    size = roots + len(term.variables) + math.log2(len(term.parts) or 1)
+    if not atoms:
+        return size / 2
+    units = {unit for a in atoms for unit in (a.argument.parts if a.kind == "exp" else [a])}
+    groups = len(collect(term, atoms.__contains__))
+    return (
+        size + groups + 2 * len(units) + sum(a.kind != "exp" and name in a.variables for a in atoms)
+    )
 
 
 def _simplest_between(low: float, high: float) -> Term:

@@ -3,13 +3,15 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, tee
 
 from verify._kernel import Proof, Rejected
-from verify._kernel.real.context import ANY, RELATION, Fact, Undetermined
+from verify._kernel.real.context import ANY, RELATION, Context, Fact, Undetermined
 from verify._kernel.real.goals import Goal
 from verify._kernel.real.rules import subgoals
+from verify._kernel.real.terms import Term
+from verify._search.prover.anchors import same_sign
 from verify._search.prover.samples import Samples
 
 FIRST_BUDGET = 6
@@ -27,13 +29,14 @@ class OutOfTime(Exception):
 class Plan:
     """Steps to apply in turn, each to the last goal that the one before it leaves.
 
-    A step that has its own "from" is a finished proof. `focus` names the variable that the
+    After a split, the steps that follow apply to each case. `focus` names the variable that the
     remaining goals should be taken along first.
     """
 
     steps: Sequence[Proof]
     cost: int = 1
     focus: str | None = None
+    cautious: bool = False  # take cases on each sign that a step needs, whatever the samples say
 
 
 @dataclass
@@ -97,7 +100,7 @@ class Search:
     def prove(self, goal: Goal, budget: int, focus: str | None = None) -> Proof | None:
         if is_evident(goal):
             return {"rule": "known"}
-        key = (goal.context.facts, goal.context.integers, goal.target)
+        key = _key(goal)
         if key not in self._records:
             self._records[key] = _Record(tee(self._drafts(goal, focus), 1)[0])
         record = self._records[key]
@@ -140,16 +143,19 @@ class Search:
         """The plans that the kernel accepts and whose open goals survive the samples."""
         if not self.is_plausible(goal):
             return
+        offered = []
         for plan in self.strategy(self, goal, focus):
             self.seconds_left()
             if not plan.steps:
                 yield plan, None
                 continue
             try:
-                draft = self._draft(goal, plan.steps, ())
+                draft = self._draft(goal, plan)
             except Rejected:
                 continue
-            if all(map(self.is_plausible, draft.open_goals())):
+            left = [_key(open_goal) for open_goal in draft.open_goals()]
+            if left not in offered and all(map(self.is_plausible, draft.open_goals())):
+                offered.append(left)
                 yield plan, draft
 
     def is_plausible(self, goal: Goal) -> bool:
@@ -158,46 +164,57 @@ class Search:
         term, signs = goal.target
         return len(term.text) < MAX_TEXT and not self.samples.signs(goal.context, term) & ~signs
 
-    def _draft(self, goal: Goal, steps: Sequence[Proof], asked: tuple[str, ...]) -> Draft:
+    def _draft(self, goal: Goal, plan: Plan, asked: tuple[str, ...] = ()) -> Draft:
         """Apply the steps, first settling each sign that the kernel asks for."""
         self.seconds_left()
-        if is_evident(goal):
-            return Draft(goal, {"rule": "known"})
-        if not steps:
-            return Draft(goal)
-        step = steps[0]
-        if "from" in step:
-            return Draft(goal, step)
+        if is_evident(goal) or not plan.steps:
+            return _leaf(goal)
+        step, rest = plan.steps[0], replace(plan, steps=plan.steps[1:])
         try:
             goals = subgoals(goal, step)
         except Undetermined as need:
             question = f"{need.term} {need.cases}"
-            if question in asked:
+            if asked.count(question) > 1:
                 raise
-            return self._draft(goal, [self._settle(goal, need), *steps], (*asked, question))
-        if step["rule"] == "cases" and steps[1:]:
-            return Draft(goal, step, [self._branch(g, steps[1:], asked) for g in goals])
-        children = [self._draft(g, (), ()) for g in goals[:-1]]
-        return Draft(goal, step, children + [self._draft(g, steps[1:], asked) for g in goals[-1:]])
+            first = self._settle(goal, need, cautious=plan.cautious, again=question in asked)
+            return self._draft(goal, replace(plan, steps=[first, *plan.steps]), (*asked, question))
+        if step["rule"] == "cases":
+            return Draft(goal, step, [self._branch(branch, rest, asked) for branch in goals])
+        last = [self._draft(main, rest, asked) for main in goals[-1:]]
+        return Draft(goal, step, [*map(_leaf, goals[:-1]), *last])
 
-    def _branch(self, goal: Goal, steps: Sequence[Proof], asked: tuple[str, ...]) -> Draft:
+    def _branch(self, goal: Goal, plan: Plan, asked: tuple[str, ...]) -> Draft:
         try:
-            return self._draft(goal, steps, asked)
+            return self._draft(goal, plan, asked)
         except Rejected:
             return Draft(goal)
 
-    def _settle(self, goal: Goal, need: Undetermined) -> Proof:
+    def _settle(self, goal: Goal, need: Undetermined, *, cautious: bool, again: bool) -> Proof:
         """Prove the case that all the samples fall in, or else take the cases one by one."""
         seen = self.samples.signs(goal.context, need.term, thorough=True)
-        for case in need.cases:
+        for case in need.cases if again or not cautious else ():
             if seen and not seen & ~case:
                 return have(Fact(need.term, case))
-        possible, cases = goal.context.signs(need.term), []
-        for case in (*need.cases, ANY):
-            if case & possible:
-                cases.append(RELATION[case & possible])
-                possible &= ~case
-        return {"rule": "cases", "on": str(need.term), "signs": cases}
+        term = need.term if again else same_sign(self.samples, goal.context, need.term)
+        return cases(goal.context, term, *need.cases)
+
+
+def _key(goal: Goal) -> object:
+    return goal.context.facts, goal.context.integers, goal.target
+
+
+def _leaf(goal: Goal) -> Draft:
+    return Draft(goal, {"rule": "known"} if is_evident(goal) else None)
+
+
+def cases(context: Context, term: Term, *wanted: int) -> Proof:
+    """A split on the term's sign into the wanted cases, in order, and whatever they leave out."""
+    possible, signs = context.signs(term), []
+    for case in (*wanted, ANY):
+        if case & possible:
+            signs.append(RELATION[case & possible])
+            possible &= ~case
+    return {"rule": "cases", "on": str(term), "signs": signs}
 
 
 def is_evident(goal: Goal) -> bool:

@@ -16,17 +16,21 @@ from verify._kernel.real.terms import Term
 from verify._search.prover.solving import eliminable, equations, stated_bounds
 
 PRECISION = 256
-COUNT = 40
+COUNT = 32
 
 Point = dict[Any, arb]  # the variables, and whatever has been worked out from them
 Range = tuple[float, float]
 
 
 def value_at(term: Term, point: Point) -> arb:
-    if term not in point:
-        with ctx.workprec(PRECISION):
-            point[term] = evaluate(term, point)
-    return point[term]
+    key = (term.text,)  # an atom is its own text, so a bare text would be taken for one
+    if (value := point.get(key)) is None:
+        outer, ctx.prec = ctx.prec, PRECISION  # several times quicker than `ctx.workprec`
+        try:
+            value = point[key] = evaluate(term, point)
+        finally:
+            ctx.prec = outer
+    return value
 
 
 def sign_at(term: Term, point: Point) -> int:
@@ -140,7 +144,21 @@ class _Walk:
                 for name in self.random.sample(self.names, min(len(self.names), 3)):
                     values = self._moved(values, name)
             points.append(self._point(values))
+            if len(points) % 3 == 0 and (special := self._special(values)) != values:
+                points.append(self._point(special))
         return points
+
+    def _special(self, values: dict[str, float]) -> dict[str, float]:
+        """Move some variables to an end of their range, to 0 or 1, or onto another variable."""
+        count = self.random.choice((1, 2, len(self.names)))
+        for name in self.random.sample(self.names, min(count, len(self.names))):
+            ends = [end for end in self.ranges[name] if math.isfinite(end)]
+            other = values[self.random.choice(self.names)]
+            place = self.random.choice([*ends, *ends, *ends, *([] if ends else [0.0]), other])
+            trial = {**values, name: self._rounded(name, place)}
+            if not self._broken(self._point(trial), self.about[name]):
+                values = trial
+        return values
 
     def start(self, *, attempts: int) -> dict[str, float] | None:
         """Mend the first broken fact by moving one of its variables, until none is broken."""

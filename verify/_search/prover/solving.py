@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from verify._kernel import Rejected
@@ -18,7 +19,7 @@ from verify._kernel.real.context import (
     times,
 )
 from verify._kernel.real.factors import collect, factor, reduced
-from verify._kernel.real.terms import ONE, ZERO, Term, base_of, derivative, exp, variable
+from verify._kernel.real.terms import ONE, ZERO, Atom, Term, base_of, derivative, exp, variable
 
 
 class Bound(NamedTuple):
@@ -29,6 +30,11 @@ class Bound(NamedTuple):
     def gap(self, name: str) -> Fact:
         term = (self.value - variable(name)) * self.side
         return Fact(term, POSITIVE if self.strict else NONNEGATIVE)
+
+
+def transcendental_atoms(term: Term) -> list[Atom]:
+    found = (atom for atom, _ in term.powers if atom.kind in ("exp", "log", "erfc"))
+    return list(dict.fromkeys(atom for atom in found if atom.variables))
 
 
 def by_variable(term: Term, name: str) -> dict[Term, Term]:
@@ -84,6 +90,7 @@ def _inverted(context: Context, unknown: Term, value: Term) -> Iterator[Term]:
         yield atom.argument
 
 
+@lru_cache(maxsize=1024)
 def stated_bounds(context: Context, name: str) -> list[Bound]:
     """The bounds from facts that are linear in the variable, with a slope of evident sign."""
     found = []

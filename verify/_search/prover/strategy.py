@@ -20,9 +20,10 @@ from verify._kernel.real.goals import Claim, Goal
 from verify._kernel.real.reading import read_fact
 from verify._kernel.real.terms import Undefined
 from verify._search.prover import algebra, boxes, calculus
-from verify._search.prover.engine import Plan, Search, have, pause
+from verify._search.prover.anchors import same_sign
+from verify._search.prover.engine import Plan, Search, cases, have, pause
 from verify._search.prover.samples import sign_at
-from verify._search.prover.solving import eliminable, equations
+from verify._search.prover.solving import eliminable, equations, transcendental_atoms
 
 
 def plans_for(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
@@ -45,10 +46,10 @@ def _claim_plans(search: Search, goal: Goal) -> Iterator[Plan]:
         yield Plan([{"rule": "unfold", "part": part}], 0)
     if conclusion.op != "or":
         yield Plan([{"rule": "unfold"}], 0)
+        yield Plan([{"rule": "unfold"}], 0, cautious=True) if conclusion.op in SIGNS else pause(0)
     for index in [i for i in range(len(hypotheses)) if i not in relations][:1]:
         yield Plan([{"rule": "either", "hypothesis": index}], 0)
-    names = frozenset().union(*(fact.term.variables for fact in goal.context.facts))
-    if not search.samples.points(goal.context, names):
+    if not search.samples.points(goal.context, algebra.all_variables(goal.context)):
         yield Plan([{"rule": "have", "fact": "0 > 0"}])
 
 
@@ -83,6 +84,8 @@ def _fact_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]
     if any(equations(context)) or not search.samples.points(context, term.variables) or not term:
         yield from algebra.by_z3(search, goal)
         yield from algebra.from_equations(search, goal)
+        yield from algebra.by_contraposition(search, goal, eager=True)
+        yield from algebra.by_contraposition(search, goal, eager=False)
         yield pause(3)
     if signs == NULL:
         yield from algebra.by_z3(search, goal)
@@ -91,6 +94,9 @@ def _fact_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]
         seen = search.samples.signs(context, term)
         yield from (Plan([have(Fact(term, s))], 0) for s in (POSITIVE, NEGATIVE) if seen in (s, 0))
         yield from algebra.by_z3(search, goal)
+        simpler = same_sign(search.samples, context, term)
+        if simpler != term:
+            yield Plan([cases(context, simpler, NEGATIVE, NULL)])
     elif splits := list(_integer_splits(search, goal)):
         yield from splits
     else:
@@ -102,7 +108,13 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
     yield from algebra.by_z3(search, goal)
     yield from boxes.by_boxes(search, goal, pieces=300)
     yield from algebra.by_logs(search, goal, eager=True)
+    yield from algebra.by_contraposition(search, goal, eager=True)
+    if not transcendental_atoms(goal.fact.term):
+        yield from algebra.by_squaring(search, goal)
+        yield from algebra.by_square(search, goal)
     yield from calculus.by_calculus(search, goal, focus)
+    yield from algebra.by_squaring(search, goal)
+    yield from algebra.by_contraposition(search, goal, eager=False)
     yield from algebra.by_logs(search, goal, eager=False)
     yield from algebra.by_facts(search, goal)
     yield from algebra.by_pairs(search, goal)
