@@ -19,7 +19,7 @@ HUB_FILE = "model.safetensors"
 
 
 def load_model(name: str, weights: str | None, dataset: Dataset) -> Model:
-    """`weights` is "none", "imagenet", a name of torchvision's, a file, or OWNER/NAME on the Hub."""
+    """`weights` is none, imagenet, a name of torchvision's, a file, or OWNER/NAME on the Hub."""
     model, body = inspect_model(name, dataset)
     if weights is None or weights.lower() == "none":
         return model

@@ -108,6 +108,7 @@ def _read_batches(folder: Path) -> dict[str, np.ndarray]:
             EOFError,
             pickle.UnpicklingError,
             ValueError,
+            AttributeError,
             KeyError,
             TypeError,
         ) as error:

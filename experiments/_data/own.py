@@ -66,7 +66,7 @@ def _as_inputs(path: Path, x: np.ndarray) -> np.ndarray:
             x = x.astype(np.float32, copy=False)
         if (unusable := np.flatnonzero(~np.isfinite(x).reshape(len(x), -1).all(1))).size:
             raise InputError(
-                f"{path}: example {unusable[0]} has a value that is missing or too large for float32"
+                f"{path}: example {unusable[0]} has a value that is missing or beyond float32"
             )
     if x.ndim == 2:
         return x
@@ -97,7 +97,7 @@ def _class_folders(root: Path) -> Iterator[tuple[int, Path]]:
     if None in parts or TRAIN not in parts:
         raise InputError(
             f"{root} holds {', '.join(folder.name for folder in folders)}. It needs either a "
-            "folder for each class, or only train, and perhaps val and test, with the classes inside"
+            "folder for each class, or only train, and perhaps val and test, with classes inside"
         )
     for folder in folders:
         yield from ((PART_NAMES[folder.name.lower()], inner) for inner in _visible_folders(folder))

@@ -25,8 +25,7 @@ def worker_environments(most: int | None) -> dict[str, dict[str, str]]:
     if gpus := torch.cuda.device_count() if torch.cuda.is_available() else 0:
         visible = os.environ.get("CUDA_VISIBLE_DEVICES") or ",".join(map(str, range(gpus)))
         return {
-            # CUDA has 8 hardware queues by default, and streams that share one wait for each other.
-            f"GPU {gpu}": {"CUDA_VISIBLE_DEVICES": gpu, "CUDA_DEVICE_MAX_CONNECTIONS": "32"}
+            f"GPU {gpu}": {"CUDA_VISIBLE_DEVICES": gpu}
             for gpu in map(str.strip, visible.split(",")[: min(gpus, most or gpus)])
         }
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

@@ -1,5 +1,6 @@
 """All that differs between the CPU and a GPU."""
 
+import os
 import platform
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -112,6 +113,9 @@ def _streams() -> list[torch.cuda.Stream]:
 
 
 def best_device() -> Cpu:
+    # CUDA has 8 hardware queues by default, and streams that share one wait for each other.
+    # It reads this when it starts, which the next line makes it do.
+    os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")
     return Gpu() if torch.cuda.is_available() else Cpu()
 
 

@@ -18,6 +18,10 @@ from experiments._sweep.spec import PARTS, EngineOptions
 from experiments._work import Job, Problem, Reply, RunState, Scores
 from theory._errors import InputError
 
+# For all the runs of a job, each with its weights, their velocities and its best weights. A large
+# network fills a GPU by itself, and more of them at once would only add to what must be saved.
+MAX_CHECKPOINT_BYTES = 2**30
+
 
 class Trainee:
     """A run while a device has it."""
@@ -97,7 +101,9 @@ class Engine:
         self._notes: list[str] = []
         # Graphs share the device's generator, so runs with dropout would disturb one another.
         shares = device.is_gpu and not problem.model.draws_random_numbers
-        self.capacity = options.concurrent_runs if shares else 1
+        weights = sum(tensor.nbytes for tensor in initial_network(problem, 0).parameters())
+        most = max(MAX_CHECKPOINT_BYTES // (3 * weights), 1) if shares else 1
+        self.capacity = min(options.concurrent_runs, most)
         self._data = upload(problem.dataset, device.place)
         device.synchronize()
 

@@ -29,6 +29,7 @@ def read_results(path: Path, *, decimal: str | None = None) -> pd.DataFrame:
         key: np.isin(_lower_case(table, key), ("", "nan")) & (key != "accuracy") for key in keys
     }
     results[keys] = _numbers(table, keys, np.column_stack([diverged | gaps[key] for key in keys]))
+    _check_scale(table, results["accuracy"])
     if "chosen" in table:
         results["chosen"] = _flags(table, "chosen")
     if "candidate" in table:
@@ -61,6 +62,17 @@ def _numbers(table: Table, keys: list[str], absent: np.ndarray) -> np.ndarray:
     for row, column in np.argwhere(np.abs(values) > 1e100):
         raise table.error(row, positions[column], "the number is too large")
     return np.where(absent, np.nan, values)
+
+
+def _check_scale(table: Table, accuracy: pd.Series) -> None:
+    """Fractions and percentages are both fine, but one among the others is a slip."""
+    fractions, percentages = accuracy.between(0, 1, "neither"), accuracy > 1
+    if fractions.any() and percentages.any():
+        odd = min(fractions, percentages, key=sum)
+        problem = (
+            "the column mixes fractions and percentages; if all are percentages, add % to each"
+        )
+        raise table.error(int(odd.argmax()), table.position("accuracy"), problem)
 
 
 def _flags(table: Table, key: str) -> list[bool]:

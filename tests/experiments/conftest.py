@@ -1,0 +1,127 @@
+import copy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+pytest.importorskip("torch")
+
+from experiments import _run
+from experiments._dispatch.worker import advance
+from experiments._sweep.reader import read_sweep
+
+SMALL_SWEEP = """
+seeds = 2
+
+[data]
+name = "digits"
+train = [130, 20]
+validation = 20
+test = 50
+
+[model]
+name = "mlp"
+
+[training]
+epochs = 4
+learning_rate = 0.05
+momentum = 0.9
+"""
+ONE_SETTING = '[[setting]]\nname = "IW"\nexponent = 1\nearly_stopping = true\n'
+
+
+class ThisProcess:
+    """A pool of one worker, without the seconds that it takes to start one."""
+
+    def __init__(self):
+        self.jobs = []
+
+    def workers(self):
+        return ["here"]
+
+    def advance(self, worker, problem, job):
+        self.jobs.append(job)
+        return advance(problem, copy.deepcopy(job))
+
+    def close(self):
+        pass
+
+
+@pytest.fixture
+def pool(monkeypatch):
+    """Sweeps train in this process."""
+    here = ThisProcess()
+    monkeypatch.setattr(_run, "_pool", lambda sweep, scheduler: here)
+    return here
+
+
+@pytest.fixture
+def sweep_file(tmp_path):
+    """Write a small sweep on the digits, with these tables at its end."""
+
+    def write(tables=ONE_SETTING, *, head=SMALL_SWEEP):
+        path = tmp_path / "sweep.toml"
+        path.write_text(f"{head}\n{tables}", encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def small_sweep(sweep_file):
+    """The problem and the runs of a small sweep."""
+
+    def read(*tables, **options):
+        sweep = read_sweep(sweep_file(*tables, **options))
+        return _run.load_problems(sweep)[0], sweep.runs()
+
+    return read
+
+
+@pytest.fixture
+def image_sweep(tmp_path, small_sweep):
+    """The same for a network by name, on three classes of made images."""
+
+    def read(model, *, side=32, training="", batch_size=8):
+        labels = np.repeat([0, 1, 2], [14, 9, 6])
+        images = np.random.default_rng(0).integers(200, size=(len(labels), side, side, 3))
+        np.savez(tmp_path / "images.npz", x=images.astype(np.uint8), y=labels)
+        head = f"""
+            seeds = 1
+            data = {{ path = "images.npz", validation = 1, test = 1 }}
+            model = {{ name = "{model}" }}
+            [training]
+            epochs = 3
+            batch_size = {batch_size}
+            learning_rate = 0.001
+            momentum = 0.9
+            {training}
+        """
+        return small_sweep(head=head)
+
+    return read
+
+
+@pytest.fixture
+def shared_file():
+    def find(name):
+        path = Path(__file__).parents[3] / "shared" / "data" / name
+        if not path.exists():
+            pytest.skip(f"{name} is third-party data that is not part of the project")
+        return path
+
+    return find
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Run the command in this process: its exit status, output and errors."""
+    from experiments._cli import main
+
+    def call(*arguments):
+        monkeypatch.setattr("sys.argv", ["tailproof-experiments", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return (stop.value.code, *capsys.readouterr())
+
+    return call
