@@ -1,0 +1,92 @@
+"""A condition that is claimed to hold all along gradient descent or SGD (docs/invariants.md)."""
+
+from theory._errors import InputError
+from theory._formula import parse_tree, parse_value, variables
+from verify._claims.fields import ClaimFields
+from verify._findings import Finding
+from verify._kernel import Statement
+from verify._kernel.invariant_program import PRIMITIVES, SOURCES, VOCABULARY, head, parse_program
+from verify._trajectories.typecheck import typecheck
+
+PRELOAD = ("verify._trajectories.verdict",)
+
+MAX_INSTANCES = 100_000
+
+# The keys that set up the run, what each defines, and its default.
+_SET_UP = {
+    "x": ("x(i)", None),
+    "weight": ("weight(i)", "1/n"),
+    "start": ("start", "0*e(1)"),
+    "step": ("step(t)", None),
+}
+
+
+def read(fields: ClaimFields) -> Statement:
+    tables = {key: fields.table(key).as_typed for key in ("draw", "let", "constants")}
+    heads = [
+        *VOCABULARY,
+        *(typed for typed, _ in _SET_UP.values()),
+        *tables["draw"],
+        *tables["let"],
+    ]
+    try:
+        functions = {name: len(parameters) for name, parameters in map(head, heads) if parameters}
+    except InputError as error:
+        raise fields.error(str(error)) from None
+    functions |= {**PRIMITIVES, **SOURCES, "loss": 1, "dloss": 1}
+
+    def entries(key: str) -> list[list[str]]:
+        pairs = []
+        for typed, text in tables[key].items():
+            pairs.append([typed, fields.filled(f"{key}: {typed}", text, parse_value, functions)])
+            fields.shown[-1] = (key, f"{typed} == {text}")
+        return pairs
+
+    def formula(key: str, default: str | None) -> str:
+        return fields.formula(key, functions=functions) if key in fields or not default else default
+
+    fields.value("claim")
+    statement: Statement = {
+        "claims": fields.conditions("claim", functions=functions),
+        "probability": formula("probability", "1"),
+        "given": fields.given(functions=functions),
+        "method": fields.choice("method", ("gd", "sgd"), "gd"),
+        "loss": _loss(fields),
+        "let": [[typed, formula(key, default)] for key, (typed, default) in _SET_UP.items()],
+        "draw": entries("draw"),
+        "constants": entries("constants"),
+        "control": "control" in fields and fields.condition("control", functions=functions),
+        "instances": fields.integer("instances", 100),
+        "seed": fields.integer("seed", 0),
+    }
+    statement["let"] += entries("let")
+    if not statement["claims"]:
+        raise fields.error("'claim' must hold at least one condition")
+    if not 1 <= statement["instances"] <= MAX_INSTANCES:
+        raise fields.error(f"'instances' must be from 1 to {MAX_INSTANCES:,}")
+    if "probability" in fields and statement["method"] != "sgd":
+        raise fields.error("'probability' is over the picks of SGD, so it needs method = \"sgd\"")
+    try:
+        typecheck(parse_program(statement))
+    except InputError as error:
+        raise fields.error(str(error)) from None
+    return statement
+
+
+def _loss(fields: ClaimFields) -> str:
+    from theory._losses import formula_of
+
+    typed = fields.value("loss")
+    if isinstance(typed, str) and (named := formula_of(typed)) != typed:
+        fields.shown.append(("loss", named))
+        return named
+    text = fields.formula("loss")
+    if "z" not in variables(parse_tree(text)):
+        raise fields.error("'loss' must be a formula in the margin z, or the name of a loss")
+    return text
+
+
+def decide(statement: Statement, seconds: float) -> Finding:
+    from verify._trajectories.verdict import decide_invariant
+
+    return decide_invariant(statement, seconds)
