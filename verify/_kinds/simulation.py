@@ -2,19 +2,18 @@
 
 import inspect
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from theory._errors import InputError
 from theory._io.toml import Fields
+from verify._claims.fields import ClaimFields
 from verify._findings import Finding
 from verify._kernel import Statement
 from verify._simulations import SIMULATIONS
 
-if TYPE_CHECKING:
-    from verify._claims.fields import ClaimFields
+PRELOAD = ("verify._simulations.checks", "theory._mixture.mean_gram", "theory._descent_flow")
 
 
-def read(fields: "ClaimFields") -> Statement:
+def read(fields: ClaimFields) -> Statement:
     seed = fields.integer("seed", 0)
     if seed < 0:
         raise fields.error("'seed' must be 0 or more")

@@ -1,0 +1,1 @@
+"""Simulations for Wang, Chatterji, Haque and Hashimoto, on importance weighting."""
