@@ -137,6 +137,9 @@ def _rewriting(goal: Goal, step: Proof, pairs: list[tuple[Goal, Proof]]) -> Iter
             names = {"log": "Take logs of", "exp": "Exponentiate", "2": "Square"}
             verb = names.get(step["function"], f"Raise to the power {step['function']}")
             yield f"{verb} both sides: {rest}."
+        case "enlarge":
+            ratios = ", ".join(f"`{ratio}`" for ratio, _ in step["ratios"])
+            yield f"Multiply `{step['part']}` by powers of {ratios}, each at least 1. That leaves {rest}."
         case "add":
             yield from _claim(f"One part is {_show(first[0].fact)}", *first)
             if main.fact.term:

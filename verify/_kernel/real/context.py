@@ -130,7 +130,7 @@ class Context:
 
     def _add(self, fact: Fact) -> None:
         self.absurd |= not self.signs(fact.term) & fact.signs
-        if fact in self.facts:
+        if fact in self.facts or fact.term.rational is not None:
             return
         self.facts += (fact,)
         factors, signs = self.cancel(fact)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from theory._formula import Node
+from theory._formula import Node, rational_value
 from verify._kernel import Proof, Rejected
 from verify._kernel.real import calculus, reading
 from verify._kernel.real.arithmetic import contradictory
@@ -24,9 +24,10 @@ from verify._kernel.real.context import (
     opposite,
     times,
 )
+from verify._kernel.real.factors import reduced
 from verify._kernel.real.goals import Claim, Goal, claim_of, consequences, without_negation
 from verify._kernel.real.reading import parse, read, read_fact
-from verify._kernel.real.terms import Undefined, exp, exponent_of, product, variable
+from verify._kernel.real.terms import Exponent, Undefined, exp, exponent_of, product, variable
 
 
 def known(goal: Goal, step: Proof) -> list[Goal]:
@@ -167,6 +168,27 @@ def add(goal: Goal, step: Proof) -> list[Goal]:
     return [Goal(goal.context, part), Goal(goal.context, Fact(goal.fact.term - part.term, signs))]
 
 
+def enlarge(goal: Goal, step: Proof) -> list[Goal]:
+    """Multiply a subtracted part, itself not negative, by positive powers of ratios of at least 1."""
+    context, signs = goal.context, goal.lower_bound
+    part = larger = read(context, parse(step["part"]))
+    reading.require(context, part, NONNEGATIVE)
+    for text, weight in step["ratios"]:
+        ratio = read(context, parse(text))
+        reading.require(context, ratio - 1, NONNEGATIVE)
+        larger = reduced(larger * reading.power(context, ratio, _positive_number(weight)))
+        if context.knows(Fact(part, POSITIVE)) and context.knows(Fact(ratio - 1, POSITIVE)):
+            signs |= NULL
+    return [Goal(context, Fact(goal.fact.term + part - larger, signs))]
+
+
+def _positive_number(text: str) -> Exponent:
+    number = rational_value(parse(text))
+    if number is None or number <= 0:
+        raise Rejected(f"{text} is not a positive rational number")
+    return exponent_of(number)
+
+
 def apply(goal: Goal, step: Proof) -> list[Goal]:
     """Write the term as left - right, and apply a strictly increasing function to both."""
     context = goal.context
@@ -177,12 +199,10 @@ def apply(goal: Goal, step: Proof) -> list[Goal]:
     elif step["function"] == "log":
         gap = reading.log(context, left) - reading.log(context, right)
     else:
-        exponent = read(context, parse(step["function"])).rational
-        if exponent is None or exponent <= 0:
-            raise Rejected("the function must be exp, log or a positive power")
+        exponent = _positive_number(step["function"])
         for side in (left, right):
             reading.require(context, side, NONNEGATIVE)
-        high, low = (reading.power(context, side, exponent_of(exponent)) for side in (left, right))
+        high, low = (reading.power(context, side, exponent) for side in (left, right))
         gap = high - low
     return [Goal(context, Fact(gap, goal.fact.signs))]
 
@@ -206,7 +226,7 @@ RULES: dict[str, Callable[[Goal, Proof], list[Goal]]] = {
     rule.__name__: rule
     for rule in (
         *(known, have, cases, whole, assume, either, unfold, lemma, substitute),
-        *(contrapose, cancel, divide, add, apply, arithmetic),
+        *(contrapose, cancel, divide, add, enlarge, apply, arithmetic),
         *(calculus.monotone, calculus.concave, calculus.minimum, calculus.boxes),
     )
 }

@@ -126,7 +126,7 @@ def by_z3(search: Search, goal: Goal, *, patient: bool = False) -> Iterator[Plan
     context, (term, signs) = goal.context, goal.fact
     negation = Fact(term, ANY & ~signs)
     related = connected(context, term.variables)[0] if term.variables else context.facts
-    if not search.samples.points(context, term.variables or all_variables(context)):
+    if not search.samples.points(context, term.variables):
         related = context.facts
     elif _needs_more_than_algebra(search, goal, related):
         return
@@ -260,7 +260,7 @@ def by_square(search: Search, goal: Goal) -> Iterator[Plan]:
 def by_contraposition(search: Search, goal: Goal, *, eager: bool) -> Iterator[Plan]:
     """Trade the goal for a harder fact that it needs: calculus works on goals, not on facts."""
     context, term = goal.context, goal.fact.term
-    empty = not search.samples.points(context, term.variables or all_variables(context))
+    empty = not search.samples.points(context, term.variables)
     related = context.facts if empty else connected(context, term.variables)[0]
     own = set(transcendental_atoms(term))
     for fact in reversed(related):
@@ -269,7 +269,3 @@ def by_contraposition(search: Search, goal: Goal, *, eager: bool) -> Iterator[Pl
             others = Context([f for f in context.facts if f != fact], context.integers)
             if empty or not search.is_plausible(Goal(others, goal.fact)):
                 yield Plan([{"rule": "contrapose", "fact": context.facts.index(fact)}])
-
-
-def all_variables(context: Context) -> frozenset[str]:
-    return frozenset().union(*(fact.term.variables for fact in context.facts))

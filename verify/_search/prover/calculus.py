@@ -40,7 +40,7 @@ class Form:
 
 
 def by_calculus(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
-    lines = [Line(search, goal, name) for name in sorted(goal.fact.term.variables)]
+    lines = [Line(search, goal, name) for name in sorted(core_of(goal).term.variables)]
     if not lines or not lines[0].points:
         return
     options = [(line, form) for line in lines for form in line.forms()]

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -39,6 +39,10 @@ def sign_at(term: Term, point: Point) -> int:
     return POSITIVE if value > 0 else NEGATIVE if value < 0 else NULL if value.is_zero() else 0
 
 
+def all_variables(context: Context) -> frozenset[str]:
+    return frozenset().union(*(fact.term.variables for fact in context.facts))
+
+
 def connected(context: Context, names: Iterable[str]) -> tuple[tuple[Fact, ...], frozenset[str]]:
     """The facts that bear on these variables, directly or through others, and all their variables."""
     reached = frozenset(names)
@@ -65,7 +69,7 @@ class Samples:
 
     def points(self, context: Context, names: Iterable[str]) -> list[Point]:
         """Empty if none were found. With one variable in all, they are in increasing order."""
-        facts, reached = connected(context, names)
+        facts, reached = connected(context, frozenset(names) or all_variables(context))
         key = (facts, reached, context.integers)
         if key not in self._points:
             self._points[key] = self._draw(context, facts, sorted(reached))
@@ -75,13 +79,13 @@ class Samples:
         """The signs that the term is seen to take. A `thorough` look also hunts for the others."""
         seen = 0
         points = self.points(context, term.variables)
-        for point in points:
+        for point in points if term.variables else points[:1]:
             seen |= sign_at(term, point)
         for sign in (NEGATIVE, POSITIVE) if thorough and points and term.variables else ():
             if sign & context.signs(term) & ~seen and not any(equations(context)):
                 facts, names = connected(context, term.variables)
                 walk = _Walk(context, (*facts, Fact(term, sign)), sorted(names))
-                seen |= sign if walk.start(attempts=2) else 0
+                seen |= sign if walk.start(attempts=1) else 0
         return seen
 
     def _draw(self, context: Context, facts: Sequence[Fact], names: list[str]) -> list[Point]:
@@ -132,7 +136,7 @@ class _Walk:
         return [point for point in points if not self._broken(point, self.facts)]
 
     def wander(self) -> list[Point]:
-        values = self.start(attempts=12)
+        values = self.start(attempts=6)
         if values is None:
             return []
         points = []
@@ -164,7 +168,7 @@ class _Walk:
         """Mend the first broken fact by moving one of its variables, until none is broken."""
         for _ in range(attempts):
             values = {name: self._value(name) for name in self.names}
-            for _ in range(4 + 3 * len(self.facts)):
+            for _ in range(4 + 2 * len(self.facts)):
                 if (fact := self._broken(self._point(values), self.facts)) is None:
                     return values
                 if not fact.term.variables:
@@ -173,20 +177,31 @@ class _Walk:
         return None
 
     def _mended(self, values: dict[str, float], fact: Fact) -> dict[str, float]:
-        names = sorted(fact.term.variables)
-        for reach in (1, 1, 2, 2, 4, 8, 16):
-            name = self.random.choice(names)
-            other = values[self.random.choice(names)] * self.random.uniform(0.8, 1.25)
-            near = (
-                self.random.random() < 0.2 and self.ranges[name][0] < other < self.ranges[name][1]
-            )
-            trial = {
-                **values,
-                name: self._rounded(name, other) if near else self._value(name, reach),
-            }
-            if not self._broken(self._point(trial), [fact]):
-                return trial
-        return trial
+        """Of the moves of one variable that make the fact hold, one that breaks fewest others."""
+        names = self.random.sample(sorted(fact.term.variables), len(fact.term.variables))
+        best, fewest = {**values, names[0]: self._value(names[0])}, math.inf
+        for name in names:
+            for value in self._trials(values, name):
+                point = self._point(trial := {**values, name: value})
+                if not self._broken(point, [fact]):
+                    broken = sum(bool(self._broken(point, [f])) for f in self.about[name])
+                    if not broken:
+                        return trial
+                    if broken < fewest:
+                        best, fewest = trial, broken
+                    break
+        return best
+
+    def _trials(self, values: dict[str, float], name: str) -> Iterator[float]:
+        """Values ever further from the present one, then some close to the other variables."""
+        low, high = self.ranges[name]
+        now, jitter = values[name], self.random.uniform(1.02, 1.3)
+        factors = [jitter ** (3**k) for k in range(6)]
+        trials = [now * f**side for f in factors for side in (1, -1)]
+        trials += [end + (now - end) / f for end in (low, high) for f in factors[2:5]]
+        trials += [self._value(name), self._value(name, 3), -now]
+        trials += [other * jitter**side for other in values.values() for side in (1, -1)]
+        return (self._rounded(name, t) for t in trials if low <= t <= high and abs(t) < 1e250)
 
     def _moved(self, values: dict[str, float], name: str) -> dict[str, float]:
         """Go towards a fresh value of one variable, as far as the facts allow."""

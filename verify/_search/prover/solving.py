@@ -132,6 +132,7 @@ def eliminable(context: Context) -> Iterator[tuple[str, Term]]:
             key=lambda pair: (
                 pair[0] in context.integers,
                 derivative(term, pair[0]).rational is None,
+                sum(pair[0] in fact.term.variables for fact in context.facts),
                 len(pair[1].text),
             ),
         )

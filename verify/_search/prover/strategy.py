@@ -19,7 +19,7 @@ from verify._kernel.real.context import (
 from verify._kernel.real.goals import Claim, Goal
 from verify._kernel.real.reading import read_fact
 from verify._kernel.real.terms import Undefined
-from verify._search.prover import algebra, boxes, calculus
+from verify._search.prover import algebra, boxes, calculus, naming, sizes
 from verify._search.prover.anchors import same_sign
 from verify._search.prover.engine import Plan, Search, cases, have, pause
 from verify._search.prover.samples import sign_at
@@ -44,12 +44,14 @@ def _claim_plans(search: Search, goal: Goal) -> Iterator[Plan]:
         yield Plan([{"rule": "assume", "hypotheses": [index]}], 0)
     for part in reversed(range(len(conclusion.args))) if conclusion.op == "or" else ():
         yield Plan([{"rule": "unfold", "part": part}], 0)
+    if not hypotheses:
+        yield from naming.by_naming(search, goal)
     if conclusion.op != "or":
         yield Plan([{"rule": "unfold"}], 0)
         yield Plan([{"rule": "unfold"}], 0, cautious=True) if conclusion.op in SIGNS else pause(0)
     for index in [i for i in range(len(hypotheses)) if i not in relations][:1]:
         yield Plan([{"rule": "either", "hypothesis": index}], 0)
-    if not search.samples.points(goal.context, algebra.all_variables(goal.context)):
+    if not search.samples.points(goal.context, ()):
         yield Plan([{"rule": "have", "fact": "0 > 0"}])
 
 
@@ -105,8 +107,11 @@ def _fact_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]
 
 def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
     yield from algebra.by_factors(search, goal)
+    yield from sizes.by_sizes(search, goal, guessing=False)
     yield from algebra.by_z3(search, goal)
     yield from boxes.by_boxes(search, goal, pieces=300)
+    if len(goal.fact.term.variables) > 2:
+        yield from sizes.by_sizes(search, goal, guessing=True)
     yield from algebra.by_logs(search, goal, eager=True)
     yield from algebra.by_contraposition(search, goal, eager=True)
     if not transcendental_atoms(goal.fact.term):
