@@ -3,6 +3,7 @@
 import difflib
 import itertools
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -107,7 +108,7 @@ class _PaddedConvolution(nn.Module):
     def __init__(self, plain: nn.Conv2d) -> None:
         super().__init__()
         self.weight, self.bias = plain.weight, plain.bias
-        self.geometry = (plain.stride, plain.padding, plain.dilation)
+        self.geometry: tuple[Any, ...] = (plain.stride, plain.padding, plain.dilation)
         self.zeros = (0, 0, 0, 0, 0, -plain.in_channels % CHANNEL_MULTIPLE)
 
     def forward(self, images: Tensor) -> Tensor:

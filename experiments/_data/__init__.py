@@ -1,12 +1,13 @@
 """Data sets: where examples come from, and how a seeded subset is drawn from them."""
 
-from experiments._data.dataset import Dataset, Source, draw_subset
+from experiments._data.dataset import MAX_BYTES, Dataset, Source, draw_subset
 from experiments._sweep.spec import DataSpec
 
 
 def load_subsets(spec: DataSpec, subsets: tuple[int, ...]) -> dict[int, Dataset]:
     source = _source(spec)
-    return {subset: draw_subset(source, spec, subset) for subset in subsets}
+    room = MAX_BYTES // len(subsets)
+    return {subset: draw_subset(source, spec, subset, room=room) for subset in subsets}
 
 
 def _source(spec: DataSpec) -> Source:

@@ -93,15 +93,16 @@ def pixel_scaling(
     return 255 * np.array(mean), 255 * np.array(sd)
 
 
-def draw_subset(source: Source, spec: DataSpec, seed: int) -> Dataset:
+def draw_subset(source: Source, spec: DataSpec, seed: int, *, room: int = MAX_BYTES) -> Dataset:
     groups, names, classes = _groups(source)
     chosen, notes = _choose(source.parts, groups, names, spec.sizes, np.random.default_rng(seed))
     example = source.read(chosen["train"][:1])
     stored = example.nbytes * sum(map(len, chosen.values()))
-    if stored > MAX_BYTES:
+    if stored > room:
         raise InputError(
-            f"the data takes {stored / 2**30:.0f} GiB, and it must stay on the device; the limit "
-            f"is {MAX_BYTES // 2**30} GiB. Set a smaller image_size or train under [data]"
+            f"a subset of the data takes {stored / 2**20:,.0f} MiB, and the limit for all subsets "
+            f"together is {MAX_BYTES // 2**30} GiB. Use fewer subsets, or set a smaller image_size "
+            "or train under [data]"
         )
     if spec.image_size and example.ndim == 2:
         raise InputError("image_size is set under [data], but the examples are not images")

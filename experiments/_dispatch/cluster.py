@@ -1,6 +1,7 @@
 """The workers of a Dask cluster. Data and checkpoints travel with the jobs."""
 
 from concurrent.futures import CancelledError
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from experiments._dispatch.pool import WorkerLostError
@@ -38,6 +39,8 @@ class ClusterPool:
 
     def advance(self, worker: str, problem: Problem, job: Job) -> Reply:
         try:
+            if worker not in self._holds:
+                self._check_installation(worker)
             if worker not in self._holds or self._holds[worker][0] is not problem:
                 self._holds[worker] = problem, self._send(problem, worker)
             arguments = self._holds[worker][1], self._send(job, worker)
@@ -56,6 +59,17 @@ class ClusterPool:
 
     def close(self) -> None:
         self._client.close()
+
+    def _check_installation(self, worker: str) -> None:
+        try:
+            theirs = self._client.run(version, "tailproof", workers=[worker])[worker]
+        except PackageNotFoundError:
+            theirs = "not installed"
+        if theirs != version("tailproof"):
+            raise InputError(
+                f"tailproof is {version('tailproof')} here and {theirs} on the worker {worker}; "
+                "install the same on the scheduler and on every worker"
+            )
 
     def _send(self, value: Any, worker: str) -> distributed.Future:
         return self._client.scatter(value, workers=[worker], hash=False)

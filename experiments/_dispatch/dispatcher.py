@@ -80,7 +80,8 @@ class Dispatcher:
             size = min(
                 self._capacities.get(worker, 1), math.ceil(self._unfinished() / len(workers))
             )
-            subset, states = self._waiting[0].run.subset, []
+            subset = self._waiting[0].run.subset
+            states: list[RunState] = []
             while self._waiting and self._waiting[0].run.subset == subset and len(states) < size:
                 states.append(self._waiting.popleft())
             # A first job of one epoch shows a worker's capacity and pace. Early jobs stay short.

@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -28,7 +29,9 @@ class Trainee:
 
     def __init__(self, problem: Problem, state: RunState, device: Cpu) -> None:
         method = state.run.method
-        self.problem, self.state = problem, state
+        # The caller's state is left as it is, so that a job can be tried again.
+        self.problem, self.state = problem, deepcopy(replace(state, arrays={}))
+        self._checkpoint = state.arrays
         self.schedule = Schedule(problem, state.run, state.random_state)
         self.objective = Objective(method, problem.dataset, self.schedule.examples)
         fast = "bfloat16" if device.has_bfloat16 else "float32"
@@ -44,7 +47,7 @@ class Trainee:
         )
 
     def enter(self, lane: Lane) -> None:
-        self.lane, arrays = lane, self.state.arrays
+        self.lane, arrays = lane, self._checkpoint
         if not arrays:
             network = initial_network(self.problem, self.schedule.network_seed).state_dict()
             arrays = {f"network/{name}": tensor.numpy() for name, tensor in network.items()}
@@ -77,7 +80,7 @@ class Trainee:
             state.scores["final"] = self._scores()
             self.lane.return_to_best()
             state.scores["best"] = self._scores()
-        return replace(state, arrays={}, random_state=None)
+        return replace(state, random_state=None)
 
     def _scores(self) -> Scores:
         splits = self.problem.dataset.splits
@@ -112,7 +115,7 @@ class Engine:
         # No lane is captured while another is training.
         active = deque(self._seat([Trainee(self.problem, s, self._device) for s in job.states]))
         states = {state.run: state for state in job.states}
-        began, epochs = time.monotonic(), 0
+        began, epochs, seated = time.monotonic(), 0, len(active)
         for trainee in active:
             trainee.start_epoch()
         while active:
@@ -120,7 +123,9 @@ class Engine:
             trainee = active.popleft()
             trainee.finish_epoch()
             epochs += 1
-            if trainee.state.epochs_left and time.monotonic() - began < job.seconds:
+            # Once most lanes are idle, it is better to stop and be given more runs.
+            goes_on = time.monotonic() - began < job.seconds and 2 * (len(active) + 1) >= seated
+            if goes_on and trainee.state.epochs_left:
                 trainee.start_epoch()
                 active.append(trainee)
             else:
@@ -195,7 +200,7 @@ class Engine:
                 error, torch._dynamo.exc.TorchDynamoException
             ):
                 raise
-            cause = str(error).strip().partition("\n")[0]
+            cause = str(getattr(error, "inner_exception", error)).strip().partition("\n")[0]
             self._notes.append(f"torch.compile failed, so steps run uncompiled and slower: {cause}")
             self._step = Step()
             self._prepare(lane, trainee)

@@ -11,8 +11,13 @@ from torch.nn import functional
 from experiments._data.dataset import Dataset
 from experiments._engine.objective import Objective
 
-# Dynamo stops compiling a function after 8 variants, and a sweep may well have more losses.
-_MAX_VARIANTS = 4096
+_DYNAMO = {
+    # It stops compiling a function after 8 variants, and a sweep may well have more losses.
+    "recompile_limit": 4096,
+    "accumulated_recompile_limit": 4096,
+    # A constant that differs between two losses would otherwise become a tensor on the host.
+    "specialize_float": True,
+}
 
 
 class DeviceSplit(NamedTuple):
@@ -97,9 +102,7 @@ def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     compiled = torch.compile(function, dynamic=False, fullgraph=True)
 
     def call(*arguments: Any) -> Any:
-        with torch._dynamo.config.patch(
-            recompile_limit=_MAX_VARIANTS, accumulated_recompile_limit=_MAX_VARIANTS
-        ):
+        with torch._dynamo.config.patch(_DYNAMO):
             return compiled(*arguments)
 
     return call

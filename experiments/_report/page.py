@@ -43,7 +43,7 @@ def write_report(
     runs, summary = counted_runs(results), summarize(results, baseline=baseline)
     table = tables.comparison_table(summary)
     colours = figures.colours_of(list(summary["loss"].unique()))
-    pictures = []
+    pictures: list[Picture] = []
     if len(summary) <= MAX_DRAWN_ROWS:
         pictures += _accuracy_pictures(summary, runs, colours)
     if 0 < len(background.curves) <= MAX_DRAWN_CURVES:
@@ -68,6 +68,7 @@ def write_report(
         notes=background.notes,
         table=table,
         baselines=tables.baselines_in_words(summary),
+        weighted="IW" in set(summary["setting"]),
         several_subsets=several,
         diverged=summary["diverged"].any(),
         pictures=[(base64.b64encode(svg).decode(), caption) for svg, caption in pictures],

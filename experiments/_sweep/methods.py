@@ -71,7 +71,7 @@ def read_cells(sweep: Fields, *, epochs: int | None) -> tuple[Cell, ...]:
 
 
 def _formulas(fields: Fields) -> dict[str, str]:
-    formulas = {}
+    formulas: dict[str, str] = {}
     for name, text in fields.as_typed.items():
         if _spelling(name) in map(_spelling, [*LOSSES, *formulas]):
             raise fields.error(f"there is already a loss called {name}; choose another name")

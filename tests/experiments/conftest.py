@@ -1,4 +1,3 @@
-import copy
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +7,7 @@ pytest.importorskip("torch")
 
 from experiments import _run
 from experiments._dispatch.worker import advance
+from experiments._engine import devices
 from experiments._sweep.reader import read_sweep
 
 SMALL_SWEEP = """
@@ -41,7 +41,7 @@ class ThisProcess:
 
     def advance(self, worker, problem, job):
         self.jobs.append(job)
-        return advance(problem, copy.deepcopy(job))
+        return advance(problem, job)
 
     def close(self):
         pass
@@ -52,6 +52,7 @@ def pool(monkeypatch):
     """Sweeps train in this process."""
     here = ThisProcess()
     monkeypatch.setattr(_run, "_pool", lambda sweep, scheduler: here)
+    monkeypatch.setattr(devices, "best_device", devices.Cpu)
     return here
 
 

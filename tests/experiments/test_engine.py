@@ -68,6 +68,20 @@ def test_every_method_follows_the_plain_loop_step_for_step(small_sweep, method):
     assert_follows_the_plain_loop(problem, runs[0], 1e-5)
 
 
+@pytest.mark.parametrize("method", METHODS[:2] + METHODS[-2:])
+def test_an_epoch_neither_reads_a_value_nor_uses_a_tensor_on_the_host(small_sweep, method):
+    problem, runs = small_sweep(f'[[setting]]\nname = "it"\n{method}')
+    device = Cpu()
+    device.place = torch.device("meta")
+    trainee = Trainee(problem, RunState(run=runs[0]), device)
+    lane = Lane(problem, upload(problem.dataset, device.place), device, device.queue(0))
+    lane.prepare(trainee.form, copy.deepcopy(trainee.objective), Step(), graphs=False)
+    trainee.enter(lane)
+    trainee.start_epoch()
+    with pytest.raises(RuntimeError, match="meta"):
+        lane.finish_epoch()
+
+
 @pytest.mark.parametrize("batch_size", [5, 8, 200])
 def test_a_long_epoch_is_cut_into_windows_without_changing_it(small_sweep, monkeypatch, batch_size):
     monkeypatch.setattr(lanes, "MAX_STEPS_A_GRAPH", 3)

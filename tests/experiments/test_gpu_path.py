@@ -188,6 +188,14 @@ def test_an_epoch_is_one_graph_which_serves_every_weighting_and_rate(small_sweep
     assert not cuda.graphs
 
 
+def test_a_job_ends_early_once_most_of_its_lanes_are_idle(small_sweep, cuda):
+    problem, runs = small_sweep('[[setting]]\nname = "a"\nlosses = "poly"\nepochs = [1, 2, 50]')
+    job = Job([RunState(run=run) for run in runs], 1e9, UNCOMPILED)
+    states = Engine(problem, Gpu(), UNCOMPILED).advance(job).states
+    assert [state.epoch for state in states] == [1, 1, 2, 2, 2, 2]
+    assert not any(state.epoch for state in job.states)
+
+
 def test_a_long_epoch_replays_a_shorter_graph(small_sweep, cuda, monkeypatch):
     monkeypatch.setattr(lane, "MAX_STEPS_A_GRAPH", 3)
     problem, runs = small_sweep('[[setting]]\nname = "a"\nbatch_size = 20')
@@ -219,17 +227,19 @@ def test_one_compilation_serves_all_runs_and_none_happens_in_a_capture(
     compiled = []
 
     def backend(graph, inputs):
+        assert all(torch.is_tensor(x) and x.dtype != torch.float64 for x in inputs), "a constant"
         compiled.append(graph)
         return torch._dynamo.lookup_backend("aot_eager")(graph, inputs)
 
     monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend))
     torch.compiler.reset()
-    problem, runs = small_sweep(MIXED.replace("undersample = true", ""))
+    twins = MIXED.replace("undersample = true", "alpha = [2, 3]").replace('"vs"', '"poly"')
+    problem, runs = small_sweep(twins)
     with torch._dynamo.config.patch(recompile_limit=1):
         engine = Engine(problem, Gpu(), EngineOptions(concurrent_runs=3))
         states = finish(engine, runs, 1e9)
-    # The network once, three forms of loss, and the update with and without weight decay.
-    assert len(compiled) == 1 + 3 + 2
+    # The network once, five forms of loss, and the update with and without weight decay.
+    assert len(compiled) == 1 + 5 + 2
     assert_as_on_the_cpu(problem, states, 1e-5)
 
 
