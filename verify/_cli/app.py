@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -20,11 +19,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for _name in COMMANDS:
-    if find_spec(f"verify._cli.{_name}"):
-        # A formula may start with a minus sign, which otherwise reads as an option.
-        app.command(context_settings={"ignore_unknown_options": _name in _TAKE_A_FORMULA})(
-            getattr(import_module(f"verify._cli.{_name}"), _name)
-        )
+    # A formula may start with a minus sign, which otherwise reads as an option.
+    app.command(context_settings={"ignore_unknown_options": _name in _TAKE_A_FORMULA})(
+        getattr(import_module(f"verify._cli.{_name}"), _name)
+    )
 
 
 def _print_version(wanted: bool) -> None:
