@@ -46,6 +46,7 @@ class Threshold:
     refutation: Finding
     fails_beyond: Finding | None
     holds_at: str
+    holds_at_decimal: str
     proof: Finding | None
 
 
@@ -177,7 +178,9 @@ class _BestSearch:
         good, bad = inside, self._nearest_failure(inside, way) or Fraction(0)
         patience = self._share(0.4, end)
         while time.monotonic() < patience and (middle := self._between(good, bad)) is not None:
-            good, bad = (good, middle) if self._survives(middle) is False else (middle, bad)
+            for probe in self._around_closed_form(good, bad) or [middle]:
+                if min(good, bad) < probe < max(good, bad):
+                    good, bad = (good, probe) if self._survives(probe) is False else (probe, bad)
 
         proof, holds_at = None, None
         candidates = self._candidates(good, bad, inside, way)
@@ -193,14 +196,19 @@ class _BestSearch:
                 bad, holds_at = value.value, None
                 self.failures[bad] = dict(finding.witness)
 
-        shorter = _rounded(bad, _REFUTED_DIGITS, way)
+        is_zero = abs(bad) < _NEGLIGIBLE * 10 and bad != 0
+        shorter = (
+            Fraction(way, 10**_REFUTED_DIGITS) if is_zero else _rounded(bad, _REFUTED_DIGITS, way)
+        )
         if shorter in self.failures or self._survives(shorter) is False:
             bad = shorter
         refuted = refutation(self._at(number(bad)), self.failures[bad])
         if refuted is None or holds_at is None:
             return None
         beyond = self._fails_beyond(bad, way, end)
-        return Threshold(way < 0, _text(number(bad)), refuted, beyond, _text(holds_at), proof)
+        decimal = number(_rounded(_approximate(holds_at), 15, -way))
+        texts = _text(holds_at), _text(holds_at if holds_at.op == "number" else decimal)
+        return Threshold(way < 0, _text(number(bad)), refuted, beyond, *texts, proof)
 
     def _between(self, a: Fraction, b: Fraction) -> Fraction | None:
         """A short number near the middle (in ratio, if they are far apart); None if too close."""
@@ -216,6 +224,16 @@ class _BestSearch:
             return Fraction(round(middle))
         digits = 2 + max(0, -math.floor(math.log10(abs(a - b) / abs(large))))
         return _rounded(middle, digits, 1)
+
+    def _around_closed_form(self, good: Fraction, bad: Fraction) -> list[Fraction]:
+        """Most best constants are simple: two probes that hug one can end the bisection early."""
+        middle, width = (good + bad) / 2, abs(good - bad) / 2
+        if self.is_integer or not width * 100 < abs(middle):
+            return []
+        forms = closed_forms(float(middle), tolerance=1.01 * float(width / abs(middle)))
+        guesses = [_approximate(node) for _, node in forms[:1]]
+        around = [guess * (1 + side * _RESOLUTION / 3) for guess in guesses for side in (-1, 1)]
+        return [value for value in around if min(good, bad) < value < max(good, bad)]
 
     def _candidates(self, good: Fraction, bad: Fraction, inside: Fraction, way: int) -> list[Node]:
         """Values to prove the claim at: an exact form of the threshold, then ever safer ones."""

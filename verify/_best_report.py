@@ -43,14 +43,14 @@ def report_best(
 
 
 def _fields(constant: str, threshold: Threshold) -> dict[str, Any]:
-    ends = (threshold.fails_at, threshold.holds_at if threshold.proof else None)
+    ends = (threshold.fails_at, threshold.holds_at_decimal if threshold.proof else None)
     low, high = ends if threshold.is_least else ends[::-1]
     return {
         "constant": constant,
         "direction": "least" if threshold.is_least else "greatest",
         "low": low,
         "high": high,
-        "estimate": threshold.holds_at,
+        "value": threshold.holds_at,
         "witness": threshold.refutation.witness,
         "fails_beyond": threshold.fails_beyond is not None,
     }
@@ -70,7 +70,8 @@ def _sentences(constant: str, threshold: Threshold) -> list[str]:
             "Try a longer time limit.",
             f"{refuted}.",
         ]
-    enclosure = f"({fails_at}, {holds_at}]" if threshold.is_least else f"[{holds_at}, {fails_at})"
+    decimal = threshold.holds_at_decimal
+    enclosure = f"({fails_at}, {decimal}]" if threshold.is_least else f"[{decimal}, {fails_at})"
     return [
         f"The {best} `{constant}` lies in {enclosure}.",
         f"Proved for `{constant} = {holds_at}`.",

@@ -1,17 +1,18 @@
-"""Decide an inequality: a quick look for a counterexample, a proof search, then a long look."""
+"""Decide an inequality: look for a counterexample and for a proof, and say what was found."""
 
 import math
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 from typing import TypeVar
 
 from theory._errors import InputError
-from theory._formula import Node, parse_condition, parse_value, unparse, variables
+from theory._formula import Node, parse_condition, parse_value, unparse, variables, walk
 from theory._formula.tree import RELATIONS
 from verify._explain import outline
 from verify._findings import Cell, Evidence, Finding, certified, undecided
-from verify._isolation import LimitExceeded, run_limited
+from verify._isolation import Job, LimitExceeded, run_each, run_limited
 from verify._kernel import Rejected, Statement
 from verify._search.prover import find_proof
 from verify._search.refuter import Point, PointSearch
@@ -20,10 +21,9 @@ from verify._sides import broken_link, links, point_text, sides_at
 
 T = TypeVar("T")
 
-_QUICK_EVALUATIONS = 800
-_QUICK_SHARE = 0.25
-_PROOF_SHARE = 0.8
-_CHAIN_PROOF_SHARE = 0.6
+_GLANCE_OPERATIONS = 5000
+_HEAD_START = 0.5
+_MOST_ROUNDS = 24
 
 
 def prove(
@@ -84,41 +84,78 @@ def decide(statement: Statement, seconds: float) -> Finding:
 
 
 class _Decision:
+    """Most false claims fall to a glance, and most true ones to a short proof search.
+
+    So the glance comes first, and the refuter joins the prover only after a head start.
+    """
+
     def __init__(self, statement: Statement, seconds: float) -> None:
         self.statement, self.seconds, self.start = statement, seconds, time.monotonic()
         self.claim = parse_condition(statement["claim"])
         self.given = [parse_condition(text) for text in statement["given"]]
-        integer = statement["integer"]
-        self.refuter = PointSearch(self.given, against=self.claim, integer=integer)
-        self.holes = UndefinedSearch(self.claim, self.given, integer)
+        self.integer = statement["integer"]
+        self.refuter = PointSearch(self.given, against=self.claim, integer=self.integer)
+        self.holes = UndefinedSearch(self.claim, self.given, self.integer)
 
     def _after(self, share: float) -> float:
         return self.start + share * self.seconds
 
     def reach(self) -> Finding:
-        quickly, end = self._after(_QUICK_SHARE), self._after(1)
-        if found := self._look(quickly, _QUICK_EVALUATIONS) or self._empty_domain():
+        if found := self._glance():
             return found
         parts = links(self.claim)
-        share = _CHAIN_PROOF_SHARE if len(parts) > 1 else _PROOF_SHARE
-        if found := _prove_within(self.statement, self._after(share)):
+        if found := self._race(self._after(0.7 if len(parts) > 1 else 0.95)):
             return found
         open_links = self._open_links(parts) if len(parts) > 1 else []
-        while time.monotonic() < end and not self.refuter.is_finished():
-            if found := self._look(end, 4000 + 1000 * self.refuter.rounds):
+        return self._refute(pausing=False) or self._give_up(open_links)
+
+    def _glance(self) -> Finding | None:
+        size = sum(1 for condition in (self.claim, *self.given) for _ in walk(condition))
+        evaluations = max(15, _GLANCE_OPERATIONS // (size * len(links(self.claim))))
+        search = PointSearch(self.given, against=self.claim, integer=self.integer)
+        witness = search.run(self._after(0.5), rounds=1, evaluations=evaluations)
+        if witness is not None:
+            return self._refuted_by(witness)
+        return None if search.met_conditions else self._empty_domain()
+
+    def _race(self, deadline: float) -> Finding | None:
+        """Each in a process of its own, so that a runaway call in one cannot hold up the other."""
+        seconds = deadline - time.monotonic()
+        jobs = [
+            Job(partial(_proof, self.statement, deadline), seconds + self.seconds / 25),
+            Job(partial(self._refute, pausing=True), self._after(1) - time.monotonic()),
+        ]
+        with closing(run_each(jobs, workers=2)) as outcomes:
+            for index, outcome in outcomes:
+                if isinstance(outcome, Finding):
+                    return outcome
+                if isinstance(outcome, Exception) and not isinstance(outcome, LimitExceeded):
+                    raise outcome
+                if index == 0:
+                    break
+        return None
+
+    def _refute(self, *, pausing: bool) -> Finding | None:
+        """Beside the prover, the later rounds leave it most of a shared core."""
+        end, pause = self._after(1), min(_HEAD_START, self.seconds / 10)
+        while self.refuter.rounds < _MOST_ROUNDS and not self.refuter.is_finished():
+            time.sleep(pause * pausing)
+            if (began := time.monotonic()) > end:
+                break
+            evaluations = 2000 * (1 + min(self.refuter.rounds, 10))
+            if found := self._hole(evaluations // 20):
                 return found
-        return self._give_up(open_links)
+            witness = self.refuter.run(end, rounds=1, evaluations=evaluations)
+            if witness is not None and (found := self._refuted_by(witness)):
+                return found
+            pause = (time.monotonic() - began) * min(2, self.refuter.rounds // 3)
+        return self._hole(1000)
 
-    def _look(self, deadline: float, evaluations: int) -> Finding | None:
-        if found := self._hole(deadline, evaluations // 10):
-            return found
-        witness = self.refuter.run(deadline, rounds=1, evaluations=evaluations)
-        if witness is None:
-            return None
-        return self._hole(self._after(1), 400) or refutation(self.statement, witness)
+    def _refuted_by(self, witness: Point) -> Finding | None:
+        return self._hole(50) or refutation(self.statement, witness)
 
-    def _hole(self, deadline: float, evaluations: int) -> Finding | None:
-        hole = self.holes.run(deadline, evaluations=evaluations)
+    def _hole(self, evaluations: int) -> Finding | None:
+        hole = self.holes.run(self._after(1), evaluations=evaluations)
         if hole is None:
             return None
         needed, point = unparse(hole[0]), hole[1]
@@ -132,10 +169,8 @@ class _Decision:
 
     def _empty_domain(self) -> Finding | None:
         """A claim about no point at all is never called proved, so a proof search would be idle."""
-        if self.refuter.met_conditions or not self.given:
-            return None
-        search = PointSearch(self.given, integer=self.statement["integer"])
-        if search.run(self._after(_PROOF_SHARE)) is not None:
+        search = PointSearch(self.given, integer=self.integer)
+        if not self.given or search.run(self._after(0.9), rounds=_MOST_ROUNDS) is not None:
             return None
         if search.is_impossible:
             return undecided("Nothing satisfies the hypotheses: they contradict each other.")
@@ -145,12 +180,14 @@ class _Decision:
         )
 
     def _open_links(self, parts: tuple[Node, ...]) -> list[Node]:
-        unproved = []
+        unproved = list(parts)
         for index, link in enumerate(parts):
-            now = time.monotonic()
-            deadline = now + (self._after(0.88) - now) / (len(parts) - index)
-            if not _prove_within({**self.statement, "claim": unparse(link)}, deadline):
-                unproved.append(link)
+            seconds = (self._after(0.95) - time.monotonic()) / (len(parts) - index)
+            alone = {**self.statement, "claim": unparse(link)}
+            attempt = partial(_proof, alone, time.monotonic() + seconds)
+            with suppress(LimitExceeded):
+                if seconds > 0 and run_limited(attempt, seconds=seconds):
+                    unproved.remove(link)
         return unproved
 
     def _give_up(self, open_links: list[Node]) -> Finding:
@@ -164,23 +201,16 @@ class _Decision:
         )
 
 
-def _prove_within(statement: Statement, deadline: float) -> Finding | None:
-    """In a process of its own, so that a runaway call leaves the refuter its share of the time."""
-    seconds = deadline - time.monotonic()
-
-    def attempt() -> Finding | None:
+def _proof(statement: Statement, deadline: float) -> Finding | None:
+    with suppress(Rejected):
         proof = find_proof(statement, deadline)
-        if proof is None:
-            return None
-        count = len(links(parse_condition(statement["claim"])))
-        subject = f"Each of the {count} links holds" if count > 1 else "It holds"
-        where = "wherever the hypotheses do" if statement["given"] else "everywhere"
-        evidence = Evidence(outline=outline(statement, proof))
-        return certified("inequality", statement, proof, f"{subject} {where}.", evidence=evidence)
-
-    if seconds > 0:
-        with suppress(LimitExceeded, Rejected):
-            return run_limited(attempt, seconds=seconds + min(0.5, seconds / 10))
+        if proof is not None:
+            count = len(links(parse_condition(statement["claim"])))
+            subject = f"Each of the {count} links holds" if count > 1 else "It holds"
+            where = "wherever the hypotheses do" if statement["given"] else "without hypotheses"
+            evidence = Evidence(outline=outline(statement, proof))
+            summary = f"{subject} {where}."
+            return certified("inequality", statement, proof, summary, evidence=evidence)
     return None
 
 

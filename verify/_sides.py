@@ -1,12 +1,13 @@
 """Show why a claim fails at a point: the comparison that breaks, and the value of each side."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from decimal import Context, Decimal
 
 from flint import arb, ctx
 
 from theory._formula import Node, parse_tree, rational_value, substitute, unparse
+from theory._formula.tree import number_text
 from verify._kernel.balls import enclose, holds
 
 _DIGITS = 12
@@ -32,16 +33,19 @@ def links(claim: Node) -> tuple[Node, ...]:
 
 
 def point_text(point: Mapping[str, str]) -> str:
-    """The point for a sentence, with long runs of zeros as powers of ten."""
+    """The point for a sentence, each value in the shortest of its exact spellings."""
+    return ", ".join(f"`{name} = {_shortest(text)}`" for name, text in point.items())
 
-    def shortened(match: re.Match[str]) -> str:
-        power = f"10**{len(match[3])}"
-        if match[2] == "1":
-            return match[1] + power
-        return f"/({match[2]}*{power})" if match[1] else f"{match[2]}*{power}"
 
-    round_number = re.compile(r"(/?)(?<![\d.])(\d*[1-9])(0{7,})(?![\d.*])")
-    return ", ".join(f"`{n} = {round_number.sub(shortened, v)}`" for n, v in point.items())
+def _shortest(text: str) -> str:
+    value = rational_value(parse_tree(text))
+    if value is None or "**" in text:
+        return text
+    spellings = [text, decimal := number_text(value)]
+    if "/" not in decimal and len(text) > 7:
+        exact = Context(prec=len(decimal)).normalize(Decimal(decimal))
+        spellings.append(f"{exact:e}".replace("+", ""))
+    return min(spellings, key=len)
 
 
 def broken_link(claim: Node, witness: Mapping[str, str]) -> Node:

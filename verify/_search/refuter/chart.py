@@ -108,8 +108,9 @@ class Chart:
         self.slots = {axis.name: index for index, axis in enumerate(self.axes)}
         self.zero = self.anchor(ZERO)
 
-        goals = [*unsolved, *([problem.goal] if problem.goal else [])]
-        goals += [c for c in constraints if not variables(c)]
+        goals = [*unsolved, *(c for c in constraints if not variables(c))]
+        self.follows_all_constraints = not goals
+        goals += [problem.goal] if problem.goal else []
         goal = Node("and", tuple(goals))
         self.may_touch = any(node.op in ("<=", "==") for node in walk(goal))
         self._goal = compile_score(goals[0] if len(goals) == 1 else goal, self.slots, measure)

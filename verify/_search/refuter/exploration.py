@@ -3,12 +3,12 @@
 import math
 import random
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from flint import arb, ctx
 
 from theory._formula import number
-from verify._search.refuter.chart import OUTSIDE, Chart, Place, Position
+from verify._search.refuter.chart import OUTSIDE, Axis, Chart, Place, Position
 from verify._search.refuter.evaluation import UNKNOWN
 from verify._search.refuter.line import Line
 from verify._search.refuter.minimise import along_line, powell
@@ -44,6 +44,7 @@ class Explorer:
         self.chart, self.chance = chart, chance
         self.evaluations, self.deadline = evaluations, deadline
         self.met_constraints = False
+        self._inward: list[list[Place]] = [[] for _ in chart.axes]
         self._small = [Place(chart.anchor(number(value))) for value in SMALL_VALUES]
 
     def merit(self, position: Position) -> float:
@@ -59,16 +60,23 @@ class Explorer:
     def minima(self, level: int) -> Iterator[Scored]:
         """The ties and local minima of one round. Higher levels look closer and further."""
         count = len(self.chart.free)
-        plain = self._samples([0] * (2 + 12 * min(count, 3)))
-        yield from (sample for sample in plain if sample[0] == 0)
-        moderate = self._samples([1.5] * (6 + 8 * count))
-        wild = self._samples(self.chance.choices(_SPREADS, k=15 * count * (1 + level % 4)))
-        yield from (sample for sample in moderate + wild if sample[0] == 0)
+        spreads = [0.0] * (2 + 4 * min(count, 3)) + [0, 1.5, 8] * (4 + 4 * count)
+        spreads += self.chance.choices(_SPREADS, k=10 * count * (1 + level % 4))
+        moderate: list[Scored] = []
+        wild: list[Scored] = []
+        seen: set[Position] = set()
+        for spread in spreads:
+            if (position := self._sample(spread)) not in seen or not moderate:
+                seen.add(position)
+                sample = self.merit(position), position
+                (moderate if 0 < spread < 3 or not count else wild).append(sample)
+                if sample[0] == 0:
+                    yield sample
         if count < 2:
             for index in self.chart.free:
                 yield from self.scan(moderate[0], index, level)
             return
-        starts = [_best(moderate), _best(wild), self.chance.choice(moderate + wild)]
+        starts = [_best(moderate), _best(wild or moderate), self.chance.choice(moderate + wild)]
         for start in starts[level % 3 :] + starts[: level % 3]:
             yield (current := self.descend(start, self.chart.free, 4 + count + 2 * level))
             current = current if self.chance.random() < 0.5 else start
@@ -78,40 +86,42 @@ class Explorer:
                 current = found[0] if level % 2 == 0 else self.chance.choice(found)
             yield self.descend(current, self.chart.free, 4 + count + 2 * level)
 
-    def _samples(self, spreads: Iterable[float]) -> list[Scored]:
-        positions = [self._sample(spread) for spread in spreads]
-        return [(self.merit(position), position) for position in dict.fromkeys(positions)]
-
     def _sample(self, spread: float) -> Position:
         """Each variable is redrawn until it meets its constraints. Spread 0 draws plain values."""
         places: list[Place] = []
         values: list[arb] = []
-        on_anchor = self.chance.choice((0, 0.1, 0.5)) if spread else 0.3
-        if time.monotonic() > self.deadline:
-            raise Exhausted
+        on_anchor = self.chance.choice((0, 0.1, 0.7)) if spread else self.chance.choice((0.2, 0.6))
         with ctx.workprec(192):
-            for axis in self.chart.axes:
+            for axis, inward in zip(self.chart.axes, self._inward, strict=True):
                 tried = []
                 for attempt in range(1 if axis.is_solved else _TRIES):
-                    anchor = self.chance.choice(axis.anchors)
                     if axis.is_solved or self.chance.random() < on_anchor:
-                        place = Place(anchor)
-                    elif not spread and attempt < _TRIES // 2:
+                        place = Place(self.chance.choice(axis.anchors))
+                    elif not spread and attempt < _TRIES // 3:
                         place = self._small[int(self.chance.expovariate(0.3)) % len(self._small)]
                     else:
-                        reach = self.chance.gauss(0, (spread or 1) * (1 + attempt // 8 * 5))
-                        if anchor is not self.chart.zero and reach > 0:
-                            reach = max(-60, -reach) if attempt % 2 else math.log(reach)
-                        place = Place(anchor, self.chance.choice((-1, 1)), reach)
+                        rays = inward if attempt and inward and self.chance.random() < 0.7 else ()
+                        place = self._on_ray(axis, rays, (spread or 1) * (1 + attempt // 8 * 5))
                     value = axis.value(place, values)
                     shortfall = axis.shortfall([*values, value]) if value.is_finite() else math.inf
                     tried.append((shortfall, place, value))
                     if not shortfall:
+                        inward += [place] * abs(place.side)
                         break
                 _, place, value = min(tried, key=lambda entry: entry[0])
                 places.append(place)
                 values.append(value)
         return tuple(places)
+
+    def _on_ray(self, axis: Axis, known: Sequence[Place], spread: float) -> Place:
+        """A place on the ray of one of the known places, or else on any ray."""
+        anchor, side = self.chance.choice(axis.anchors), self.chance.choice((-1, 1))
+        if known:
+            anchor, side, _ = self.chance.choice(known)
+        reach = self.chance.gauss(0, spread)
+        if anchor is not self.chart.zero and reach > 0:
+            reach = math.log(reach)
+        return Place(anchor, side, reach if anchor is self.chart.zero else max(-60, reach))
 
     def descend(self, start: Scored, indices: Sequence[int], sweeps: int) -> Scored:
         """Move the given variables along their rays. Those on a bound stay there."""

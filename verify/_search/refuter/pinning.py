@@ -10,7 +10,7 @@ from flint import ctx
 
 from theory._formula import Node, substitute
 from verify._kernel.balls import enclose
-from verify._search.refuter.chart import Chart, Place, Position
+from verify._search.refuter.chart import OUTSIDE, Chart, Place, Position
 from verify._search.refuter.exploration import Exhausted, Explorer, Hit, moved
 from verify._search.refuter.simple import closed_forms, complexity, exact_text, is_whole, stand_ins
 
@@ -27,7 +27,7 @@ def pin_down(
 ) -> dict[str, str] | None:
     """Fix the variables one by one, each at the simplest value that keeps the success."""
     pinner = _Pinner(chart, deadline, touching)
-    found: Position | None = position
+    found: Position | None = position if touching else _moderated(chart, position)
     for index in chart.free:
         found = found and pinner.pin(found, index, chart.free[index + 1 :])
     if found is None or chart.merit(found, _FINAL_PRECISION) > 0:
@@ -42,6 +42,21 @@ def pin_down(
     for axis, place in zip(chart.axes, found, strict=True):
         point[axis.name] = substitute(place.anchor.node, point)
     return {name: exact_text(point[name]) for name in sorted(point)}
+
+
+def _moderated(chart: Chart, position: Position) -> Position:
+    """Bring extreme distances in while variables still follow their anchors, and each other."""
+    for group in [chart.free, *([index] for index in reversed(chart.free))] * 2:
+        extreme = [index for index in group if abs(position[index].reach) > 2]
+        for shrink in (0, 0.03, 0.1, 0.2, 0.4, 0.7) if extreme else ():
+            trial = tuple(
+                place._replace(reach=place.reach * shrink) if index in extreme else place
+                for index, place in enumerate(position)
+            )
+            if chart.merit(trial) < 0:
+                position = trial
+                break
+    return position
 
 
 class _Pinner:
@@ -76,17 +91,18 @@ class _Pinner:
         irrational = [index for index in free if position[index].anchor.node.op != "number"]
         if len(irrational) != 1:
             return position
-        [index] = irrational
+        [index], self.spare = irrational, _REPAIR_EVALUATIONS
         explorer = Explorer(self.chart, random.Random(0), 0, self.deadline)
         with ctx.workprec(128):
             value = self.chart.values(position)[index]
-            nearby = [o for o in stand_ins(value, 2) if abs(enclose(o[1], {}, 64) / value - 1) < 1]
-        for _, node in sorted(nearby, key=lambda option: option[0])[:3]:
-            for other in free:
-                if other == index:
-                    continue
-                trial = moved(position, index, Place(self.chart.anchor(node)))
-                trial = moved(trial, other, explorer.loosened(trial, other))
+            nearby = [
+                o for o in stand_ins(value, 2) if abs(enclose(o[1], {}, 64) / value - 1) < 0.6
+            ]
+        nearby.sort(key=lambda option: option[0])
+        starts = [moved(position, index, Place(self.chart.anchor(node))) for _, node in nearby]
+        for start in [start for start in starts if self.chart.merit(start) < OUTSIDE][:4]:
+            for other in (other for other in free if other != index):
+                trial = moved(start, other, explorer.loosened(start, other))
                 tie = self._repair(self.chart.merit(trial), trial, range(other, other + 1))
                 tie = tie and self.pin(tie, other, range(0))
                 if tie and tie[other].anchor.node.op == "number":

@@ -106,7 +106,7 @@ class PointSearch:
             pass
         finally:
             self.evaluations += evaluations - explorer.evaluations
-            self.met_conditions |= explorer.met_constraints
+            self.met_conditions |= explorer.met_constraints and chart.follows_all_constraints
 
     def _accepts(self, point: Point) -> bool:
         """Whether the kernel's evaluation confirms the point."""
