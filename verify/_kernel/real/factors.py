@@ -115,11 +115,21 @@ def factor(term: Term) -> tuple[fmpq, Factors]:
 
 
 def _common_powers(term: Term) -> Monomial:
-    """The lowest power of each atom but exp: what a common factor and denominator take out."""
+    """The lowest power of each atom but exp: what a common factor and denominator take out.
+
+    Roots of numbers are taken out of the first summand, so sqrt(2) - x is like 2 - sqrt(2)*x.
+    """
     rows = [dict(monomial) for monomial in term.parts]
+    keys = [[power for power in monomial if not _is_surd(power[0])] for monomial in term.parts]
+    least = min(keys)
+    first = [row for row, key in zip(rows, keys, strict=True) if key == least]
     atoms = dict.fromkeys(atom for row in rows for atom in row if atom.kind != "exp")
-    lowest = ((atom, min(row.get(atom, 0) for row in rows)) for atom in atoms)
+    lowest = ((a, min(row.get(a, 0) for row in (first if _is_surd(a) else rows))) for a in atoms)
     return tuple((atom, exponent) for atom, exponent in lowest if exponent)
+
+
+def _is_surd(atom: Atom) -> bool:
+    return atom.kind == "base" and atom.argument.rational is not None
 
 
 def _whole(term: Term, count: int) -> tuple[fmpq, Factors]:

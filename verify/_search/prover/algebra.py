@@ -21,7 +21,7 @@ from verify._kernel.real.factors import collect, unit_powers
 from verify._kernel.real.goals import Goal
 from verify._kernel.real.reading import power
 from verify._kernel.real.rules import cancel, upright
-from verify._kernel.real.terms import ONE, Atom, Term, constant, total, variable
+from verify._kernel.real.terms import ONE, Term, constant, total, variable
 from verify._search.prover.anchors import same_sign
 from verify._search.prover.engine import Plan, Search, cases, have
 from verify._search.prover.samples import connected, sign_at, value_at
@@ -45,7 +45,8 @@ def one_fact(search: Search, goal: Goal) -> Iterator[Plan]:
     """The term is a multiple of one fact, plus something of evident sign."""
     if goal.fact.signs in (POSITIVE, NONNEGATIVE) and len(goal.fact.term.parts) <= 8:
         for part, rest in _multiples(goal.context, goal.fact):
-            if goal.context.knows(rest):
+            doubtful = sum(bool(goal.context.signs(s) & NEGATIVE) for s in rest.term.summands())
+            if (not doubtful or len(rest.term.parts) <= 3) and goal.context.knows(rest):
                 yield Plan([{"rule": "add", "part": str(part)}], 0)
                 return
 

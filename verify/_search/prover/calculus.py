@@ -15,12 +15,12 @@ from verify._kernel.real import terms
 from verify._kernel.real.context import NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact
 from verify._kernel.real.factors import collect, factor
 from verify._kernel.real.goals import Goal
-from verify._kernel.real.reading import log, power, quotient
+from verify._kernel.real.reading import quotient
 from verify._kernel.real.terms import ONE, ZERO, Term, constant, derivative, variable
 from verify._search.prover.algebra import CANCEL, core_of
 from verify._search.prover.anchors import anchors, same_sign
 from verify._search.prover.engine import Plan, Search, cases, have, pause
-from verify._search.prover.samples import Hopeful, Point, numeric_range, sign_at, value_at
+from verify._search.prover.samples import Hopeful, sign_at
 from verify._search.prover.solving import (
     Bound,
     by_variable,
@@ -28,6 +28,7 @@ from verify._search.prover.solving import (
     stated_bounds,
     transcendental_atoms,
 )
+from verify._search.prover.walking import numeric_range
 
 
 @dataclass(frozen=True)
@@ -226,10 +227,10 @@ class Line:
             return
         if len(form.term.variables) > 1 or self.seen(slope) != NONZERO:
             return
-        signs = [(float(p[self.name]), sign_at(slope, p)) for p in self.points]
+        signs = sorted((float(p[self.name]), sign_at(slope, p)) for p in self.points)
         signs = [(x, sign) for x, sign in signs if sign & NONZERO]
         for end, ordered in zip(
-            numeric_range(self.context, self.name), (signs, signs[::-1]), strict=True
+            numeric_range(self.context.facts, self.name), (signs, signs[::-1]), strict=True
         ):
             if math.isfinite(end) and self._has_room_at(end):
                 continue

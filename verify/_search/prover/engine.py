@@ -7,7 +7,16 @@ from dataclasses import dataclass, field, replace
 from itertools import count, tee
 
 from verify._kernel import Proof, Rejected
-from verify._kernel.real.context import ANY, RELATION, Context, Fact, Undetermined
+from verify._kernel.real.context import (
+    ANY,
+    NEGATIVE,
+    NONZERO,
+    POSITIVE,
+    RELATION,
+    Context,
+    Fact,
+    Undetermined,
+)
 from verify._kernel.real.goals import Goal
 from verify._kernel.real.rules import subgoals
 from verify._kernel.real.terms import Term
@@ -158,11 +167,14 @@ class Search:
                 offered.append(left)
                 yield plan, draft
 
-    def is_plausible(self, goal: Goal) -> bool:
+    def is_plausible(self, goal: Goal, *, hunt: bool = False) -> bool:
+        """Whether no sample contradicts the goal. A `hunt` looks for one that does."""
         if not isinstance(goal.target, Fact) or is_evident(goal):
             return True
         term, signs = goal.target
-        return len(term.text) < MAX_TEXT and not self.samples.signs(goal.context, term) & ~signs
+        if len(term.text) > MAX_TEXT:
+            return False
+        return not self.samples.signs(goal.context, term, hunt=hunt * (ANY & ~signs)) & ~signs
 
     def _draft(self, goal: Goal, plan: Plan, asked: tuple[str, ...] = ()) -> Draft:
         """Apply the steps, first settling each sign that the kernel asks for."""
@@ -191,7 +203,9 @@ class Search:
 
     def _settle(self, goal: Goal, need: Undetermined, *, cautious: bool, again: bool) -> Proof:
         """Prove the case that all the samples fall in, or else take the cases one by one."""
-        seen = self.samples.signs(goal.context, need.term, thorough=True)
+        seen = self.samples.signs(goal.context, need.term, hunt=goal.context.signs(need.term))
+        if seen in (POSITIVE, NEGATIVE) and NONZERO in need.cases and not (cautious or again):
+            return have(Fact(need.term, seen))
         for case in need.cases if again or not cautious else ():
             if seen and not seen & ~case:
                 return have(Fact(need.term, case))

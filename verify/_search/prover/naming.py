@@ -7,10 +7,9 @@ from itertools import count
 
 from theory._formula import Node, name, number, unparse, variables, walk
 from verify._kernel import Rejected
-from verify._kernel.real.context import NONNEGATIVE, POSITIVE, RELATION, SIGNS, Context, Fact
+from verify._kernel.real.context import NONNEGATIVE, POSITIVE, RELATION, SIGNS, Context
 from verify._kernel.real.goals import Goal
 from verify._kernel.real.reading import parse, read, read_fact
-from verify._kernel.real.terms import Term
 from verify._search.prover.engine import Plan, Search
 from verify._search.prover.samples import Hopeful, connected
 
@@ -76,4 +75,4 @@ def _looks_true(search: Search, given: Sequence[Node], claim: Node) -> bool:
     for condition in _connected_conditions(given, claim):
         context = context.assume(read_fact(Hopeful(context, search.samples), condition))
     fact = read_fact(Hopeful(context, search.samples), claim)
-    return search.is_plausible(Goal(context, fact))
+    return search.is_plausible(Goal(context, fact), hunt=True)

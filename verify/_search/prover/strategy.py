@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 
+from theory._formula import variables
 from verify._kernel import Rejected
 from verify._kernel.real.context import (
     NEGATIVE,
@@ -16,14 +17,15 @@ from verify._kernel.real.context import (
     Context,
     Fact,
 )
+from verify._kernel.real.factors import factor
 from verify._kernel.real.goals import Claim, Goal
 from verify._kernel.real.reading import read_fact
-from verify._kernel.real.terms import Undefined
+from verify._kernel.real.terms import Term, Undefined, variable
 from verify._search.prover import algebra, boxes, calculus, naming, sizes
 from verify._search.prover.anchors import same_sign
 from verify._search.prover.engine import Plan, Search, cases, have, pause
-from verify._search.prover.samples import sign_at
-from verify._search.prover.solving import eliminable, equations, transcendental_atoms
+from verify._search.prover.samples import connected, sign_at
+from verify._search.prover.solving import eliminable, equations, stated_bounds, transcendental_atoms
 
 
 def plans_for(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
@@ -39,6 +41,8 @@ def _claim_plans(search: Search, goal: Goal) -> Iterator[Plan]:
     if readable := _readable(goal):
         yield Plan([{"rule": "assume", "hypotheses": readable}], 0)
         return
+    if signs := _signs_first(search, goal):
+        yield Plan([have(fact) for fact in signs], 0)
     relations = [i for i, hypothesis in enumerate(hypotheses) if hypothesis.op in SIGNS]
     for index in relations[:1]:
         yield Plan([{"rule": "assume", "hypotheses": [index]}], 0)
@@ -78,6 +82,37 @@ def _readable(goal: Goal) -> list[int]:
     return order
 
 
+def _signs_first(search: Search, goal: Goal) -> list[Fact]:
+    """The signs that pass down a chain of lower bounds such as d >= n*M, M >= log(n), in order."""
+    context, found, visited = goal.context, [], set()
+
+    def is_positive(term: Term) -> bool:
+        return search.samples.signs(context, term) == POSITIVE
+
+    def visit(term: Term) -> None:
+        if term in visited or context.knows(Fact(term, NONZERO)):
+            return
+        visited.add(term)
+        if term.text in term.variables:
+            bounds = [b.value for b in stated_bounds(context, term.text) if b.side < 0 and b.value]
+            bounds = [
+                bound for bound in bounds if not search.samples.signs(context, bound) & NEGATIVE
+            ]
+            if not bounds:
+                return
+            inner = [base for base, _ in factor(bounds[0])[1]]
+        else:
+            inner = [variable(name) for name in sorted(term.variables)]
+        for base in inner:
+            visit(base)
+        found.extend(Fact(t, POSITIVE) for t in (term, -term) if is_positive(t))
+
+    names = variables(goal.claim.conclusion, *goal.claim.hypotheses)
+    for name in sorted(connected(context, names)[1]):
+        visit(variable(name))
+    return [fact for fact in found if search.is_plausible(Goal(context, fact), hunt=True)]
+
+
 def _fact_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
     context, (term, signs) = goal.context, goal.fact
     yield from algebra.one_fact(search, goal)
@@ -110,6 +145,8 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
     yield from sizes.by_sizes(search, goal, guessing=False)
     yield from algebra.by_z3(search, goal)
     yield from boxes.by_boxes(search, goal, pieces=300)
+    if not search.is_plausible(goal, hunt=True):
+        return
     if len(goal.fact.term.variables) > 2:
         yield from sizes.by_sizes(search, goal, guessing=True)
     yield from algebra.by_logs(search, goal, eager=True)
