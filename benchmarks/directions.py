@@ -7,14 +7,16 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from theory import limit_direction
 
 T = TypeVar("T")
+_thread_pools = cache(ThreadpoolController)  # finding them takes longer than a small fit
 
 
 def dataset(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -26,7 +28,7 @@ def dataset(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
 def timed(function: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
     seconds = []
-    with threadpool_limits(1):
+    with _thread_pools().limit(limits=1):
         for _ in range(repeats):
             start = time.process_time()
             result = function()
@@ -43,7 +45,7 @@ def cvxpy_direction(X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.nda
     point = cp.Variable(len(rows))
     objective = cp.Minimize(weights @ cp.inv_pos(factor @ point))
     cp.Problem(objective, [cp.norm(point) <= 1]).solve(solver=cp.CLARABEL, max_threads=1)
-    direction = np.linalg.solve(factor.T, point.value) @ rows
+    direction = np.linalg.solve(factor.T, np.asarray(point.value)) @ rows
     return direction / np.linalg.norm(direction)
 
 
@@ -68,7 +70,7 @@ def main() -> int:
 
     peer, theirs = timed(lambda: cvxpy_direction(X, y, weights))
     quick, floats = timed(lambda: limit_direction(X, y, weights=weights), repeats=3)
-    slow, certified = timed(lambda: limit_direction(X, y, weights=weights, digits=100))
+    slow, certified = timed(lambda: limit_direction(X, y, weights=weights, digits=100), repeats=3)
     for name, seconds, target in (("float64", quick, 50), ("100 certified digits", slow, 5)):
         measured = f"{peer / seconds:.1f}x ({seconds:.2f} s against {peer:.1f} s)"
         results.append((f"1000 x 2000, {name}: {target}x cvxpy", measured, peer > target * seconds))

@@ -1,5 +1,6 @@
 """The problem with its exact inputs, in Arb's ball arithmetic at the current precision."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ from theory._directions.integers import IntegerMatrix, integer_rows
 from theory._directions.interior import NoConvergence
 from theory._directions.rows import NewtonSolver, Vector, solver_from_inverse
 
-as_balls = np.frompyfunc(arb, 1, 1)
+as_balls: Callable[[Vector], Vector] = np.frompyfunc(arb, 1, 1)
 upper_bounds = np.frompyfunc(arb.abs_upper, 1, 1)
 midpoints = np.frompyfunc(lambda value: arb(value).mid(), 1, 1)
 
@@ -23,22 +24,40 @@ def exact_decimals(values: np.ndarray) -> list[fmpq]:
     return [fmpq(integer, denominator) for integer in integers]
 
 
-def _product(matrix: IntegerMatrix, vector: Vector, sizes: Any) -> tuple[Vector, arb]:
-    """matrix @ v for a v near the vector, and a bound on sum_j sizes_j |v_j - vector_j|."""
-    total = (upper_bounds(vector) * sizes).sum().upper()
-    if not total.is_finite():
-        raise NoConvergence
-    mantissa, exponent = (total / np.max(sizes)).mid().man_exp()
-    last_bit = int(exponent) + mantissa.bit_length() - ctx.prec
-    unit = arb(2) ** last_bit
+class _Multiplier:
+    """Products of one matrix with vectors of balls.
 
-    def in_units(value: arb) -> int:
-        mantissa, exponent = map(int, value.mid().man_exp())
-        shift = exponent - last_bit
-        return mantissa << shift if shift > 0 else mantissa >> -shift
+    Successive vectors agree in all but their last bits, so only the difference is multiplied.
+    """
 
-    errors = (np.frompyfunc(arb.rad, 1, 1)(vector) + unit) * sizes
-    return matrix.times(list(map(in_units, vector))) * unit, errors.sum() * arb(0, 1)
+    def __init__(self, matrix: IntegerMatrix, sizes: Any) -> None:
+        self._matrix, self._sizes = matrix, sizes
+        self._previous: tuple[int, Vector, Vector] | None = None
+
+    def __call__(self, vector: Vector) -> tuple[Vector, arb]:
+        """matrix @ v for a v near the vector, and a ball for +-sum_j sizes_j |v_j - vector_j|."""
+        total = (upper_bounds(vector) * self._sizes).sum()
+        if not total.is_finite():
+            raise NoConvergence
+        mantissa, exponent = (total / np.max(self._sizes)).mid().man_exp()
+        last_bit = int(exponent) + mantissa.bit_length() - ctx.prec
+
+        def in_units(value: arb) -> int:
+            mantissa, exponent = map(int, value.mid().man_exp())
+            shift = exponent - last_bit
+            return mantissa << shift if shift > 0 else mantissa >> -shift
+
+        integers = np.array(list(map(in_units, vector)), dtype=object)
+        if self._previous and 0 <= (finer := self._previous[0] - last_bit) <= ctx.prec:
+            _, earlier, earlier_product = self._previous
+            change = self._matrix.times((integers - (earlier << finer)).tolist())
+            product = (earlier_product << finer) + change
+        else:
+            product = self._matrix.times(integers.tolist())
+        self._previous = last_bit, integers, product
+        unit = arb(2) ** last_bit
+        errors = (np.frompyfunc(arb.rad, 1, 1)(vector) + unit) * self._sizes
+        return product * unit, errors.sum() * arb(0, 1)
 
 
 @dataclass(frozen=True)
@@ -58,14 +77,20 @@ class BallRows:
     def epsilon(self) -> arb:
         return arb(2) ** -self.precision
 
+    @cached_property
+    def _by_rows(self) -> _Multiplier:
+        return _Multiplier(self.integers, 1)
+
+    @cached_property
+    def _by_columns(self) -> _Multiplier:
+        return _Multiplier(self.integers.transposed(), self.sizes)
+
     def margins(self, direction: Vector) -> Vector:
-        product, error = _product(self.integers, direction, 1)
+        product, error = self._by_rows(direction)
         return (product + self.sizes * error) * self.scales
 
     def combine(self, coefficients: Vector) -> Vector:
-        product, error = _product(
-            self.integers.transposed(), coefficients * self.scales, self.sizes
-        )
+        product, error = self._by_columns(coefficients * self.scales)
         return product + error
 
     def rounding(self, direction: Vector) -> Vector:

@@ -51,18 +51,15 @@ def certified_direction(
     # The gradient multiplies the error of a margin by alpha.
     alpha_bits = round(-math.log2(scaled.q or 1))
 
-    def guard(precision: int) -> int:
-        return 4 * precision + alpha_bits
-
     def working(precision: int) -> Any:
         # The duality gap of max-margin is the square of the distance that it bounds.
-        return ctx.workprec((1 if scaled.q else 2) * bits + 2 * guard(precision))
+        return ctx.workprec((1 if scaled.q else 2) * bits + 8 * precision + alpha_bits)
 
     def exact() -> ExactProblem:
         return exact_problem(features, signs * scaled.lengths, weights, exact_alpha)
 
     def finish(problem: ExactProblem, rows: Rows, t: Vector, c: Vector) -> Certified:
-        t, margins, distance = refine(problem, rows, t, c, bits=bits, guard=guard(rows.precision))
+        t, margins, distance = refine(problem, rows, t, c, bits=bits)
         least = midpoints(margins * as_balls(scaled.lengths)).min() / radius.length(t)
         decimals, bound = radius.printed(t, distance, places)
         if not bound < Decimal(f"1e-{digits}"):

@@ -73,7 +73,7 @@ def _signed_bytes(integers: Sequence[int], length: int, piece: str) -> np.ndarra
 
 
 def _joined(sums: np.ndarray) -> np.ndarray:
-    """sum_j sums[:, j] 2^(16 j). Every fourth term, made positive, is a 64-bit digit of a number."""
+    """sum_j sums[:, j] 2^(16 j). Every fourth term, made positive, is a number's 64-bit digit."""
     count, digits = len(sums), sums.shape[1] // 4
     raised = (sums + (1 << 62)).astype("<u8").reshape(count, digits, 4).transpose(0, 2, 1)
     packed = np.ascontiguousarray(raised).view(f"V{8 * digits}").ravel().tolist()

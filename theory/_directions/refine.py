@@ -14,14 +14,18 @@ _PATIENCE = 6  # steps in which the error must fall sixteenfold
 
 
 def refine(
-    problem: ExactProblem, rows: Rows, t: Vector, c: Vector, *, bits: int, guard: int
+    problem: ExactProblem, rows: Rows, t: Vector, c: Vector, *, bits: int
 ) -> tuple[Vector, Vector, arb]:
     """From a solution in the arithmetic of `rows`: a better t, its margins, and its distance.
 
-    The distance is certified, and below 2^-bits |t|. Sums keep `guard` bits more than t has right.
+    The distance is certified, and below 2^-bits |t|.
     """
     tolerance = arb(2) ** -bits
+    # Sums carry extra bits: for the next two steps, and for what a small margin or alpha magnifies.
+    least = max(rows.margins(t).min() / (t @ t) ** 0.5, rows.epsilon)
+    guard = 2 * rows.precision + 16 + 3 * _bits_below_one(arb(least))
     if problem.power is not None:
+        guard += _bits_below_one(problem.q)
         return _polynomial_tail(problem, rows, midpoints(t), tolerance, guard)
     direction, coefficients = _on_support(problem, rows, t, c, tolerance**2 / 64, guard)
     margins = radius.positive_margins(problem, direction)
@@ -88,6 +92,11 @@ def _correction(
     return as_balls(dt) * size, as_balls(dc) * size
 
 
+def _bits_below_one(value: arb) -> int:
+    mantissa, exponent = value.mid().man_exp()
+    return max(0, -int(exponent) - mantissa.bit_length())
+
+
 class _Pace:
     """Raises the working precision as the error falls, and gives up if it stops falling."""
 
@@ -100,6 +109,6 @@ class _Pace:
         self.steps += 1
         if error * 16 < self._mark:
             self._mark, self._marked_at = error.mid(), self.steps
-            self.precision = self._guard + max(0, -round(float(error.log_base(2))))
+            self.precision = self._guard + _bits_below_one(error)
         if self.steps - self._marked_at > _PATIENCE:
             raise NoConvergence

@@ -13,10 +13,10 @@ import numpy as np
 
 from theory._directions.inputs import check_two_classes
 from theory._errors import InputError
-from theory._io.tables import MAX_BYTES, NotTextError, Table, plain_name, read_table
+from theory._io.tables import MAX_BYTES, NotTextError, Table, counts_up, plain_name, read_table
 
 _INDEX_NAME = re.compile(r"(.*[\s_.-])?(id|idx|index)|row[\s_.-]*(id|n.*)?|n[or]\.?|#", re.I)
-_NO_NAME = re.compile(r"column \d+|unnamed: \d+(\.\d+)?", re.I)
+_NO_NAME = re.compile(r"unnamed: \d+(\.\d+)?", re.I)
 _LEAST_TELLING_COUNT = 8  # fewer rows may count 1, 2, 3 by chance
 
 
@@ -53,6 +53,8 @@ def read_table_examples(
         raise InputError(f"{error}. Pass --label with one of the names in the header") from None
     weights = None
     if weight is not None:
+        if table.position(weight) in used:
+            raise InputError(f"the column {weight!r} cannot be both the labels and the weights")
         used.add(table.position(weight))
         weights = _positive_weights(table, table.position(weight))
     ignored = set(map(table.position, ignore))
@@ -63,7 +65,7 @@ def read_table_examples(
         raise InputError(f"{path} has no column left for the features")
     return Examples(
         names=[table.names[column] for column in columns],
-        features=_finite_decimals(table, columns),
+        features=_feature_decimals(table, columns),
         labels=table.column(label),
         weights=weights,
         ignored=[table.names[column] for column in sorted(ignored)],
@@ -71,17 +73,17 @@ def read_table_examples(
     )
 
 
-def _finite_decimals(table: Table, columns: list[int]) -> np.ndarray:
-    try:
-        return table.decimals(columns)
-    except InputError as error:
-        for column in columns:
-            if repr(table.names[column]) in str(error) and not any(
-                map(_as_number, table.cells[:, column])
-            ):
-                hint = f"If it is not a feature, pass --ignore {table.names[column]!r}"
-                raise InputError(f"{error}. {hint}") from None
-        raise
+def _feature_decimals(table: Table, columns: list[int]) -> np.ndarray:
+    for column in columns:
+        name, cells = table.names[column], table.cells[:, column]
+        if all(_as_number(cell) is None for cell in cells):
+            try:
+                table.decimals([column])
+            except InputError as error:
+                raise InputError(
+                    f"{error}. If it is not a feature, pass --ignore {name!r}"
+                ) from None
+    return table.decimals(columns)
 
 
 def _positive_weights(table: Table, column: int) -> np.ndarray:
@@ -96,9 +98,7 @@ def _is_index(table: Table, column: int) -> bool:
     """True if both its name and its values say so. If only one does, the user must choose."""
     name, cells = table.names[column], table.cells[:, column]
     unnamed = bool(_NO_NAME.fullmatch(name))
-    counts = cells[0] in ("0", "1") and all(
-        cell == str(number) for number, cell in enumerate(cells, int(cells[0]))
-    )
+    counts = counts_up(cells)
     if unnamed or _INDEX_NAME.fullmatch(name):
         distinct = len(set(cells)) == len(cells)
         if any(re.fullmatch(r"[-+]?\d*[.,]\d+", cell) for cell in cells):

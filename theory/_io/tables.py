@@ -25,6 +25,7 @@ def _number(mark: str, grouping: str) -> str:
 
 
 _NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
+_MAY_OVERFLOW = re.compile(r"[eE]\+?[0-9]{3}")
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -110,7 +111,11 @@ class Table:
                 raise self._not_a_number(start + row, columns[column])
             plain = text.replace(_OTHER_MARK[mark], "").replace(",", ".").replace("−", "-")
             if plain != text:
-                block.flat = plain.split("\0")[:-1]
+                block.flat[:] = plain.split("\0")[:-1]
+            # Converting is slow, and few blocks have an exponent that could overflow.
+            if _MAY_OVERFLOW.search(plain):
+                for row, column in np.argwhere(np.isinf(block.astype(float))):
+                    raise self.error(start + row, columns[column], "the number is too large")
         return cells
 
     def _not_a_number(self, row: int, column: int) -> InputError:
@@ -159,7 +164,7 @@ def read_table(
     """Read the table, leaving out blank rows and columns and any title above the header.
 
     `expect` names columns that the header should have, which tells it from a title of any shape.
-    A column with no name is called "column N".
+    A column with no name is called "Unnamed: N", as in pandas.
     """
     import pandas as pd
 
@@ -188,23 +193,29 @@ def read_table(
     rows = header + 1 + np.flatnonzero(filled[header + 1 :].any(axis=1))
     if not rows.size:
         raise InputError(f"{path} has a header but no rows")
-    names = cells[header]
     columns = np.flatnonzero(filled[header] | filled[rows].any(axis=0))
-    if not names[columns[-1]]:
-        overlong = filled[rows, columns[-1]]
-        if not overlong.all() or filled[header].sum() != len(columns) - 1:
+    body, lines = cells[np.ix_(rows, columns)], (rows + 1).tolist()
+    names = cells[header, columns].tolist()
+    if not names[-1]:
+        overlong = body[:, -1].astype(bool)
+        if not (overlong.all() and all(names[:-1]) and _are_row_names(body[:, 0])):
             raise InputError(
-                f"{path}, line {rows[overlong.argmax()] + 1}: there are more cells than the "
-                f"header on line {header + 1} has names; is there a {separator!r} within a cell?"
+                f"{path}, line {lines[overlong.argmax()]}: there are more cells than the header "
+                f"on line {header + 1} has names; is there a {separator!r} within a cell?"
             )
-        if _are_row_names(cells[rows, 0]):  # R writes them with no cell in the header
-            names = np.roll(names, 1)
-    named = [names[column] or f"column {column + 1}" for column in columns]
+        names = ["", *names[:-1]]  # R gives its row names no cell in the header
+    names = _checked_names(names, f"{path}, line {header + 1}")
+    return Table(path, names, body, lines, separator=separator, decimal=decimal)
+
+
+def _checked_names(names: list[str], where: str) -> list[str]:
+    if all(map(_is_number, names)) and not counts_up(names):
+        raise InputError(f"{where}: these are numbers; add a header row that names the columns")
+    named = [name or f"Unnamed: {position}" for position, name in enumerate(names)]
     name, count = Counter(named).most_common(1)[0]
     if count > 1:
-        raise InputError(f"{path}, line {header + 1}: {count} columns are named {name!r}")
-    body, lines = cells[np.ix_(rows, columns)], (rows + 1).tolist()
-    return Table(path, named, body, lines, separator=separator, decimal=decimal)
+        raise InputError(f"{where}: {count} columns are named {name!r}")
+    return named
 
 
 def _read_as_utf8(path: Path, encoding: str) -> bytes:
@@ -252,19 +263,25 @@ def _header_row(path: Path, cells: np.ndarray, filled: np.ndarray, expected: set
     usual = Counter(counts[rows].tolist()).most_common(1)[0][0]
     full = [row for row in rows if counts[row] >= usual - 1]
     for row in full:
-        if expected <= set(map(plain_name, cells[row])) and (
-            expected or counts[row] >= usual or not cells[row, 0]
-        ):
+        if expected and expected <= set(map(plain_name, cells[row])):
             return row
-        if _mostly_numbers(cells[row, filled[row]]):
-            break
+        if 2 * sum(map(_is_number, cells[row])) > counts[row]:
+            break  # the data has begun
+        if not expected and (counts[row] >= usual or not cells[row, 0]):
+            return row
     return full[0]
 
 
-def _mostly_numbers(cells: np.ndarray) -> bool:
-    number = re.compile("|".join(_NUMBER.values()))
-    return 2 * sum(bool(number.fullmatch(cell)) for cell in cells) > len(cells)
+def _is_number(cell: str) -> bool:
+    return any(re.fullmatch(pattern, cell) for pattern in _NUMBER.values())
 
 
 def _are_row_names(cells: np.ndarray) -> bool:
-    return len(set(cells)) == len(cells) and not any("." in cell or "," in cell for cell in cells)
+    return counts_up(cells) or (len(set(cells)) == len(cells) and not any(map(_is_number, cells)))
+
+
+def counts_up(cells: Sequence[str] | np.ndarray) -> bool:
+    """Whether the cells are 0, 1, 2 ... or 1, 2, 3 ..."""
+    return cells[0] in ("0", "1") and all(
+        cell == str(number) for number, cell in enumerate(cells, int(cells[0]))
+    )
