@@ -36,9 +36,10 @@ def mistakes(row: Row, audit: LossAudit) -> tuple[list[str], list[str]]:
     answers = {key: _agrees(audit.properties[key].verdict, row[key]) for key in PROPERTIES}
     answers["smoothness"] = _agrees(audit.smooth.verdict, row["smoothness"] is not None)
     if answers["smoothness"] and row["smoothness"] is not None:
-        answers["smoothness"] = audit.smoothness and _encloses(audit.smoothness, row["smoothness"])
+        bounds = audit.smoothness
+        answers["smoothness"] = _encloses(bounds, row["smoothness"]) if bounds else None
     found = audit.tail.kind, audit.tail.alpha
-    answers["tail"] = audit.tail.kind and found == (row["tail"], row["alpha"])
+    answers["tail"] = found == (row["tail"], row["alpha"]) if audit.tail.kind else None
     return (
         [key for key, answer in answers.items() if answer is False],
         [key for key, answer in answers.items() if answer is None],
@@ -80,13 +81,15 @@ def score(path: Path) -> bool:
         right, wrong = right + (not notes), wrong + bool(false)
         print(f"{row['id']:32} {times[-1]:6.2f}  {peer[-1]:16} {', '.join(notes) or 'right'}")
     is_met = right == len(rows)
+    target = f"target: all right, {'met' if is_met else 'MISSED'}"
     print(
         f"tailproof: {right} of {len(rows)} wholly right, {wrong} wrong, median "
-        f"{statistics.median(times):.2f} CPU s (target: all right, {'met' if is_met else 'MISSED'})\n"
+        f"{statistics.median(times):.2f} CPU s ({target})\n"
         f"sympy, on convexity alone: {peer.count('right')} right, {peer.count('wrong')} wrong"
     )
     return is_met
 
 
 if __name__ == "__main__":
-    sys.exit(not all([score(path) for path in [*map(Path, sys.argv[1:])] or FILES]))
+    targets_met = [score(path) for path in [*map(Path, sys.argv[1:])] or FILES]
+    sys.exit(not all(targets_met))

@@ -49,8 +49,9 @@ def evaluate_floats(program: Program, z: ArrayLike) -> NDArray[np.float64]:
         registers = run(program.steps, _OPERATIONS, (flat, *program.floats))
         values = registers[program.result] + 0 * flat  # a new array, with the NaNs of z
         sure = np.isfinite(values)
-        for total, term in program.differences:
-            sure &= ~(np.abs(registers[total]) < _WORST_CANCELLATION * np.abs(registers[term]))
+        for total, term, floor in program.differences:
+            size = np.abs(registers[total]) + floor
+            sure &= ~(size < _WORST_CANCELLATION * np.abs(registers[term]))
     if "overflow" in faults:
         for register in registers:
             sure &= ~np.isinf(register)

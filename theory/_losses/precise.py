@@ -77,8 +77,8 @@ def evaluate_precisely(program: Program, z: Any) -> mp.mpf:
             inputs = [mp.mpmathify(z), *(_constant(value, bits) for value in program.constants)]
             registers = run(program.steps, _OPERATIONS, inputs)
             cancelled = any(
-                mp.ldexp(abs(registers[total]), extra) < abs(registers[term])
-                for total, term in program.differences
+                mp.ldexp(abs(registers[total]) + floor, extra) < abs(registers[term])
+                for total, term, floor in program.differences
             )
         if not cancelled or extra >= _MAX_EXTRA_BITS:
             return +registers[program.result]

@@ -11,6 +11,8 @@ from theory._losses.atoms import select, softplus
 
 Operations = Mapping[str, Callable[..., Any]]
 Step = tuple[str, tuple[int, ...]]
+# A sum that may cancel, one of its two terms, and a size below which its digits do not matter.
+Difference = tuple[int, int, int]
 
 ARITHMETIC: Operations = {
     "Add": operator.add,
@@ -37,7 +39,7 @@ class Program:
     floats: tuple[float, ...]
     steps: tuple[Step, ...]
     result: int
-    differences: tuple[tuple[int, int], ...]  # (a sum that may cancel, one of its two terms)
+    differences: tuple[Difference, ...]
 
 
 def run(steps: Sequence[Step], operations: Operations, inputs: Sequence[Any]) -> list[Any]:
@@ -62,7 +64,7 @@ def compile_program(expr: sp.Expr, z: sp.Symbol) -> Program:
         floats=tuple(_nearest_float(constant) for constant in builder.constants),
         steps=tuple((name, tuple(map(register, slots))) for name, slots in builder.steps),
         result=register(result),
-        differences=tuple((register(total), register(term)) for total, term in builder.differences),
+        differences=tuple((register(a), register(b), size) for a, b, size in builder.differences),
     )
 
 
@@ -78,7 +80,7 @@ class _Builder:
         self.z = z
         self.constants: dict[sp.Expr, int] = {}
         self.steps: dict[Step, int] = {}
-        self.differences: set[tuple[int, int]] = set()
+        self.differences: set[Difference] = set()
 
     def step(self, name: str, *slots: int) -> int:
         return self.steps.setdefault((name, slots), len(self.steps) + 1)
@@ -105,13 +107,15 @@ class _Builder:
                 return self.step("where", self.step("wins", gap, tie), a, b)
             case sp.exp(args=(exponent,)) if isinstance(-exponent, softplus):
                 return self.step("sigmoid", self.visit(-(-exponent).args[0]))
+            case sp.exp(args=(sp.Add() as exponent,)):
+                return self.step("exp", self.sum(exponent, floor=1))
             case sp.And() | sp.Or():
                 return self.fold(type(expr).__name__, [self.visit(arg) for arg in expr.args])
             case sp.Not() | sp.ITE():
                 return self.visit(expr.to_nnf())
         return self.step(type(expr).__name__, *map(self.visit, expr.args))
 
-    def sum(self, expr: sp.Add) -> int:
+    def sum(self, expr: sp.Add, *, floor: int = 0) -> int:
         constant, rest = expr.as_independent(self.z, as_Add=True)
         terms = [term for term in (*sp.Add.make_args(rest), constant) if term != 0]
         # What a linear function loses near its root was never in its argument.
@@ -124,7 +128,7 @@ class _Builder:
         for term in others:
             total = self.step("Add", total, term)
             if not safe:
-                self.differences.add((total, term))
+                self.differences.add((total, term, floor))
         return total
 
     def product(self, expr: sp.Mul) -> int:

@@ -111,7 +111,7 @@ def check_names(formulas: Iterable[str], given: Iterable[str]) -> None:
         names = variables(parse_value(formula))
         if names and "z" not in names:
             raise InputError(
-                f"a loss is a formula in the margin z, but {formula!r} has only {', '.join(names)}; "
+                f"a loss is a formula in the margin z, and {formula!r} has no z; "
                 f"the built-in losses are {', '.join(LOSS_NAMES)}"
             )
     for condition in given:
@@ -122,8 +122,9 @@ def check_names(formulas: Iterable[str], given: Iterable[str]) -> None:
             )
 
 
-def _blank(formula: str, given: tuple[str, ...]) -> LossAudit:
-    return LossAudit(formula, given, dict.fromkeys(PROPERTIES, _NOT_REACHED))
+def _blank(formula: str, given: tuple[str, ...], why: Finding = _NOT_REACHED) -> LossAudit:
+    properties = dict.fromkeys(PROPERTIES, why)
+    return LossAudit(formula, given, properties, smooth=why, tail_function=why, tail_class=why)
 
 
 class _Auditor:
@@ -150,11 +151,15 @@ class _Auditor:
     def stages(self, *, repairing: bool = True) -> Iterator[LossAudit]:
         """The audit as it stands after each step, the most important steps first."""
         sample = self.investigation.sample(self._statement("continuous"))
+        if sample is None:
+            nothing = self._decided("continuous", _NOT_REACHED)
+            yield _blank(self.audit.formula, self.audit.given, nothing)
+            return
         for _ in patience_levels(self.investigation.library):
             for key, so_far in self.audit.properties.items():
                 decided = {key: self._decided(key, so_far)}
                 yield self._update(properties={**self.audit.properties, **decided})
-            if sample is not None and self.audit.tail.kind is None:
+            if self.audit.tail.kind is None:
                 yield self._with_tail(sample)
             yield self._update(smooth=self._decided("smooth", self.audit.smooth))
             if self.audit.smooth.verdict is not Verdict.REFUTED and not self.audit.smoothness:
@@ -162,8 +167,9 @@ class _Auditor:
             self._update(tail_function=self._decided("tail_function", self.audit.tail_function))
             self._update(tail_class=self._tail_class())
             yield self._with_theorems()
-        if repairing and self.audit.properties["differentiable"].verdict is Verdict.REFUTED:
-            yield from self._with_repair()
+            if repairing and self.audit.properties["differentiable"].verdict is Verdict.REFUTED:
+                repairing = False
+                yield from self._with_repair()
 
     def _shape(self, values: Mapping[str, str] | None = None) -> Shape | None:
         claim = Claim(self._statement("continuous"), values)
@@ -175,7 +181,8 @@ class _Auditor:
         tail = find_tail(self.claim.formulas["loss"], self.claim.given)
         shape = self._shape(sample)
         joins = tuple(float(location(join.place)) for join in shape.joins) if shape else ()
-        return self._update(tail=tail, weights=weights_of(tail), sample=sample, joins=joins)
+        weights = weights_of(tail, self.audit.properties["strictly_decreasing"].verdict)
+        return self._update(tail=tail, weights=weights, sample=sample, joins=joins)
 
     def _with_smoothness(self) -> LossAudit:
         finding = enclose_smoothness(self.investigation, self._statement("smooth"))
@@ -213,6 +220,7 @@ class _Auditor:
         repaired = shape and repair_joins(self.claim.formulas["loss"], shape, {**self.audit.sample})
         if repaired:
             formula, constants = repaired
-            auditor = _Auditor(_blank(formula, self.audit.given), self.tail, self.deadline)
+            half_way = (time.monotonic() + self.deadline) / 2
+            auditor = _Auditor(_blank(formula, self.audit.given), self.tail, half_way)
             for stage in auditor.stages(repairing=False):
                 yield self._update(repair=Repair(tuple(constants), stage))

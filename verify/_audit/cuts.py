@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 
-from theory._formula import Node, number, unparse
+from theory._formula import Node, number, substitute, unparse
 from verify._audit import scan
 from verify._audit.lemmas import Lemmas, Library
 from verify._kernel import Rejected
@@ -37,8 +37,9 @@ def find_cuts(claim: Claim, sample: Mapping[str, str], library: Library) -> list
         except Undetermined as needed:
             for group in _zeros(needed.term, point):
                 low, high = min(group) - _SAME, max(group) + _SAME
-                if not any(low <= old <= high for old in [*cuts, *[0] * claim.half]):
-                    cuts |= group if low > 0 or not claim.half else {}
+                is_new = not any(low <= old <= high for old in cuts)
+                if is_new and (low > 0 or not claim.half):
+                    cuts |= group
             if len(cuts) == len(ordered):
                 raise
     raise Rejected(f"the loss has more than {MAX_CUTS} joins")
@@ -52,7 +53,8 @@ def _zeros(term: Term, point: Mapping[str, Node]) -> Iterator[Cuts]:
         tree, is_zero = parse(str(base)), parse(f"{base} == 0")
         for root in (*roots(tree, number(0), "z"), number(0)):
             place = enclose(root, point, _BITS)
-            if place.is_finite() and enclose(tree, {**point, "z": root}, _BITS).contains(0):
+            residual = enclose(substitute(tree, {"z": root}), point, _BITS)
+            if place.is_finite() and residual.is_finite() and residual.contains(0):
                 yield {scan.exactly(place): _tidy(root)}
         for zero, sign in scan.sign_changes(base) if base.variables == {"z"} else ():
             if holds(is_zero, {"z": (simple := zero.limit_denominator(1000))}):

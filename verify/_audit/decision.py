@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 
-from theory._formula import Node, number, unparse
+from theory._formula import FormulaError, Node, number, unparse
 from verify._audit import scan, wording
 from verify._audit.cuts import find_cuts
 from verify._audit.lemmas import Lemmas, Library
@@ -27,7 +27,7 @@ _PARAMETER_TRIES = 8
 
 def patience_levels(library: Library) -> Iterator[None]:
     """Rounds in which a lemma gets ever more time, so that a hard one cannot starve the rest."""
-    for share in (1 / 20, 1 / 3):
+    for share in (1 / 20, 1 / 4, 1):
         library.patience = max(0.5, share * (library.deadline - time.monotonic()))
         yield
 
@@ -66,6 +66,12 @@ class Investigation:
         return shape, {"parameters": sample, "cuts": self._cuts[key], "lemmas": lemmas.proofs}
 
     def decide(self, statement: Statement) -> Finding:
+        try:
+            return self._decide(statement)
+        except FormulaError as limit:  # in a formula that was derived, not typed
+            return undecided(f"Its derivatives are too large to work with: {limit.problem}.")
+
+    def _decide(self, statement: Statement) -> Finding:
         sample = self.sample(statement)
         if sample is None:
             return undecided("No values of the parameters were found that meet the hypotheses.")

@@ -2,6 +2,7 @@
 
 import io
 import textwrap
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -20,46 +21,45 @@ _PANELS = (
     ("second derivative", ("convex",)),
 )
 _REACH = 4.0
+_LARGEST = 1e300  # matplotlib overflows when it scales an axis to more
+_DEEPEST = -30
 
 
 def save_plot(audit: LossAudit, path: Path) -> bool:
-    """False if there is nothing to draw, since no parameters were found that meet the hypotheses."""
+    """False if there is nothing to draw, for lack of parameters that meet the hypotheses."""
     if not set(variables(parse_value(audit.formula))) <= {"z", *audit.sample}:
         return False
     picture = io.BytesIO()
-    draw(audit).savefig(picture, format=path.suffix[1:].lower(), dpi=130)
+    _draw(audit).savefig(picture, format=path.suffix[1:].lower(), dpi=130)
     write_atomically(path, picture.getvalue())
     return True
 
 
-def draw(audit: LossAudit) -> Figure:
+def _draw(audit: LossAudit) -> Figure:
     figure = Figure(figsize=(10, 7), layout="constrained")
     *panels, tail = figure.subplots(2, 2).flat
-    z = _margins(audit.joins)
-    far = np.geomspace(1, 1e4, 200) * max(1, *audit.joins, 1)
-    curves = [
-        (audit, "as given", "-"),
-        *([(audit.repair.audit, "repaired", "--")] if audit.repair else []),
-    ]
+    z, far = _margins(audit.joins), np.geomspace(1, 1e4, 200) * max([1, *audit.joins])
+    curves = [(audit, "as given", "-")]
+    if audit.repair:
+        curves.append((audit.repair.audit, "repaired", "--"))
     for shown, label, style in curves:
         loss = _at_sample(shown, audit)
-        for axes, function in zip(
-            panels, (loss, loss.derivative, loss.second_derivative), strict=True
-        ):
-            axes.plot(z, function(z), style, label=label)
+        orders = loss(z), loss.derivative(z), loss.second_derivative(z)
+        for axes, values in zip(panels, orders, strict=True):
+            axes.plot(z, np.where(np.abs(values) < _LARGEST, values, np.nan), style, label=label)
         with np.errstate(divide="ignore"):
             tail.plot(far, np.log10(np.abs(loss(far))), style)
     for axes, (title, properties) in zip(panels, _PANELS, strict=True):
         axes.set(title=title, xlabel="margin z")
         _annotate(axes, audit, properties, z)
-    kind = f"{audit.tail.kind or 'unknown'}" + f", alpha = {audit.tail.alpha}" * bool(
-        audit.tail.alpha
-    )
-    tail.set(title=f"tail: {kind}", xlabel="margin z", ylabel="log10 |loss|", xscale="log")
-    tail.set_ylim(bottom=max(-30, tail.get_ylim()[0]))
+    alpha = f", alpha = {audit.tail.alpha}" if audit.tail.alpha else ""
+    tail.set(title=f"tail: {audit.tail.kind or 'unknown'}{alpha}", xlim=far[[0, -1]], xscale="log")
+    tail.set(xlabel="margin z", ylabel="log10 |loss|")
+    if tail.get_ylim()[0] < _DEEPEST < tail.dataLim.y1:
+        tail.set_ylim(_DEEPEST, tail.dataLim.y1 + 1)
     tail.grid(alpha=0.3)
-    values = ", ".join(f"{name} = {value}" for name, value in audit.sample.items())
-    title = textwrap.shorten(audit.formula, 220) + f"  at {values}" * bool(values)
+    sample = ", ".join(f"{name} = {value}" for name, value in audit.sample.items())
+    title = textwrap.shorten(audit.formula, 220) + (f"  at {sample}" if sample else "")
     figure.suptitle(textwrap.fill(title, 115), fontsize=10, parse_math=False)
     return figure
 
@@ -72,9 +72,7 @@ def _at_sample(shown: LossAudit, audit: LossAudit) -> Loss:
 def _margins(joins: tuple[float, ...]) -> NDArray[np.float64]:
     """An even grid, with a gap at each join so that a jump is not drawn as a line."""
     edges = [min([0, *joins]) - _REACH / 2, *joins, max([0, *joins]) + _REACH]
-    pieces = [
-        np.linspace(low, high, 400)[1:-1] for low, high in zip(edges, edges[1:], strict=False)
-    ]
+    pieces = [np.linspace(low, high, 400)[1:-1] for low, high in pairwise(edges)]
     return np.concatenate([np.append(piece, np.nan) for piece in pieces])
 
 

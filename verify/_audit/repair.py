@@ -11,6 +11,7 @@ from theory._errors import InputError
 from theory._formula import Node, substitute, symbol, to_sympy, unparse, variables
 from theory._losses import Loss
 from theory._losses.families import decimal_root
+from verify._audit.wording import factored
 from verify._kernel.balls import enclose, holds
 from verify._kernel.loss_needs import inner_points
 from verify._kernel.loss_pieces import Shape
@@ -32,7 +33,7 @@ class Rescaling:
 
 
 def repair_joins(loss: Node, shape: Shape, sample: Point) -> tuple[str, list[Rescaling]] | None:
-    """A loss with the same tail and exactly smooth joins; None if no positive constants give one."""
+    """A loss with the same tail and exactly smooth joins, if positive constants give one."""
     point = {name: parse(text) for name, text in sample.items()}
     branches = []
     for piece in shape.pieces:
@@ -48,7 +49,7 @@ def repair_joins(loss: Node, shape: Shape, sample: Point) -> tuple[str, list[Res
 
     changes = []
     for index, join in reversed(list(enumerate(shape.joins))):
-        joiner = _Joiner(*branches[index : index + 2], parse(str(join.place)), is_true)
+        joiner = _Joiner(branches[index], branches[index + 1], parse(str(join.place)), is_true)
         if not joiner.is_smooth():
             if (fitted := joiner.by_scaling() or joiner.fitted("1")) is None:
                 return None
@@ -127,7 +128,7 @@ class _Joiner:
         k = symbol(_ROUNDED) if "." in scale else to_sympy(parse(scale))
         multiple, part = self.left.subs(self.z, k * self.z).as_independent(self.z, as_Add=False)
         value, slope = self._at_join(part)
-        factor = sympy.factor(sympy.together(self.slope / slope))
+        factor = factored(self.slope / slope)
 
         def node(expr: sympy.Expr) -> Node:
             return substitute(parse(str(expr)), {_ROUNDED: parse(scale)})

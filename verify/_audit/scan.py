@@ -8,9 +8,11 @@ from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
+from typing import Any
 
 from flint import arb, ctx, fmpq, fmpq_poly
 
+from verify._kernel import Rejected
 from verify._kernel.real.enclosures import constant_ball, evaluate
 from verify._kernel.real.terms import Term, derivative, rational
 
@@ -18,7 +20,7 @@ Interval = tuple[Fraction | None, Fraction | None]
 
 _PRECISIONS = (128, 512, 2048)
 _ACCURATE_BITS = 64
-_NEGLIGIBLE = 1e-300
+_HUGE = 1e300
 _MAX_DEGREE = 30
 _PEAKS = 4
 _NEAR = [Fraction(4 + k, 4) * Fraction(2) ** e for e in range(-6, 7) for k in range(4)]
@@ -27,15 +29,16 @@ _FAR = [Fraction(2) ** e for e in (*range(-120, -6), *range(7, 40), *range(40, 1
 
 def exactly(ball: arb) -> Fraction:
     """The ball's midpoint."""
-    middle = ball.mid().fmpq()
+    if not (abs(ball.mid()) < _HUGE):  # FLINT would end the process
+        raise Rejected("a value is too large to work with")
+    middle = ball.mid().fmpq() if abs(ball.mid()) > 1 / _HUGE else fmpq(0)
     return Fraction(int(middle.p), int(middle.q))
 
 
 def approximate(constant: Term) -> Fraction:
     if (number := constant.rational) is not None:
         return Fraction(int(number.p), int(number.q))
-    ball = constant_ball(constant, 2048)
-    return Fraction(0) if abs(ball) < _NEGLIGIBLE else exactly(ball)
+    return exactly(constant_ball(constant, 2048))
 
 
 @lru_cache(maxsize=50_000)
@@ -46,7 +49,7 @@ def value_at(term: Term, z: Fraction) -> arb | None:
             ball = evaluate(term, {"z": arb(rational(z))})
         if ball.is_zero() or (ball.is_finite() and ball.rel_accuracy_bits() >= _ACCURATE_BITS):
             return ball.mid()
-    return arb(0) if abs(ball) < _NEGLIGIBLE else None
+    return arb(0) if abs(ball) < 1 / _HUGE else None
 
 
 def _polynomial(term: Term) -> fmpq_poly | None:
@@ -66,7 +69,8 @@ def _landmarks(term: Term) -> Iterator[Fraction]:
         for candidate in (inner, derivative(inner, "z")):
             if "z" in candidate.variables and (polynomial := _polynomial(candidate)) is not None:
                 with ctx.workprec(512):
-                    roots = [root.real for root, _ in polynomial.complex_roots() if root.imag == 0]
+                    found: list[Any] = polynomial.complex_roots()
+                roots = [root.real for root, _ in found if root.imag == 0]
                 yield from (exactly(root).limit_denominator(10**60) for root in roots)
 
 
@@ -110,7 +114,7 @@ def highest(
 def simplest_peak(term: Term, interval: Interval, hints: Iterable[Fraction]) -> Fraction | None:
     """A short decimal at which the term is within 1e-11 of its largest positive value."""
     found = highest(term, interval, hints)
-    if found is None or not found[1] > _NEGLIGIBLE:
+    if found is None or not found[1] > 1 / _HUGE:
         return None
     z, top = found
 

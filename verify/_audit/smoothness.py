@@ -6,9 +6,10 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
-from theory._formula import number, rational_value, unparse
+from theory._formula import number, rational_value, to_sympy, unparse
 from verify._audit import scan
 from verify._audit.decision import Investigation, interval_of
+from verify._audit.wording import factored
 from verify._findings import Finding
 from verify._kernel import Rejected, Statement
 from verify._kernel.loss import Claim
@@ -16,7 +17,7 @@ from verify._kernel.loss_pieces import Crossing, Piece, Shape
 from verify._kernel.real.reading import parse
 from verify._kernel.real.terms import ZERO, Term, constant
 
-_SLACK = Fraction(1, 10**7)  # of the upper bound, and relative for constants below 1
+_SLACK = Fraction(1, 10**7)  # relative for a constant below 1, or if an absolute slack is too tight
 
 
 class Peak(NamedTuple):
@@ -63,10 +64,11 @@ def _landmarks(shape: Shape) -> Iterator[Peak]:
 
 
 def _formulas(shape: Shape) -> Iterator[Guess]:
-    """With symbolic parameters nothing can be sampled, but the supremum is usually at a landmark."""
+    """With parameters nothing can be sampled, but the supremum is usually at a landmark."""
     for peak in _landmarks(shape):
         for size in (peak.value, -peak.value):
-            yield str(size), str(size), peak
+            text = min(str(size), str(factored(to_sympy(parse(str(size))))), key=len)
+            yield text, text, peak
 
 
 def _numbers(shape: Shape, hints: Sequence[Fraction]) -> Iterator[Guess]:
@@ -75,16 +77,17 @@ def _numbers(shape: Shape, hints: Sequence[Fraction]) -> Iterator[Guess]:
     top = max(sizes, default=None)
     if top is None:
         return
-    unit = _SLACK * Fraction(10) ** min(0, math.floor(math.log10(top or 1)))
-    fine = unit / 100
-    # A landmark is exact, so it is preferred to a sample that is only near it.
-    size, peak = next(pair for pair in zip(sizes, peaks, strict=True) if pair[0] >= top - fine)
-    low = max(Fraction(0), (math.ceil(size / fine) - 1) * fine)
-    simple = top.limit_denominator(1000)
-    if abs(simple - top) < fine:
-        is_reached = constant(simple) in (peak.value, -peak.value)
-        yield _text(simple if is_reached else low), _text(simple), peak
-    yield _text(low), _text((math.ceil(top / unit) + 1) * unit), peak
+    magnitude = Fraction(10) ** math.floor(math.log10(top or 1))
+    for unit in dict.fromkeys([min(_SLACK * magnitude, _SLACK), _SLACK * magnitude]):
+        fine = unit / 100
+        # A landmark is exact, so it is preferred to a sample that is only near it.
+        size, peak = next(pair for pair in zip(sizes, peaks, strict=True) if pair[0] >= top - fine)
+        low = max(Fraction(0), (math.ceil(size / fine) - 1) * fine)
+        simple = top.limit_denominator(1000)
+        if abs(simple - top) < fine:
+            is_reached = constant(simple) in (peak.value, -peak.value)
+            yield _text(simple if is_reached else low), _text(simple), peak
+        yield _text(low), _text((math.ceil(top / unit) + 1) * unit), peak
 
 
 def _sampled(shape: Shape, hints: Sequence[Fraction]) -> Iterator[Peak]:

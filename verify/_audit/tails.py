@@ -1,6 +1,6 @@
 """How a loss decays, and what follows from that for importance weights and the two papers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -77,9 +77,11 @@ def _product(coefficient: str, scale: str) -> str:
     return _simplified(f"({coefficient})*({scale})")
 
 
-def weights_of(tail: Tail) -> Weights:
+def weights_of(tail: Tail, decreasing: Verdict) -> Weights:
     """In the limit an example pulls with weight * |loss'(margin)|, and its margin is proportional
     to that pull. With |loss'| about z**-(alpha + 1), margin**(alpha + 2) goes as the weight."""
+    if decreasing is Verdict.REFUTED and tail.kind not in ("finite", "none"):
+        return Weights(reason="The loss does not always decrease, so descent may stop short.")
     if tail.kind in ("polynomial", "subpolynomial"):
         power = f"({tail.alpha or 0}) + 2"
         margin, balancing = _simplified(f"1/({power})"), _simplified(power)
@@ -116,6 +118,14 @@ def _is_one_exponential(loss: Node, given: Sequence[Node]) -> bool | None:
     return None
 
 
+def _by_tail(
+    tail: Tail, kind: str, has_form: Callable[[], bool | None], *, yes: str, no: str
+) -> Theorem:
+    applies = None if tail.kind is None else tail.kind == kind and has_form()
+    reasons = {True: yes, False: no, None: "The form of the tail is not known."}
+    return Theorem(applies, reasons[applies])
+
+
 def _needing(findings: Mapping[str, Finding], keys: Sequence[str], then: Theorem) -> Theorem:
     verdict = conjunction([findings[key].verdict for key in keys])
     if verdict is Verdict.PROVED or (verdict is Verdict.UNDECIDED and then.applies is False):
@@ -133,21 +143,24 @@ def theorems_of(
     tail: Tail,
     shape: Shape | None,
 ) -> dict[str, Theorem]:
-    """`findings` has the six properties, "in some tail class" and "a tail function"."""
-    unknown = Theorem(None, "The form of the tail is not known.")
-    is_power = tail.kind and tail.kind == "polynomial" and _is_shifted_power(shape)
-    power = {
-        True: Theorem(True, f"Up to scale it is in their family, with `alpha = {tail.alpha}`."),
-        False: Theorem(False, "Its tail is not exactly a power of `z + s`."),
-    }.get(is_power, unknown)  # type: ignore[arg-type]
+    """`findings` has the six properties, "in any tail class" and "a tail function"."""
+    power = _by_tail(
+        tail,
+        "polynomial",
+        lambda: _is_shifted_power(shape),
+        yes=f"Up to scale it is in their family, with `alpha = {tail.alpha}`.",
+        no="Its tail is not exactly a power of `z + s`.",
+    )
     first_power = power
     if power.applies and tail.alpha != "1":
         first_power = Theorem(False, f"It is stated for `alpha = 1`, not `{tail.alpha}`.")
-    is_exponential = tail.kind and tail.kind == "exponential" and _is_one_exponential(loss, given)
-    exponential = {
-        True: Theorem(True, "Descent on it tends to max-margin, whose error this bounds below."),
-        False: Theorem(False, "Its tail does not tend to a multiple of `exp(-c*z)`."),
-    }.get(is_exponential, unknown)  # type: ignore[arg-type]
+    exponential = _by_tail(
+        tail,
+        "exponential",
+        lambda: _is_one_exponential(loss, given),
+        yes="Descent on it tends to max-margin, whose error this bounds from below.",
+        no="Its tail does not tend to a multiple of `exp(-c*z)`.",
+    )
     wang = ("differentiable", "convex", "strictly_decreasing")
     upper = Theorem(True, "It bounds the risk of descent on this loss from above.")
     lower = Theorem(True, "It bounds the worst risk in this tail function's class from below.")

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from fractions import Fraction
 from math import inf, isnan
 
+import sympy
+
 from verify._audit import scan
 from verify._findings import Cell, Evidence, Table
 from verify._kernel import Statement
@@ -74,6 +76,15 @@ def proof_evidence(shape: Shape, rules: list[str]) -> Evidence:
         tables=[Table("The loss, piece by piece", ["z", "loss"], rows)],
         outline=[_REASONS[r] for r in rules if shape.joins or "any join" not in _REASONS[r]],
     )
+
+
+def factored(expr: sympy.Expr) -> sympy.Expr:
+    """Not where sympy would take exp(1.000000001) for a polynomial of degree 1e9."""
+    powers = [power.args[0] for power in expr.atoms(sympy.exp)]
+    powers += [power.exp for power in expr.atoms(sympy.Pow)]
+    numbers = (number for power in powers for number in power.atoms(sympy.Rational))
+    is_tame = all(abs(number.p) * number.q < 50 for number in numbers)
+    return sympy.factor(sympy.together(expr)) if is_tame else expr
 
 
 def location(place: Term | Crossing) -> Fraction:

@@ -8,13 +8,14 @@ from typing import TypeVar
 
 from theory._formula import Node, variables
 from verify._kernel import Rejected
-from verify._kernel.real.context import NEGATIVE, NULL, POSITIVE, Context, Fact, Undetermined
+from verify._kernel.real.context import ANY, NEGATIVE, NULL, POSITIVE, Context, Fact, Undetermined
 from verify._kernel.real.limits import Approach, limit
 from verify._kernel.real.reading import parse, read, require, substitute
 from verify._kernel.real.terms import ZERO, Term, Undefined, base_of, derivative, variable
 from verify._kernel.side_conditions import SideConditions
 
 Z = variable("z")
+_MOST_SPLITS = 4
 
 Result = TypeVar("Result")
 Value = Term | float  # a float is an infinity, or NaN where the loss is undefined
@@ -165,5 +166,21 @@ class Shape:
         place, term = piece.high if direction > 0 else piece.low, piece.orders[order]
         if isinstance(place, Crossing):  # defined across the bracket, and so continuous there
             return place.bracket.work(substitute, term, {"z": Z})
-        found = self.outside.work(limit, term, Approach("z", place, direction))
+        return _limit(self.outside, term, Approach("z", place, direction), _MOST_SPLITS)
+
+
+def _limit(region: Region, term: Term, approach: Approach, splits: int) -> Value:
+    """A sign among the parameters may stay open, if the limit is the same whichever it is."""
+    try:
+        found = region.work(limit, term, approach)
         return found if isinstance(found, Term) else found * inf
+    except Undetermined as needed:
+        if not splits or "z" in needed.term.variables:
+            raise
+        signs = (NEGATIVE, NULL, POSITIVE)
+        cases = [s for s in signs if not region.shows(Fact(needed.term, ANY & ~s))]
+        regions = (region.where(Fact(needed.term, sign)) for sign in cases)
+        limits = {_limit(case, term, approach, splits - 1) for case in regions}
+        if len(limits) != 1:
+            raise
+        return limits.pop()
