@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from theory._errors import InputError
+from theory._losses import as_loss
 
 Array = NDArray[np.float64]
 
@@ -20,7 +21,7 @@ MAX_RECORDED_NUMBERS = 10**8
 
 
 class MarginLoss(Protocol):
-    """What descent needs of a loss; `theory.Loss` provides it."""
+    """What descent needs of a loss; a name or a formula is turned into one."""
 
     def __call__(self, z: Array, /) -> Array: ...
 
@@ -54,7 +55,11 @@ class Objective:
 
     @classmethod
     def of(
-        cls, loss: MarginLoss, rows: ArrayLike, weights: ArrayLike | None, start: ArrayLike | None
+        cls,
+        loss: MarginLoss | str,
+        rows: ArrayLike,
+        weights: ArrayLike | None,
+        start: ArrayLike | None,
     ) -> "Objective":
         rows = _finite("rows", rows)
         if rows.ndim != 2 or rows.size == 0:
@@ -70,7 +75,12 @@ class Objective:
             runs = np.broadcast_shapes(weights.shape[:-1], start.shape[:-1])
         except ValueError:
             raise InputError("weights and start describe different numbers of runs") from None
-        return cls(loss, rows, weights, np.broadcast_to(start, (*runs, d)))
+        return cls(
+            as_loss(loss) if isinstance(loss, str) else loss,
+            rows,
+            weights,
+            np.broadcast_to(start, (*runs, d)),
+        )
 
     def gradient(self, theta: Array) -> Array:
         return (self.weights * self.loss.derivative(theta @ self.rows.T)) @ self.rows
@@ -83,7 +93,7 @@ class Objective:
 
 
 def gradient_descent(
-    loss: MarginLoss,
+    loss: MarginLoss | str,
     rows: ArrayLike,
     *,
     step: float,
@@ -94,7 +104,8 @@ def gradient_descent(
 ) -> Trajectory:
     """Take `steps` steps theta <- theta - step * grad L(theta), from `start` or the origin.
 
-    `record` lists the times to keep; by default every iterate is kept.
+    `loss` is a name or a formula in z, and `rows` holds y_i x_i. `record` lists the times to keep;
+    by default every iterate is kept.
     """
     objective = Objective.of(loss, rows, weights, start)
     times, iterates, _ = _iterate(objective.gradient, objective.start, step, steps, record)
@@ -102,7 +113,7 @@ def gradient_descent(
 
 
 def stochastic_gradient_descent(
-    loss: MarginLoss,
+    loss: MarginLoss | str,
     rows: ArrayLike,
     *,
     step: float,
@@ -125,7 +136,7 @@ def stochastic_gradient_descent(
     def sampled_gradient(theta: Array) -> Array:
         picks = generator.integers(n, size=(*runs, 1))
         picked = objective.rows[picks[..., 0]]
-        slopes = loss.derivative((picked * theta).sum(axis=-1, keepdims=True))
+        slopes = objective.loss.derivative((picked * theta).sum(axis=-1, keepdims=True))
         return np.take_along_axis(scales, picks, axis=-1) * slopes * picked
 
     return objective.trajectory(*_iterate(sampled_gradient, objective.start, step, steps, record))

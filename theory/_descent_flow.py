@@ -17,7 +17,7 @@ _TOLERANCE = 1e-9
 
 
 def long_descent(
-    loss: MarginLoss,
+    loss: MarginLoss | str,
     rows: ArrayLike,
     *,
     step: float,
@@ -38,7 +38,7 @@ def long_descent(
     handover = int(min(exact_steps, wanted[-1]))
     early, late = wanted[wanted <= handover], wanted[wanted > handover]
     stepped = gradient_descent(
-        loss,
+        objective.loss,
         objective.rows,
         step=step,
         steps=handover,

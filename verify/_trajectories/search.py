@@ -2,10 +2,9 @@
 
 import random
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
-from tempfile import TemporaryDirectory
+from pathlib import Path
 
 import numpy as np
 from hypothesis import HealthCheck, Phase, Verbosity, find, settings
@@ -56,7 +55,9 @@ def search(statement: Statement, deadline: float) -> Outcome:
         verbosity=Verbosity.quiet,
         suppress_health_check=list(HealthCheck),
     )
-    with np.errstate(all="ignore"), _temporary_cache():
+    # Or hypothesis would keep its cache in the user's working directory.
+    set_hypothesis_home_dir(Path.home() / ".cache" / "tailproof" / "hypothesis")
+    with np.errstate(all="ignore"):
         with suppress(NoSuchExample, Unsatisfiable, _Stop):
             generator = random.Random(statement["seed"])
             find(instances(searcher.program), searcher.breaks, settings=options, random=generator)
@@ -80,17 +81,6 @@ def confirmed(statement: Statement, trial: Trial) -> tuple[Proof, list[Statement
 
 def with_stated_constants(statement: Statement) -> Statement:
     return {**statement, "let": [*statement["let"], *statement["constants"]], "constants": []}
-
-
-@contextmanager
-def _temporary_cache() -> Iterator[None]:
-    """Or hypothesis would leave a folder of its own in the user's working directory."""
-    with TemporaryDirectory() as folder:
-        set_hypothesis_home_dir(folder)
-        try:
-            yield
-        finally:
-            set_hypothesis_home_dir(None)
 
 
 class _Searcher:

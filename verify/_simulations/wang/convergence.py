@@ -93,7 +93,7 @@ def any_start(*, seed: int, draws: int = 2, tolerance: float = 1e-6) -> Finding:
                 unweighted = problem.limit(alpha, weighted=False)
                 to_unweighted += list(_distance(run.iterates[-1], unweighted))
             table.append([left, beta, alpha, *(f"{distance:.1e}" for distance in worst)])
-    failures = sum(distance > tolerance for distance in distances)
+    failures, datasets = sum(distance > tolerance for distance in distances), len(table) * draws
     return conclude(
         f"All {len(distances)} runs ended within {max(distances):.0e} of eq. (1)'s direction, "
         "whatever the start, `beta` and the left part.",
@@ -102,8 +102,8 @@ def any_start(*, seed: int, draws: int = 2, tolerance: float = 1e-6) -> Finding:
         setting=f"{_DATA}; starts at the origin, opposite the limit and at random; "
         f"{_EXACT_STEPS} steps, then the gradient flow to step 1e60",
         seed=seed,
-        draws=f"{len(table) * draws} datasets, {len(distances)} runs",
-        interval=f"at most {failure_bound(failures, len(table) * draws):.1%} of datasets fail (95%)",
+        draws=f"{datasets} datasets, {len(distances)} runs",
+        interval=f"at most {failure_bound(failures, datasets):.1%} of datasets fail (95%)",
         slack=f"the largest distance is {max(distances):.1e}, and {tolerance:g} is allowed",
         tables=[
             Table(

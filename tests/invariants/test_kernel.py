@@ -1,0 +1,153 @@
+"""The kernel, on hand-made certificates, and against the floats and the library's descent."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from flint import arb, ctx, fmpq
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from theory._descent import gradient_descent
+from theory._formula import parse_value
+from theory._losses import Loss
+from verify._kernel import Rejected, check
+from verify._kernel.invariant import checked_draws
+from verify._kernel.invariant_program import parse_program
+from verify._kernel.invariant_run import Run
+from verify._trajectories.instances import instances
+from verify._trajectories.trial import as_text
+
+# One example x = (1, 0), so that a step of size 3 on (1 - z)^2/2 overshoots from 0 to 3.
+OVERSHOOT = {"loss": "(1 - z)^2/2", "claim": "risk(theta(t + 1)) <= risk(theta(t))"}
+VALUES = {"P": "1", "N": "0", "T": "1", "eta": "3", "point": [["1", "0"]]}
+
+
+def proof(values=(), failures=None, support=("1",), **failure):
+    return {
+        "values": {**VALUES, **dict(values)},
+        "precision": 128,
+        "support": list(support),
+        "failures": [{"picks": [], "claim": 0, "at": {"t": 0}, **failure}]
+        if failures is None
+        else failures,
+    }
+
+
+def test_a_real_counterexample_is_accepted(stated):
+    assert check("invariant", stated(**OVERSHOOT), proof()) == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("keys", "forged"),
+    [
+        ({}, proof({"eta": "2"})),  # a tie, and the claim is not strict
+        ({}, proof({"eta": "60"})),
+        ({}, proof({"point": [["1", "0.1"]]})),
+        ({}, proof({"point": [["1", "0", "0"]]})),
+        ({}, proof({"P": "2"})),
+        ({}, proof({"T": "1.5"})),
+        ({}, proof({"eta": "sqrt(10)"})),
+        ({}, proof({"T": "2"}, at={"t": 2})),
+        ({}, proof(at={})),
+        ({}, proof(at={"t": 0, "eta": 1})),
+        ({}, proof(failures=[])),
+        ({"given": ["eta < 3"]}, proof()),
+        ({"given": ["log(eta - 3) < 1"]}, proof()),
+        ({"given": ["not log(eta - 3) < 1"]}, proof()),
+        ({"given": ["norm(theta(t)) < 1"]}, proof({"T": "2"})),  # fails only after the failure
+        ({"given": ["i == j"]}, proof({"P": "2", "point": [["1"], ["1"]]})),
+        ({"claim": "1/norm(theta(t)) < 0"}, proof()),
+        ({"claim": "norm(x(2)) < 0"}, proof()),
+        ({"claim": "max_over(i, negatives, 1) < 0"}, proof()),
+        ({"claim": "log(exp(eta)) == 3"}, proof()),
+        ({"loss": "Abs(z) + (1 - z)^2/2"}, proof({"eta": "3"})),  # the start is on a kink
+        ({"loss": "log(z - 1)", "claim": "norm(theta(1)) < 0"}, proof()),
+        ({"claim": "norm(theta(1)) <= c", "constants": {"c": 1}}, proof()),
+        ({"given": ["eta <= c"], "constants": {"c": 5}}, proof()),
+        ({"step": "c*eta", "constants": {"c": 1}}, proof()),
+        ({"method": "sgd"}, proof()),
+        ({"method": "sgd"}, proof(picks=[2])),
+    ],
+)
+def test_a_forged_certificate_is_rejected(stated, keys, forged):
+    with pytest.raises(Rejected):
+        check("invariant", stated(**{**OVERSHOOT, **keys}), forged)
+
+
+def test_a_run_listed_twice_counts_once(stated):
+    statement = stated(**OVERSHOOT, method="sgd", probability="1/2")
+    two = {"P": "2", "point": [["1"], ["1"]]}
+    runs = [{"picks": [pick], "claim": 0, "at": {"t": 0}} for pick in (1, 1, 2)]
+    assert check("invariant", statement, proof(two, runs)) == "refuted"
+    with pytest.raises(Rejected, match="too unlikely"):
+        check("invariant", statement, proof(two, runs[:2]))
+
+
+@pytest.mark.parametrize("claim", ["max_margin <= 0.71", "max_margin >= 0.7"])
+@pytest.mark.parametrize("support", [("1", "0"), ("1", "1"), ("1", "9"), ("2", "-1"), ("0", "0")])
+def test_no_support_moves_the_maximum_margin(stated, claim, support):
+    axes = {"P": "2", "point": [["1", "0"], ["0", "1"]]}
+    with pytest.raises(Rejected):
+        check("invariant", stated(claim=claim), proof(axes, support=support))
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        "exp(-z)/(2 + z^2) - tanh(z)",
+        "-log(Phi(z)) + erfc(z) + erf(2*z)",
+        "sqrt(1 + z^2) + cosh(z) - sinh(z/2)",
+        "(2 + z^2)^(-z) + 2^z + (3 + z)^(-1/2)",
+        "Max(0, 1 - z, -3*z)^2 + Min(z, z^2) + Abs(z - 1/10)",
+        "Piecewise((2 - z, z < 1), (1/z, True))",
+    ],
+)
+@pytest.mark.parametrize("z", ["-1.5", "0.4", "2"])
+def test_the_derivative_of_the_loss_is_right(stated, loss, z):
+    run = Run(parse_program(stated(loss=loss, claim="n > 0")), {}, [], [])
+    slope = run.call("dloss", fmpq(*Fraction(z).as_integer_ratio()))
+    assert float(arb(slope)) == pytest.approx(Loss(loss).derivative(float(z)), rel=1e-10)
+
+
+FORMULAS = [
+    "risk(average(T)) + norm(gradient(theta(T)))",
+    "sum_over(s, between(1, T), max_over(i, examples, margin(i, s))/s)",
+    "mean_over(i, positives, sum_over(j, between(i, n), dot(z(i), z(j))*y(j)))",
+    "sum_over(i, negatives, weight(i)) + dot(theta(1), e(2))",
+    "max_margin",
+]
+
+
+@pytest.mark.parametrize("method", ["gd", "sgd"])
+@settings(max_examples=15)
+@given(data=st.data())
+def test_floats_and_balls_agree(stated, method, data):
+    statement = stated(
+        claim=[f"{formula} > 0" for formula in FORMULAS],
+        method=method,
+        x="point(i) + y(i)*noise(i)/10",
+        weight="i/n",
+        start="e(1)/2",
+        step="1/sqrt(t + 1)",
+        draw={"noise(i)": "gaussian(100)"},
+    )
+    program = parse_program(statement)
+    instance = data.draw(instances(program))
+    with np.errstate(all="ignore"), ctx.workprec(128):
+        floats = instance.run(program)
+        drawn = checked_draws(program, {k: as_text(v) for k, v in instance.values.items()})
+        support = [fmpq(*share.as_integer_ratio()) for share in floats.support]
+        balls = Run(program, drawn, (instance.picks or [[]])[0], support)
+        for claim in program.claims:
+            exact = float(arb(balls.value(claim.args[0], {})))
+            assert floats.scalar(claim.args[0]) == pytest.approx(exact, rel=1e-8, abs=1e-8)
+
+
+def test_the_kernel_descends_as_the_library_does(stated):
+    program = parse_program(stated(loss="exp(-z)", claim="n > 0"))
+    values = {"P": "1", "N": "1", "T": "8", "eta": "0.5", "point": [["0.6", "0.8"], ["-1"]]}
+    run = Run(program, checked_draws(program, values), [], [])
+    theta = run.value(parse_value("theta(8)", functions={"theta": 1}), {})
+    expected = gradient_descent(Loss("exp(-z)"), [[0.6, 0.8], [1, 0]], step=0.5, steps=8)
+    np.testing.assert_allclose([float(entry) for entry in theta], expected.iterates[-1])
