@@ -7,7 +7,7 @@ from functools import reduce
 
 from flint import arb, ctx, fmpq
 
-from theory._formula import Node, rational_value
+from theory._formula import Node, domain_conditions, rational_value
 from verify._kernel import Rejected
 from verify._kernel.real.context import ANY, NEGATIVE, NULL, POSITIVE, SIGNS, Context, sign_of
 from verify._kernel.real.enclosures import erfc
@@ -97,7 +97,7 @@ def operate(node: Node, args: list[fmpq | arb]) -> fmpq | arb:
 def _branch(piecewise: Node, point: Point) -> Node:
     for value, when in zip(piecewise.args[::2], piecewise.args[1::2], strict=True):
         chosen = holds(when, point)
-        if chosen is None:
+        if chosen is None or not all(holds(c, point) for c in domain_conditions(when)):
             break
         if chosen:
             return value

@@ -7,6 +7,7 @@ from verify._kernel.real.context import Context
 from verify._kernel.real.goals import Goal, claim_of
 from verify._kernel.real.reading import parse, read
 from verify._kernel.real.rules import verify
+from verify._kernel.real.terms import variable
 
 
 def check(statement: Statement, proof: Proof) -> Verdict:
@@ -26,7 +27,9 @@ def check(statement: Statement, proof: Proof) -> Verdict:
 
 def goal_of(statement: Statement) -> Goal:
     given = [parse(text) for text in statement.get("given", [])]
-    integers = tuple(statement.get("integer", []))
+    integers = tuple(variable(name).text for name in statement.get("integer", []))
+    if not all(isinstance(statement.get(key, []), list | tuple) for key in ("given", "integer")):
+        raise Rejected("the hypotheses and the integers must be lists")
     return Goal(Context((), integers), claim_of(given, parse(statement["claim"])))
 
 

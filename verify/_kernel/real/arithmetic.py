@@ -1,11 +1,11 @@
 """The leaves that z3 decides: polynomial relations, with each log, exp and erfc as an unknown."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import z3
 from flint import fmpq
 
-from verify._kernel.real.context import ANY, POSITIVE, RELATION, Context, Fact
+from verify._kernel.real.context import ANY, NONZERO, POSITIVE, RELATION, Context, Fact
 from verify._kernel.real.enclosures import constant_ball
 from verify._kernel.real.factors import Unit, factor, unit_power, unit_powers
 from verify._kernel.real.terms import Atom, Term, TooLarge, base_of
@@ -51,15 +51,13 @@ class Problem:
     """
 
     def __init__(self, context: Context, facts: Sequence[Fact], bits: int) -> None:
-        cancelled = [context.cancel(fact) for fact in facts]
-        self.steps = _steps(base for factors, _ in cancelled for base, _ in factors)
+        relations = list(dict.fromkeys(r for fact in facts for r in _relations(context, fact)))
+        self.steps = _steps(base for factors, _ in relations for base in factors)
         self.names = {unit: f"u{index}" for index, unit in enumerate(self.steps)}
-        claims = []
-        for fact, (factors, signs) in zip(facts, cancelled, strict=True):
-            powers = [self._polynomial(base) for base, count in factors for _ in range(count)]
-            claims.append(_compared(f"(* 1 1 {' '.join(powers)})", signs))
-            divisors = [base for base, exponent in factor(fact.term)[1] if exponent < 0]
-            claims += [f"(distinct {self._polynomial(b)} 0)" for b, _ in factors if b in divisors]
+        claims = [
+            _compared(f"(* 1 1 {' '.join(map(self._polynomial, factors))})", signs)
+            for factors, signs in relations
+        ]
         for unit in self.steps:
             claims += self._about(unit, context, bits)
         lines = [f"(declare-const {name} Real)" for name in self.names.values()]
@@ -95,6 +93,16 @@ class Problem:
             raise TooLarge("the degree is too high for z3")
         text = " ".join([self.names[unit]] * abs(count))
         return text if count > 0 else f"(/ 1 (* 1 {text}))"
+
+
+def _relations(context: Context, fact: Fact) -> Iterator[tuple[tuple[Term, ...], int]]:
+    """Signs of products, free of denominators, that the fact implies at the context's points."""
+    kept, signs = context.cancel(fact)
+    yield tuple(base for base, count in kept for _ in range(count)), signs
+    for base, exponent in factor(fact.term)[1]:
+        known = context.signs(base) & (NONZERO if exponent < 0 else ANY)
+        if known != ANY and (len(base.parts) > 1 or known == NONZERO or exponent < 0):
+            yield (base,), known
 
 
 def _steps(terms: Iterable[Term]) -> dict[Unit, fmpq]:

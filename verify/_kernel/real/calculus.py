@@ -22,6 +22,7 @@ class Segment:
 
     def __init__(self, goal: Goal, step: Proof) -> None:
         self.goal, self.term, self.name = goal, goal.fact.term, step["variable"]
+        moving = variable(self.name)
         self.outside = goal.context.without(self.name)  # of the other variables
         self.ends: dict[int, Term] = {}  # the finite ones: low at -1, high at 1
         self.reached: list[int] = []  # the ends that the variable may sit at
@@ -29,7 +30,7 @@ class Segment:
         for side, key in ((-1, "low"), (1, "high")):
             if step[key] is not None:
                 self.ends[side] = read(self.outside, parse(step[key]))
-                gap = (self.ends[side] - variable(self.name)) * side
+                gap = (self.ends[side] - moving) * side
                 if self.name in self.ends[side].variables:
                     raise Rejected(f"an end of the interval mentions {self.name}")
                 if not goal.context.knows(Fact(gap, POSITIVE)):
@@ -105,7 +106,7 @@ def boxes(goal: Goal, step: Proof) -> list[Goal]:
     "cuts" lists the pieces depth first: a variable's position halves the piece along it, and -1
     ends there. -2 - i ends at a piece where the i-th fact fails everywhere.
     """
-    box = {name: (fmpq(low), fmpq(high)) for name, low, high in step["box"]}
+    box = {variable(name).text: (fmpq(low), fmpq(high)) for name, low, high in step["box"]}
     if any(low > high for low, high in box.values()) or not goal.lower_bound:
         raise Rejected("the box is empty")
     precision, names = min(step["precision"], MAX_PRECISION), list(box)

@@ -21,7 +21,7 @@ from verify._kernel.real.expansions import (
 )
 from verify._kernel.real.factors import factor
 from verify._kernel.real.reading import read, read_fact, substitute, truth
-from verify._kernel.real.terms import ONE, ZERO, Term, Undefined, constant
+from verify._kernel.real.terms import ONE, ZERO, Term, Undefined, constant, variable
 
 ORDERS = (1, 2, 4, 8)  # an expansion is lengthened until its leading terms survive cancellation
 
@@ -166,7 +166,7 @@ def eventually(
 
 
 def _eventually(name: str, given: Sequence[Node], to: Node | None, rising: bool) -> _Eventually:
-    parameters = _Parameters()
+    parameters, name = _Parameters(), variable(name).text
     for condition in given:
         for relation in condition.args if condition.op in ("chain", "and") else [condition]:
             fact = read_fact(parameters, relation)

@@ -109,7 +109,7 @@ def _read_all(context: Context, condition: Node) -> None:
 def lemma(goal: Goal, step: Proof) -> list[Goal]:
     """Prove a claim for all real values of its variables, then use it at particular ones."""
     given, conclusion = [parse(text) for text in step["given"]], parse(step["claim"])
-    values = {name: read(goal.context, parse(text)) for name, text in step["at"].items()}
+    values = {variable(n).text: read(goal.context, parse(text)) for n, text in step["at"].items()}
     goals = [Goal(Context(), claim_of(given, conclusion))]
     context = goal.context
     for relation in given:

@@ -12,6 +12,7 @@ from math import floor
 
 from flint import fmpq
 
+from theory._formula import Node, parse_tree
 from verify._kernel import Rejected
 
 MAX_PRODUCT = 40_000  # pairs of monomials in one multiplication
@@ -139,7 +140,11 @@ def call(kind: str, argument: Term, name: str = "") -> Term:
     return Term({((Atom(kind, argument, name), 1),): fmpq(1)})
 
 
+@lru_cache(maxsize=1024)
 def variable(name: str) -> Term:
+    """Only a name will do: under the text "log(x)" a variable would be taken for that atom."""
+    if parse_tree(name) != Node("name", value=name):
+        raise Rejected(f"{name!r} is not the name of a variable")
     return call("name", ZERO, name)
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
 from fractions import Fraction
 
 from verify._kernel import Proof, Rejected
@@ -25,9 +24,19 @@ from verify._kernel.real.terms import ONE, Term, constant, total, variable
 from verify._search.prover.anchors import same_sign
 from verify._search.prover.engine import Plan, Search, cases, have
 from verify._search.prover.samples import connected, sign_at, value_at
-from verify._search.prover.solving import by_variable, equations, transcendental_atoms
+from verify._search.prover.solving import (
+    by_variable,
+    equations,
+    stated_bounds,
+    transcendental_atoms,
+)
 
 CANCEL: Proof = {"rule": "cancel"}
+BITS = 80  # to which z3 is told constants such as pi
+
+
+class Hopeless(Exception):
+    """The goal is false."""
 
 
 def core_of(goal: Goal) -> Fact:
@@ -49,6 +58,24 @@ def one_fact(search: Search, goal: Goal) -> Iterator[Plan]:
             if (not doubtful or len(rest.term.parts) <= 3) and goal.context.knows(rest):
                 yield Plan([{"rule": "add", "part": str(part)}], 0)
                 return
+
+
+def by_bounds(search: Search, goal: Goal) -> Iterator[Plan]:
+    """Replace a variable that occurs linearly by its bound, in terms of the other variables."""
+    context, core = goal.context, core_of(goal)
+    options = []
+    for name in sorted(core.term.variables):
+        x, groups = variable(name), by_variable(core.term, name)
+        if groups.keys() <= {ONE, x} and (trend := context.signs(groups[x])) | NULL != ANY:
+            side = -1 if trend & POSITIVE else 1
+            for bound in stated_bounds(context, name):
+                if bound.side == side and bound.value.variables:
+                    strict = bound.strict and not trend & NULL
+                    part = Fact(groups[x] * (x - bound.value), POSITIVE if strict else NONNEGATIVE)
+                    uses = sum(name in fact.term.variables for fact in context.facts)
+                    options.append((uses, len((core.term - part.term).parts), part))
+    for *_, part in sorted(options, key=lambda option: option[:2]):
+        yield Plan([CANCEL, {"rule": "add", "part": str(part)}])
 
 
 def by_facts(search: Search, goal: Goal) -> Iterator[Plan]:
@@ -124,27 +151,31 @@ def by_sign_of_factor(search: Search, goal: Goal) -> Iterator[Plan]:
 
 
 def by_z3(search: Search, goal: Goal, *, patient: bool = False) -> Iterator[Plan]:
-    context, (term, signs) = goal.context, goal.fact
-    negation = Fact(term, ANY & ~signs)
-    related = connected(context, term.variables)[0] if term.variables else context.facts
-    if not search.samples.points(context, term.variables):
+    """Raises `Hopeless` if the goal is algebraic and z3 finds it false."""
+    context, term = goal.context, goal.fact.term
+    related = connected(context, term.variables)[0]
+    if not (term.variables and search.samples.points(context, term.variables)):
         related = context.facts
     elif _needs_more_than_algebra(search, goal, related):
         return
-    near = [fact for fact in related if fact.term.variables <= term.variables]
-    wanted = set(transcendental_atoms(term))
-    plain = [fact for fact in related if wanted.issuperset(transcendental_atoms(fact.term))]
-    choices = [list(related)]
-    for fewer in (plain, near):
-        if fewer not in choices and search.is_plausible(Goal(Context(fewer), goal.fact)):
-            choices.insert(0, fewer)
-    effort, seconds = (3_000_000, 1.5) if patient else (150_000, 0.5)
-    for facts in choices:
-        with suppress(Rejected):
-            limit = min(seconds, search.seconds_left())
-            if contradictory(context, [*facts, negation], bits=80, effort=effort, seconds=limit):
-                indices = [context.facts.index(fact) for fact in facts]
-                yield Plan([{"rule": "arithmetic", "facts": indices, "bits": 80}], 0)
+    atoms = [atom for fact in (goal.fact, *related) for atom, _ in fact.term.powers]
+    exact = all(a.kind in ("name", "base") and a not in context.integers for a in atoms)
+    near = tuple(fact for fact in related if fact.term.variables <= term.variables)
+    effort, seconds = (3_000_000, 1.5) if patient else (100_000, 0.3)
+    for facts in dict.fromkeys([related, near]):
+        limit = min(seconds, search.seconds_left())
+        try:
+            negated = [*facts, goal.fact.negation()]
+            answer = contradictory(context, negated, bits=BITS, effort=effort, seconds=limit)
+        except Rejected:
+            continue
+        if answer:
+            indices = [context.facts.index(fact) for fact in facts]
+            yield Plan([{"rule": "arithmetic", "facts": indices, "bits": BITS}], 0)
+        if answer is False and exact and facts is related:
+            raise Hopeless
+        if answer is not None:
+            return
 
 
 def _needs_more_than_algebra(search: Search, goal: Goal, facts: tuple[Fact, ...]) -> bool:
@@ -266,7 +297,8 @@ def by_contraposition(search: Search, goal: Goal, *, eager: bool) -> Iterator[Pl
     own = set(transcendental_atoms(term))
     for fact in reversed(related):
         hard = set(transcendental_atoms(fact.term))
-        if (hard - own or (empty and not term)) and eager == (not own):
+        buried = fact.term.variables & term.variables <= {n for a in hard for n in a.variables}
+        if (hard - own or (empty and not term)) and eager == (buried and not own):
             others = Context([f for f in context.facts if f != fact], context.integers)
             if empty or not search.is_plausible(Goal(others, goal.fact)):
                 yield Plan([{"rule": "contrapose", "fact": context.facts.index(fact)}])

@@ -16,10 +16,12 @@ from verify._kernel.real.context import NEGATIVE, NULL, POSITIVE, Fact
 from verify._kernel.real.factors import collect, factor, unit_power, unit_powers
 from verify._kernel.real.goals import Goal
 from verify._kernel.real.terms import ONE, Term, constant, rational, total
+from verify._search.prover.algebra import CANCEL, core_of
 from verify._search.prover.engine import Plan, Search
 from verify._search.prover.samples import connected, sign_at, value_at
 
-MAX_PAIRS = 40
+MAX_PAIRS = 100
+GUESS = 1e-11  # the penalty on a ratio that has yet to be proved
 SLACK = 1e-9  # for rounding in the logs; the kernel compares the constants exactly
 
 
@@ -49,19 +51,23 @@ class Ratio:
 def by_sizes(search: Search, goal: Goal, *, guessing: bool) -> Iterator[Plan]:
     """Bound each subtracted product by a share of an added one."""
     if goal.fact.term.variables and search.samples.points(goal.context, goal.fact.term.variables):
-        with suppress(Rejected):
-            yield from _Comparison(search, goal).plans(guessing)
+        core = Goal(goal.context, core_of(goal))
+        sums_below = any(atom.kind == "base" and e < 0 for atom, e in goal.fact.term.powers)
+        for form, before in [(core, [CANCEL]), (goal, [])][: 1 + sums_below]:
+            with suppress(Rejected):
+                if steps := _Comparison(search, form).steps(guessing):
+                    yield Plan([*before, *steps], int(guessing))
 
 
 class _Comparison:
     def __init__(self, search: Search, goal: Goal) -> None:
-        self.goal, self.context = goal, goal.context
+        self.search, self.goal, self.context = search, goal, goal.context
         self.points = search.samples.points(goal.context, goal.fact.term.variables)
 
-    def plans(self, guessing: bool) -> Iterator[Plan]:
+    def steps(self, guessing: bool) -> list[Proof]:
         gains, losses = self._sides(self.goal.fact.term)
         if not 0 < len(gains) * len(losses) <= MAX_PAIRS:
-            return
+            return []
         ratios = list(self._stated())
         sizes = [*map(self._size, gains + losses), *(ratio.size for ratio in ratios)]
         bases = list(dict.fromkeys(base for size in sizes for base in size.powers))
@@ -71,8 +77,8 @@ class _Comparison:
             if (guessed or not guessing) and (
                 steps := self._cover(gains, losses, ratios + guessed)
             ):
-                yield Plan(steps, int(guessing))
-                return
+                return steps
+        return []
 
     def _cover(self, gains: list[Term], losses: list[Term], ratios: list[Ratio]) -> list[Proof]:
         options = []
@@ -87,6 +93,12 @@ class _Comparison:
             left[index] -= share
             if left[index] < 0:
                 return []
+            for ratio in (
+                r for r, w in zip(ratios, weights, strict=True) if w and r.penalty == GUESS
+            ):
+                bound = Goal(self.context, Fact(ratio.big - ratio.small, POSITIVE | NULL))
+                if not self.search.is_plausible(bound, hunt=True):
+                    return self._cover(gains, losses, [r for r in ratios if r is not ratio])
             used = [
                 [f"({r.big})/({r.small})", str(w)]
                 for r, w in zip(ratios, weights, strict=True)
@@ -163,10 +175,10 @@ class _Comparison:
                 low, high = min(values), max(values)
                 if 0.01 < low < math.inf:
                     k = math.floor(math.log2(low) + SLACK)
-                    yield self._ratio(base, other * Fraction(2) ** min(k, 2 * bold), 1e-11)
+                    yield self._ratio(base, other * Fraction(2) ** min(k, 2 * bold), GUESS)
                 if 0 < high < 100:
                     k = math.ceil(math.log2(high) - SLACK)
-                    yield self._ratio(other * Fraction(2) ** max(k, -2 * bold), base, 1e-11)
+                    yield self._ratio(other * Fraction(2) ** max(k, -2 * bold), base, GUESS)
 
 
 def _log(number: Term) -> float:

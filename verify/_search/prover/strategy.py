@@ -7,6 +7,7 @@ from contextlib import suppress
 from theory._formula import variables
 from verify._kernel import Rejected
 from verify._kernel.real.context import (
+    ANY,
     NEGATIVE,
     NONNEGATIVE,
     NONPOSITIVE,
@@ -29,7 +30,7 @@ from verify._search.prover.solving import eliminable, equations, stated_bounds, 
 
 
 def plans_for(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
-    with suppress(Rejected):  # a term grew too large to work with
+    with suppress(algebra.Hopeless, Rejected):  # false, or grown too large to work with
         if isinstance(goal.target, Claim):
             yield from _claim_plans(search, goal)
         else:
@@ -84,33 +85,29 @@ def _readable(goal: Goal) -> list[int]:
 
 def _signs_first(search: Search, goal: Goal) -> list[Fact]:
     """The signs that pass down a chain of lower bounds such as d >= n*M, M >= log(n), in order."""
-    context, found, visited = goal.context, [], set()
+    context, found = goal.context, []
+    settled: dict[Term, bool] = {}
 
-    def is_positive(term: Term) -> bool:
-        return search.samples.signs(context, term) == POSITIVE
-
-    def visit(term: Term) -> None:
-        if term in visited or context.knows(Fact(term, NONZERO)):
-            return
-        visited.add(term)
+    def settle(term: Term) -> bool:
+        """Whether the term's strict sign is known, or follows from those found so far."""
+        if context.signs(term) in (POSITIVE, NEGATIVE) or term in settled:
+            return settled.get(term, True)
+        settled[term] = False
         if term.text in term.variables:
-            bounds = [b.value for b in stated_bounds(context, term.text) if b.side < 0 and b.value]
-            bounds = [
-                bound for bound in bounds if not search.samples.signs(context, bound) & NEGATIVE
-            ]
-            if not bounds:
-                return
-            inner = [base for base, _ in factor(bounds[0])[1]]
+            lower = (b.value for b in stated_bounds(context, term.text) if b.side < 0 and b.value)
+            follows = any(all(settle(base) for base, _ in factor(value)[1]) for value in lower)
         else:
-            inner = [variable(name) for name in sorted(term.variables)]
-        for base in inner:
-            visit(base)
-        found.extend(Fact(t, POSITIVE) for t in (term, -term) if is_positive(t))
+            follows = all(atom.kind == "log" for monomial in term.parts for atom, _ in monomial)
+        seen = search.samples.signs(context, term) if follows else ANY
+        if seen in (POSITIVE, NEGATIVE):
+            found.append(Fact(term, seen))
+            settled[term] = True
+        return settled[term]
 
     names = variables(goal.claim.conclusion, *goal.claim.hypotheses)
     for name in sorted(connected(context, names)[1]):
-        visit(variable(name))
-    return [fact for fact in found if search.is_plausible(Goal(context, fact), hunt=True)]
+        settle(variable(name))
+    return found
 
 
 def _fact_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
@@ -142,13 +139,18 @@ def _fact_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]
 
 def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
     yield from algebra.by_factors(search, goal)
-    yield from sizes.by_sizes(search, goal, guessing=False)
-    yield from algebra.by_z3(search, goal)
+    if any(e.denominator != 1 for _, e in goal.fact.term.powers):
+        yield from sizes.by_sizes(search, goal, guessing=False)
+        yield from algebra.by_z3(search, goal)
+    else:
+        yield from algebra.by_z3(search, goal)
+        yield from sizes.by_sizes(search, goal, guessing=False)
     yield from boxes.by_boxes(search, goal, pieces=300)
     if not search.is_plausible(goal, hunt=True):
         return
     if len(goal.fact.term.variables) > 2:
         yield from sizes.by_sizes(search, goal, guessing=True)
+        yield from algebra.by_bounds(search, goal)
     yield from algebra.by_logs(search, goal, eager=True)
     yield from algebra.by_contraposition(search, goal, eager=True)
     if not transcendental_atoms(goal.fact.term):

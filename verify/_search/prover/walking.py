@@ -155,7 +155,7 @@ class Walk:
         factors = [jitter ** (3**k) for k in range(6)]
         trials = [now * f**side for f in factors for side in (1, -1)]
         trials += [end + (now - end) / f for end in (low, high) for f in factors[2:5]]
-        trials += [self._value(name), self._value(name, 3), -now]
+        trials += [self._value(name), self._value(name, 3), *(-now * f for f in factors)]
         trials += [other * jitter**side for other in values.values() for side in (1, -1)]
         return (self._rounded(name, t) for t in trials if low <= t <= high and abs(t) < 1e250)
 
