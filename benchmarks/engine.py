@@ -141,14 +141,15 @@ def check(case: Case, device: Cpu) -> Iterator[Row]:
         case, {"train": (batch, batch + batch // 2), "validation": (4,), "test": (1,)}
     )
     options = EngineOptions(compile=device.is_gpu and case.compile_the_check)
-    torch.backends.cudnn.allow_tf32 = False
+    # True float32, and no time spent on tuning kernels for it.
+    torch.backends.cudnn.allow_tf32 = torch.backends.cudnn.benchmark = False
     states = [RunState(run=run) for run in preset_runs(case, 4 if device.is_gpu else 2, "float32")]
     with closing(Engine(problem, device, options)) as engine:
         while behind := [s for s in states if s.epoch < CHECKED_EPOCHS and not s.diverged]:
             reply = engine.advance(Job(behind[::-1], 0, options))
             states = list({state.run: state for state in states + reply.states}.values())
     worst = float(np.max([disagreement(problem, state, device) for state in states]))
-    torch.backends.cudnn.allow_tf32 = True
+    torch.backends.cudnn.allow_tf32 = torch.backends.cudnn.benchmark = True
     met = worst < FLOAT32_TOLERANCE
     yield Row(
         "float32 error against the plain loop", f"{worst:.1e}", f"< {FLOAT32_TOLERANCE}", met, True

@@ -1,5 +1,7 @@
 """The tailproof-experiments command. Heavy imports wait until a subcommand needs them."""
 
+import io
+import json
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -138,7 +140,7 @@ def presets(
     from theory._io.toml import read_toml
 
     if name:
-        print(find_sweep(name).read_text(encoding="utf-8"), end="")
+        print(find_sweep(name).read_text(encoding="utf-8", errors="replace"), end="")
         return
     for preset, path in preset_files().items():
         print(f"{preset:20}{read_toml(path).text('title')}")
@@ -152,12 +154,12 @@ def _has_gpu() -> bool:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a narrow locale must not cost the table
     try:
         app(prog_name="tailproof-experiments")
     except (InputError, MissingExtraError) as error:
         if "--json" in sys.argv:
-            import json
-
             print(json.dumps({"error": str(error)}))
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)

@@ -52,9 +52,12 @@ def serve() -> None:
         try:
             while True:
                 requests.put(pickle.load(sys.stdin.buffer))
-        finally:
+        except (EOFError, pickle.UnpicklingError):
             # The command has gone, perhaps by kill -9. Do not go on holding its device.
             os._exit(0)
+        except Exception:
+            traceback.print_exc()
+            os._exit(1)
 
     threading.Thread(target=listen, daemon=True).start()
     problem: Any = None

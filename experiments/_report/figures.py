@@ -71,7 +71,7 @@ def accuracy_figure(summary: pd.DataFrame, runs: pd.DataFrame, colours: dict[str
                 position += 1
             position += 1
         axes.set_xticks(centres, list(map(str, settings)))
-        axes.set(xlim=(-1, position - 1), ylabel="Balanced test accuracy")
+        axes.set(xlim=(-1, position - 1), ylabel="Test accuracy")
         axes.margins(y=0.12)
         axes.grid(axis="y", alpha=0.25)
         _legend(figure, colours, set(summary["loss"]))

@@ -1,6 +1,7 @@
 """Reading a table with a row for each seed: our results.csv, or anyone's."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -43,13 +44,13 @@ def _lower_case(table: Table, key: str) -> list[str]:
 
 def _names(table: Table, key: str) -> list[str]:
     """Names that differ only in letter case or spacing are one name, and so are 1, 01 and 1.0."""
+
+    def plain(name: str) -> str:
+        words = unicodedata.normalize("NFKC", name).casefold().rstrip(".").split()
+        return re.sub(r"^0*(\d+)([.,]0*)?$", r"\1", " ".join(words))
+
     spellings: dict[str, str] = {}
-    return [
-        spellings.setdefault(
-            re.sub(r"^0*(\d+)([.,]0*)?$", r"\1", " ".join(name.casefold().split())), name
-        )
-        for name in table.column(key)
-    ]
+    return [spellings.setdefault(plain(name), name) for name in table.column(key)]
 
 
 def _numbers(table: Table, keys: list[str], absent: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from scipy import stats
 from experiments._report.reading import read_results
 from experiments._report.results import GROUP_PREFIX
 from theory._errors import InputError
+from theory._io.tables import plain_name
 
 CONFIDENCE = 0.95
 USUAL_BASELINE = "cross-entropy"
@@ -33,11 +34,11 @@ def summarize(
     runs = counted_runs(
         results if isinstance(results, pd.DataFrame) else read_results(Path(results))
     )
-    losses = {str(loss).casefold(): loss for loss in runs["loss"].unique()}
-    if baseline is not None and baseline.casefold() not in losses:
+    losses = {plain_name(str(loss)): loss for loss in runs["loss"].unique()}
+    if baseline is not None and plain_name(baseline) not in losses:
         names = ", ".join(map(str, losses.values()))
         raise InputError(f"the baseline {baseline} is not among the losses: {names}")
-    preferred = losses.get((baseline or USUAL_BASELINE).casefold())
+    preferred = losses.get(plain_name(baseline or USUAL_BASELINE))
     tables = []
     for dataset, rows in runs.groupby("dataset", sort=False):
         table = pd.DataFrame(_summaries(rows, preferred))
@@ -101,7 +102,7 @@ def _summaries(runs: pd.DataFrame, preferred: str | None) -> Iterator[dict[str, 
                 gains = _samples(accuracy - by_loss[baseline]["accuracy"], unit)
                 row |= dict(zip(_COMPARISON, (baseline, *_paired_test(gains)), strict=True))
             if "train_accuracy" in cell:
-                row["interpolating"] = int((cell["train_accuracy"] == 1).sum())
+                row["interpolating"] = int(cell["train_accuracy"].isin([1, 100]).sum())
             yield row | {key: _interval(_samples(cell[key], unit))[0] for key in averaged}
 
 

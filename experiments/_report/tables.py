@@ -84,7 +84,10 @@ def tuning_table(results: pd.DataFrame) -> TextTable | None:
 
 def baselines_in_words(summary: pd.DataFrame) -> str:
     baselines = " or ".join(map(str, summary["baseline"].dropna().unique()))
-    return f"Gains are over {baselines} in the same setting." if baselines else ""
+    words = f"Gains are over {baselines} in the same setting." if baselines else ""
+    if (summary["baseline"].notna() & summary["p"].isna()).any():
+        words += " No test is made where fewer than two seeds pair up, or the gains do not vary."
+    return words
 
 
 def as_latex(table: TextTable) -> str:

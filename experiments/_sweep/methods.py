@@ -59,7 +59,11 @@ def read_cells(sweep: Fields, *, epochs: int | None) -> tuple[Cell, ...]:
     training = sweep.table("training")
     cells: list[Cell] = []
     for setting in sweep.tables("setting"):
-        cells += _cells(setting, training, formulas, epochs)
+        taken = {(cell.setting, cell.loss) for cell in cells}
+        for cell in _cells(setting, training, formulas, epochs):
+            if (cell.setting, cell.loss) in taken:
+                raise sweep.error(f"two settings called {cell.setting} both train {cell.loss}")
+            cells.append(cell)
         setting.finish()
         if len(cells) > MAX_CANDIDATES:
             raise sweep.error(f"there are more methods than the limit of {MAX_CANDIDATES:,}")
@@ -123,7 +127,7 @@ def _cells(
             yield Cell(
                 setting=name,
                 loss=loss,
-                candidate=", ".join(f"{k} = {values[k]:g}" for k in keys if len(numbers[k]) > 1),
+                candidate=", ".join(f"{k} = {values[k]:.15g}" for k in keys if len(numbers[k]) > 1),
                 early_stopping=early_stopping,
                 method=_method(loss, formulas, values | fixed),
             )
@@ -166,13 +170,9 @@ def _method(loss: str, formulas: dict[str, str], values: dict[str, Any]) -> Meth
 
 def _check_names(sweep: Fields, cells: list[Cell]) -> None:
     stopped = {cell.setting + EARLY_STOPPED for cell in cells if cell.early_stopping}
-    seen = set()
     for cell in cells:
         if not cell.setting or cell.setting in stopped:
             raise sweep.error(
                 f"a setting cannot be called {cell.setting!r}: the name is empty, "
                 "or early_stopping adds a row of that name"
             )
-        if (cell.setting, cell.loss, cell.candidate) in seen:
-            raise sweep.error(f"two settings called {cell.setting} both train {cell.loss}")
-        seen.add((cell.setting, cell.loss, cell.candidate))
