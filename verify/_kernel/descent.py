@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from sympy import QQ
+from sympy import ZZ
 
 from theory._formula import Node, domain_conditions, name, number, walk
 from verify._kernel import Proof, Rejected, Statement, Verdict
@@ -101,13 +101,16 @@ def hypotheses(setting: Setting) -> list[Node]:
 class _Checker:
     def __init__(self, setting: Setting, sides: SideConditions) -> None:
         self.setting, self.sides = setting, sides
+        self._required: set[tuple[Node | str, tuple[str, ...]]] = set()
         names = [*setting.parameters, "t", SHARE]
-        field = QQ.frac_field(*(f"x{i}" for i in range(len(names))))
+        field = ZZ.frac_field(*(f"x{i}" for i in range(len(names))))
         self.values, self.one = dict(zip(names, field.gens, strict=True)), field.one
 
     def require(self, claim: Node | str, *context: str) -> None:
         extra = ("t >= 1", f"{SHARE} > 0", f"{SHARE} < 1", *context)
-        self.sides.require(claim, [*self.setting.given, *map(read_formula, extra)], ("t", "T"))
+        if (claim, context) not in self._required:
+            self.sides.require(claim, [*self.setting.given, *map(read_formula, extra)], ("t", "T"))
+            self._required.add((claim, context))
 
     def require_divisors(self, formula: Node) -> None:
         for part in walk(formula):

@@ -23,8 +23,9 @@ Time = tuple[str, int]
 def combine(terms: Iterable[tuple[Any, Form]]) -> Form:
     total: Form = {}
     for weight, form in terms:
+        unit = 1 if weight == 1 else -1 if weight == -1 else 0  # a product costs a gcd
         for atom, coefficient in form.items():
-            product = coefficient if weight == 1 else weight * coefficient
+            product = coefficient if unit == 1 else -coefficient if unit else weight * coefficient
             total[atom] = total[atom] + product if atom in total else product
     return {atom: coefficient for atom, coefficient in total.items() if coefficient}
 
@@ -45,6 +46,7 @@ class Run:
         self.vectors: dict[str, Form] = {point: {(point,): one} for point in setting.points}
         self._unknowns: dict[Hashable, str] = {}
         self._iterates: dict[Time, Form] = {}
+        self._forms: dict[tuple[Node, Time], Form] = {}
 
     def unknown(self, meaning: Hashable) -> Form:
         return {(self._unknowns.setdefault(meaning, f"#{len(self._unknowns)}"),): self.one}
@@ -103,13 +105,17 @@ class Run:
 
     def evaluate(self, node: Node, now: Time) -> Form:
         """The formula with t at `now`. It must have passed `Setting.is_vector`."""
+        if (form := self._forms.get((node, now))) is None:
+            form = self._forms[node, now] = self._evaluate(node, now)
+        return form
+
+    def _evaluate(self, node: Node, now: Time) -> Form:
         op, args = node.op, node.args
         if isinstance(node.value, Fraction):
             return self._number(self.one * QQ(node.value.numerator, node.value.denominator))
         if op == "name":
             if node.value in ("t", "T"):
-                base, offset = self.time(node, now)
-                return self._number(self.values[base] + offset)
+                return self._number(self._count(self.time(node, now)))
             name = str(node.value)
             return self.vectors[name] if name in self.vectors else self._number(self.values[name])
         if op in ("+", "-", "neg"):
@@ -138,9 +144,12 @@ class Run:
         if op == "before":
             return self.total(args[0], now)
         if op in ("sum", "mean"):
-            weight = self.one / (self.values[self.end[0]] + self.end[1]) if op == "mean" else 1
+            weight = self.one / self._count(self.end) if op == "mean" else 1
             return combine([(weight, self.total(args[0], (self.end[0], self.end[1] + 1)))])
         raise Rejected(f"`{unparse(node)}` is not linear in function values and inner products")
+
+    def _count(self, time: Time) -> Any:
+        return self.values[time[0]] + self.one * time[1]
 
     def _number(self, value: Any) -> Form:
         return {(): value} if value else {}

@@ -55,7 +55,7 @@ class Regime:
         claim = scaled(statement["claim"])
         self.parts = [part for link in links(claim) for part in _parts(link)]
         self.constants = [v for v in variables(claim, *self.given) if v not in self.varying]
-        if not self.growing:
+        if not variables(*self.growing):
             raise InputError("name what tends to infinity in 'large', or to 0 in 'small'")
         if not set(variables(*self.hidden)) <= set(self.varying):
             raise InputError("'hides' may name only parameters that vary")

@@ -9,6 +9,7 @@ large scales are large enough.
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from itertools import combinations, product
 from typing import Any
 
@@ -19,7 +20,7 @@ from theory._formula import (
     domain_conditions,
     name,
     number,
-    parse_condition,
+    parse_tree,
     rational_value,
     to_sympy,
     unparse,
@@ -35,13 +36,20 @@ MAX_TERMS = 200
 _DECAY = 16  # exp(-x) is at most a constant over 1 + x**16
 
 
+@cache
+def _cancel(exponent: Any) -> Any:
+    exponent = sympy.S.One * exponent
+    return exponent if exponent.is_Rational else sympy.cancel(exponent)
+
+
+@cache
 def _monomial(*weighted: tuple[Any, Monomial]) -> Monomial:
     """The product of monomials, each to a power."""
     total: dict[tuple[int, int], Any] = {}
     for power, monomial in weighted:
         for scale, exponent in monomial:
             total[scale] = total.get(scale, 0) + power * exponent
-    tidy = ((scale, sympy.cancel(total[scale])) for scale in sorted(total))
+    tidy = ((scale, _cancel(total[scale])) for scale in sorted(total))
     return tuple((scale, exponent) for scale, exponent in tidy if exponent != 0)
 
 
@@ -112,6 +120,8 @@ class Sizes:
         holds: Callable[[Node], bool],
     ) -> None:
         self.varying, self.scales, self.large, self.holds = varying, scales, large, holds
+        self._known: dict[tuple[Any, str, Fraction | int], bool] = {}
+        self._estimates: dict[Node, Estimate] = {}
         factors: list[Node] = []
         inverse = sympy.Matrix([exponents(scale, varying, factors) for scale in scales]).inv()
         if not all(self._is(factor, ">") for factor in factors):
@@ -122,9 +132,10 @@ class Sizes:
         }
 
     def _is(self, value: Any, relation: str, bound: Fraction | int = 0) -> bool:
-        if isinstance(value, Node):
-            return self.holds(Node(relation, (value, number(bound))))
-        return self.holds(parse_condition(f"{value} {relation} {bound}"))
+        if (key := (value, relation, bound)) not in self._known:
+            node = value if isinstance(value, Node) else parse_tree(str(value))
+            self._known[key] = self.holds(Node(relation, (node, number(bound))))
+        return self._known[key]
 
     def hidden_by(self, hidden: Sequence[Node]) -> set[int]:
         """The scales whose logs are at most a constant times those of the parameters named."""
@@ -158,7 +169,7 @@ class Sizes:
         yield from bounds
         for a, b in combinations(bounds, 2):
             gap, wanted = dict(_monomial((1, a), (-1, b))), dict(_monomial((1, term), (-1, b)))
-            for share in (sympy.cancel(wanted.get(scale, 0) / x) for scale, x in gap.items()):
+            for share in (_cancel(wanted.get(scale, 0) / x) for scale, x in gap.items()):
                 if self._is(share, ">=") and self._is(share, "<=", 1):
                     yield _monomial((share, a), (1 - share, b))
 
@@ -182,6 +193,11 @@ class Sizes:
 
     def estimate(self, node: Node) -> Estimate:
         """Raises `Rejected` unless the formula is eventually defined."""
+        if node not in self._estimates:
+            self._estimates[node] = self._estimate(node)
+        return self._estimates[node]
+
+    def _estimate(self, node: Node) -> Estimate:
         op = node.op
         if not set(variables(node)) & set(self.varying):
             if not all(map(self.holds, domain_conditions(node))):

@@ -31,16 +31,23 @@ class SideConditions:
         if claim in given:
             return True
         names = set(variables(claim))
-        if not names and balls.holds(claim, {}):
-            return True
+        if not names and (truth := balls.holds(claim, {})) is not None:
+            return truth
+        mentioned = [(g, set(variables(g))) for g in given]
+        # Fewer hypotheses make an easier statement: first those on the claim's own variables.
+        own = [g for g, used in mentioned if used and used <= names]
         for _ in given:
-            names.update(*(variables(g) for g in given if names.intersection(variables(g))))
-        statement = {
+            names = names.union(*(used for _, used in mentioned if used & names))
+        connected = [g for g, used in mentioned if used & names]
+        return any(self._proved(claim, hypotheses, integer) for hypotheses in (own, connected))
+
+    def _proved(self, claim: Node, given: Sequence[Node], integer: Collection[str]) -> bool:
+        statement: Statement = {
             "claim": unparse(claim),
-            "given": sorted({unparse(g) for g in given if names.intersection(variables(g))}),
-            "integer": sorted(names.intersection(integer)),
+            "given": sorted(set(map(unparse, given))),
+            "integer": sorted(set(variables(claim, *given)).intersection(integer)),
         }
-        key = "; ".join([str(statement["claim"]), *statement["given"], *statement["integer"]])
+        key = "; ".join([statement["claim"], *statement["given"], *statement["integer"]])
         if key not in self._answers:
             proof = self.proof_of(key, statement)
             proved = proof is not None and check("inequality", statement, proof) is Verdict.PROVED

@@ -1,6 +1,7 @@
 """An order of growth, or an inequality that holds once some parameters are large or small."""
 
 from theory._errors import InputError
+from theory._formula import parse_tree, variables
 from verify._claims.fields import ClaimFields
 from verify._findings import Finding
 from verify._kernel import Statement
@@ -29,6 +30,10 @@ def read(fields: ClaimFields) -> Statement:
         raise fields.error(str(error)) from None
     if len(regime.varying) > _MAX_VARYING:
         raise fields.error(f"at most {_MAX_VARYING} parameters may vary")
+    texts = [statement["claim"], *statement["given"], *statement["scaling"].values()]
+    mentioned = variables(*(parse_tree(text, functions=VOCABULARY) for text in texts))
+    if absent := [variable for variable in regime.varying if variable not in mentioned]:
+        raise fields.error(f"{absent[0]} is said to vary, but the claim does not mention it")
     for key in ("varies", "hides", "integer"):
         fields.shown += [(key, variable) for variable in statement[key]]
     return statement

@@ -20,7 +20,7 @@ from verify._search.side_conditions import Point, ProvedOnDemand, boundary, simp
 
 # How many of the first sizes to sum exactly, for a bound that only takes hold later.
 _FIRST_CASES = (0, 8, 40, 200)
-_LARGEST_SIZE = 3000
+_SMALL_SIZE, _LARGEST_SIZE = 200, 3000
 
 
 def decide(statement: Statement, seconds: float) -> Finding:
@@ -28,11 +28,10 @@ def decide(statement: Statement, seconds: float) -> Finding:
     names = sorted(model.parameters, key=lambda key: key not in model.integer)
     points = list(islice(simple_points(names, model.given, model.integer), 40))
     if not points:
-        return undecided(
-            "No values were found that meet the hypotheses; check them for a conflict."
-        )
+        return undecided("No values were found that meet the hypotheses; do they conflict?")
     obstacle = ""
-    scans = (points[:6], chain(points[6:], _size_by_size(model, names)))
+    quick = [point for point in points[:6] if _largest_size(model, point) <= _SMALL_SIZE]
+    scans = (quick, chain((p for p in points if p not in quick), _size_by_size(model, names)))
     stages = (_FIRST_CASES[:1], _FIRST_CASES[1:])
     for scan, counts, share in zip(scans, stages, (0.4, 0.9), strict=True):
         deadline = start + share * seconds
@@ -51,7 +50,7 @@ def decide(statement: Statement, seconds: float) -> Finding:
 
 
 def _range_of(model: Model) -> tuple[str, int, int | None] | None:
-    """The one parameter in the sample sizes, with its least and greatest value if they are plain."""
+    """The one parameter in the sample sizes, with its least and its greatest value."""
     sizes = variables(*model.sizes.values())
     if len(sizes) != 1:
         return None
@@ -75,10 +74,14 @@ def _size_by_size(model: Model, names: list[str]) -> Iterator[Point]:
             yield from islice(points, 4 if n < least + 65 else 1)
 
 
+def _largest_size(model: Model, point: Point) -> Fraction:
+    return max((point[size] for size in variables(*model.sizes.values())), default=Fraction(0))
+
+
 def _at(model: Model, point: Point) -> Node | None:
     """The claim in plain numbers."""
     with suppress(Rejected):
-        if all(point[size] <= _LARGEST_SIZE for size in variables(*model.sizes.values())):
+        if _largest_size(model, point) <= _LARGEST_SIZE:
             fixed = {key: number(value) for key, value in point.items()}
             return Calculation(model, fixed, [], SideConditions({})).claim
     return None
@@ -193,7 +196,7 @@ def _outline(calculation: Calculation, bounds: list[Any]) -> list[str]:
 
 
 def _exact_values(model: Model, point: Point) -> list[Table]:
-    if (claim := _at(model, point)) is None:
+    if _largest_size(model, point) > _SMALL_SIZE or (claim := _at(model, point)) is None:
         return []
     rows = [
         (f"`{unparse(typed)}`", *map(_shown, link.args))

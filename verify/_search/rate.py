@@ -9,7 +9,16 @@ from itertools import combinations, islice, product
 import sympy
 from flint import arb
 
-from theory._formula import Node, name, number, parse_tree, substitute, unparse, variables
+from theory._formula import (
+    Node,
+    name,
+    number,
+    parse_tree,
+    rational_value,
+    substitute,
+    unparse,
+    variables,
+)
 from verify._findings import Evidence, Finding, certified, undecided
 from verify._kernel import Proof, Rejected, Statement, balls
 from verify._kernel.rate import Regime, admitted, holds_along, holds_throughout, sizes_of
@@ -21,7 +30,6 @@ Part = tuple[str, Node, Node]
 
 _S = sympy.Symbol("s", positive=True)
 _GROWING = (_S, _S**2, _S**4, 4**_S, _S**24, sympy.log(_S))
-_BOUNDED = (sympy.Integer(2), sympy.Integer(16))
 _FAR = (Fraction(2**64), Fraction(2**128))
 _MAX_FAMILIES = 4000
 _MAX_ATTEMPTS = 100
@@ -120,9 +128,7 @@ def _families(regime: Regime) -> Iterator[dict[str, str]]:
     for basis in [*islice(_bases(regime), 3), raw]:
         rows = [exponents(parse_tree(text), regime.varying, []) for text in basis]
         inverse = sympy.Matrix(rows).inv()
-        options = [
-            _GROWING if floor is None else (*_BOUNDED, *_GROWING) for floor in basis.values()
-        ]
+        options = [_options(floor) for floor in basis.values()]
         if basis is raw:
             options = [tuple(y for x in row for y in (x, 1 / x)) for row in options]
         for picks in _simplest_first([len(row) for row in options]):
@@ -136,6 +142,14 @@ def _families(regime: Regime) -> Iterator[dict[str, str]]:
             yield constants[0] | curve
             curves.append(curve)
     yield from (point | curve for curve in curves for point in constants[1:])
+
+
+def _options(floor: str | None) -> tuple[sympy.Expr, ...]:
+    """How a scale may move: it grows, or if it need not, it rests at or above its floor."""
+    if floor is None:
+        return _GROWING
+    edge = sympy.Rational(rational_value(parse_tree(floor)) or 1)
+    return (edge, *_GROWING[:2], 2 * edge, *_GROWING[2:])
 
 
 def _simplest_first(sizes: Sequence[int]) -> Iterator[tuple[int, ...]]:
@@ -174,16 +188,19 @@ def _leading(node: Node, variable: str, given: Sequence[Node] = ()) -> str:
 
 def _refuted(statement: Statement, regime: Regime, texts: dict[str, str], index: int) -> Finding:
     relation, left, right = regime.parts[index]
-    family = {key: parse_tree(text) for key, text in texts.items()}
+    # For the reader, the family's variable takes a name that the claim does not use.
+    s = next(letter for letter in ("s", "k", "j", "s" * 20) if letter not in texts)
+    family = {key: substitute(parse_tree(text), {"s": name(s)}) for key, text in texts.items()}
     if relation == "eventually":
-        summary = f"`{unparse(left)}` fails for all large s along the family."
+        summary = f"`{unparse(left)}` fails for all large `{s}` along the family."
     else:
-        ratio = _leading(substitute(Node("/", (left, right)), family), "s")
+        ratio = _leading(substitute(Node("/", (left, right)), family), s)
         summary = (
-            f"As s grows along the family, the left side over the right behaves like `{ratio}`, "
-            f"which {_FAILURES[relation]}."
+            f"As `{s}` grows along the family, the left side over the right behaves like "
+            f"`{ratio}`, which {_FAILURES[relation]}."
         )
-    return certified("rate", statement, {"family": texts, "fails": index}, summary, witness=texts)
+    witness = {key: unparse(node) for key, node in family.items()}
+    return certified("rate", statement, {"family": texts, "fails": index}, summary, witness=witness)
 
 
 def _proved(

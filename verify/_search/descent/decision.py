@@ -6,9 +6,9 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
-from theory._formula import Node, unparse, variables, walk
+from theory._formula import Node, domain_conditions, unparse, variables, walk
 from verify._findings import Evidence, Finding, Table, certified, undecided
-from verify._kernel import Proof, Rejected, Statement
+from verify._kernel import Proof, Rejected, Statement, balls
 from verify._kernel.descent import check_goals, goals, orderings
 from verify._kernel.descent_instance import Instance
 from verify._kernel.descent_setting import Setting
@@ -17,7 +17,7 @@ from verify._search.descent import explanation
 from verify._search.descent.estimation import WorstCase
 from verify._search.descent.examples import Huber, explicit_instances
 from verify._search.descent.parameters import Parameters
-from verify._search.descent.potentials import QUICK, THOROUGH, Effort, Search
+from verify._search.descent.potentials import QUICK, THOROUGH, Effort, Search, suits
 from verify._search.side_conditions import Point, ProvedOnDemand, simple_points
 
 _NOT_LINEAR = (Rejected, ValueError, ZeroDivisionError)
@@ -40,7 +40,8 @@ class _Decision:
         for efforts, horizons, choices in ((QUICK, (1, 2, 3), 2), (THOROUGH, (1, 2, 5, 10, 20), 8)):
             points = list(self._points(horizons, choices))
             found = (
-                self._explicit_witness(points, any_example=True)
+                self._undefined(points)
+                or self._explicit_witness(points, any_example=True)
                 or self._proof(efforts)
                 or self._explicit_witness(points)
                 or self._witness(points)
@@ -57,6 +58,17 @@ class _Decision:
             "may need a step of its own, or a narrower range for the step size.",
             evidence=Evidence(tables=self._tightness()),
         )
+
+    def _undefined(self, points: list[Point]) -> Finding | None:
+        for condition in filter(self.setting.is_plain, domain_conditions(self.setting.claim)):
+            for point in points:
+                if balls.holds(condition, {**point, "t": Fraction(1)}) is False:
+                    return undecided(
+                        f"The claim is undefined where `{unparse(condition)}` fails, which the "
+                        "hypotheses allow; add a hypothesis that rules this out.",
+                        witness={name: str(value) for name, value in point.items()},
+                    )
+        return None
 
     def _left(self) -> float:
         return self.deadline - time.monotonic()
@@ -148,7 +160,7 @@ class _Decision:
             trivial: Proof = {"least": 1, "scale": "1", "cases": [], "potential": "0", "start": 1}
             return trivial | {"base": [], "step": [], "end": [term]}
         parameters = Parameters(self.setting, wanted)
-        for effort in efforts:
+        for effort in (effort for effort in efforts if suits(effort, goal)):
             if self._left() > 0 and (
                 argument := Search(parameters, goal, effort).argument(self._left())
             ):

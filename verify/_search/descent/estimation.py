@@ -120,9 +120,10 @@ class WorstCase:
             return [str(sum(x * vectors[atom][axis] for atom, x in form.items())) for axis in axes]
 
         def sample(function: Any, where: Any) -> Proof:
-            run.vectors["#"] = dict(where)
+            label = f"#{len(run.vectors)}"
+            run.vectors[label] = dict(where)
             value, gradient = (
-                run.query(q, Node("name", value="#"), function) for q in ("f", "grad")
+                run.query(q, Node("name", value=label), function) for q in ("f", "grad")
             )
             total = sum(x * values.get(atom, 0) for atom, x in value.items())
             return {"at": vector(dict(where)), "f": str(total), "grad": vector(gradient)}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import sympy
 
-from theory._formula import Node, name, symbol, to_sympy, unparse, variables, walk
+from theory._formula import Node, name, number, symbol, to_sympy, unparse, variables, walk
 from verify._findings import Cell, Evidence, Table
 from verify._kernel import Proof, balls
 from verify._kernel.descent import SHARE, goals, hypotheses, orderings
@@ -89,6 +89,19 @@ def _mentioned(setting: Setting) -> set[str]:
     return found | ({"T"} if "t" in found else set())
 
 
+def _default_names_hint(setting: Setting) -> str:
+    """A claim that calls the smoothness L, or the step h, is refuted for a trivial reason."""
+    bounds = [g for g in setting.given if g.args[1:] != (number(0),)]
+    typed = variables(
+        setting.claim, *bounds, *setting.about_f, *[setting.step] * (setting.step.op != "name")
+    )
+    return "".join(
+        f" The claim leaves the {key} `{node.value}` free; the key '{key}' renames it."
+        for key, node in (("smoothness", setting.smoothness), ("step", setting.step))
+        if node.op == "name" and node.value in _mentioned(setting) and node.value not in typed
+    )
+
+
 def of_counterexample(
     instance: Instance, data: Proof, function: Huber | None
 ) -> tuple[str, dict[str, str], Evidence]:
@@ -108,11 +121,12 @@ def of_counterexample(
         facts[side] = balls.enclose(instance.ground(node, instance.end), {}, 64).str(
             12, radius=False
         )
+    hint = _default_names_hint(setting)
     if function is not None:
         summary = f"False for `f(x) = {function}`" + (
             " at every step." if setting.stochastic else "."
         )
-        return summary, {"f(x)": str(function), **witness}, Evidence(facts=facts)
+        return summary + hint, {"f(x)": str(function), **witness}, Evidence(facts=facts)
     rows = [
         (step, vector(sample["at"]), sample["f"], vector(sample["grad"]))
         for step, samples in enumerate(data["functions"], 1)
@@ -120,7 +134,7 @@ def of_counterexample(
     ]
     table = Table("The exact data", ("function", "point", "value", "gradient"), rows)
     summary = f"False for a {_functions(setting)} given by its exact values and gradients."
-    return summary, witness, Evidence(facts=facts, tables=[table])
+    return summary + hint, witness, Evidence(facts=facts, tables=[table])
 
 
 def of_tightness(

@@ -14,7 +14,7 @@ from typing import Any
 
 from flint import fmpq
 
-from theory._formula import Node, unparse, walk
+from theory._formula import Node, unparse, variables, walk
 from verify._kernel import Proof, Rejected
 from verify._kernel.descent import SHARE
 from verify._kernel.descent_run import Form, Time, combine
@@ -38,13 +38,26 @@ class Effort:
     moving_squares: bool = False  # the vectors that are squared depend on the parameters
 
 
-QUICK = (Effort(potential=False), Effort(), Effort(first_cases=1))
-THOROUGH = (
+QUICK = (
+    Effort(potential=False),
     Effort(potential=False, moving_squares=True),
+    Effort(),
+    Effort(first_cases=1),
+)
+THOROUGH = (
     Effort(moving_squares=True),
     Effort(degree=2),
     Effort(first_cases=1, degree=2, all_products=True),
 )
+
+
+def suits(effort: Effort, goal: Node) -> bool:
+    """Sums need a potential, and so does w(T) as a rule, unless one step from it is the subject."""
+    indices = {unparse(part.args[0]) for part in walk(goal) if part.op == "w"}
+    sums = any(part.op in ("sum", "mean") for part in walk(goal))
+    if effort.potential:
+        return sums or "T" in variables(goal) or effort.degree > 1
+    return not (effort.moving_squares and (sums or indices - {"1"} == {"T"}))
 
 
 def horizons(parameters: Parameters) -> tuple[int, int | None]:
@@ -68,25 +81,26 @@ class Search:
         self.averaged = [unparse(term) for term in sums if self.setting.is_vector(term)]
         self.summed = [unparse(term) for term in sums if not self.setting.is_vector(term)]
         self.centres = self.setting.points or ["0*w(1)"]
+        self.scale = self._scale()
+        self.scaled = read_formula(f"({self.scale})*({unparse(goal)})")
+        self.degrees = self._degrees()
 
     def argument(self, seconds: float) -> Proof | None:
         least, most = horizons(self.parameters)
         finite = most is not None and most <= MAX_CASES and self.effort.first_cases
         after = (most or 0) + 1 if finite else least + self.effort.first_cases * (least < MAX_CASES)
         start = after if after <= 3 else 1
-        scale = self._scale()
-        scaled = read_formula(f"({scale})*({unparse(self.goal)})")
         for horizon in range(least, after):
-            self._stage(horizon, horizon, scaled, [], [], [])
+            self._stage(horizon, horizon, self.scaled, [], [], [])
         if not finite:
-            self._induction(scaled, start, after)
+            self._induction(start, after)
         if len(self.system.blocks) > MAX_BLOCKS:
             return None
         solution = solve_exactly(self.system, seconds)
         if solution is None:
             return None
         cases = [self._terms(solution, horizon) for horizon in range(least, after)]
-        argument = {"least": least, "scale": scale, "cases": cases}
+        argument = {"least": least, "scale": self.scale, "cases": cases}
         if not finite:
             argument |= {stage: self._terms(solution, stage) for stage in ("base", "step", "end")}
             argument |= {"start": start, "potential": self._potential_text(solution)}
@@ -111,16 +125,16 @@ class Search:
             factors += [unparse(self.setting.step), unparse(self.setting.smoothness)]
         return product_text(factors)
 
-    def _induction(self, scaled: Node, start: int, after: int) -> None:
+    def _induction(self, start: int, after: int) -> None:
         parameters = self.parameters
         t, horizon = parameters.variable["t"], parameters.variable["T"]
         features = self._features() if self.effort.potential else []
         # A bound on the average iterate weighs each step by how many are still to come.
         looks_ahead = bool(self.averaged and features)
         times = [((), t), *[((), horizon)] * looks_ahead]
-        groups = [self._products(times, self.effort.degree + looks_ahead)]
+        groups = [self._products(times, self.degrees["T"])]
         for name in self.varying:
-            groups.append(self._products([((), parameters.variable[name])], self._degree(name)))
+            groups.append(self._products([((), parameters.variable[name])], self.degrees[name]))
         monomials = [math.prod(p for _, p in factors) for factors in product(*groups)]
         self.system.free = [(("potential", f, m), {}) for f in features for m in monomials]
 
@@ -130,7 +144,7 @@ class Search:
         stages = {
             "base": (None, late * looks_ahead, [(-1, ("", start), self.ring(start))]),
             "step": (None, running, [(-1, ("t", 1), t + 1), (1, ("t", 0), t)]),
-            "end": (scaled, late, [(1, ("T", 0), horizon)]),
+            "end": (self.scaled, late, [(1, ("T", 0), horizon)]),
         }
         for stage, (target, clocks, appearances) in stages.items():
             if target or features:
@@ -170,8 +184,16 @@ class Search:
                 fact = {"fact": "Jensen for norms", "points": [x, centre], "at": "T"}
                 yield fact, f"norm({x} - at({centre}, 1))**2"
 
-    def _degree(self, name: str) -> int:
-        return 3 if name == SHARE else self.effort.degree
+    def _degrees(self) -> dict[str, int]:
+        """Of the weights, in each parameter: at least those of the goal."""
+        run, least = self._run(), self.effort.degree
+        wanted = self._polynomials(run.evaluate(self.scaled, run.end)).values()
+        floors = {name: 3 if name == SHARE else least for name in self.varying}
+        floors["T"] = (least + bool(self.averaged)) * self.effort.potential
+        return {
+            name: max([floor, *(p.degree(self.parameters.variable[name]) for p in wanted)])
+            for name, floor in floors.items()
+        }
 
     def _products(
         self, factors: Sequence[Factor], degree: int, *, exactly: bool = False
@@ -185,22 +207,12 @@ class Search:
             for chosen in combinations_with_replacement(factors, size)
         ]
 
-    def _weights(self, target: Column, clocks: list[Factor], extra: int) -> list[Factor]:
+    def _weights(self, clocks: list[Factor], extra: int) -> list[Factor]:
         """Products that are nonnegative on the whole range of the parameters."""
-
-        def needed(name: str) -> int:
-            position = self.parameters.names.index(name)
-            return max((row[2][position] for row in target), default=0)  # type: ignore[index]
-
-        timed = bool(self.system.free)
-        groups = [
-            self._products(
-                clocks, max(needed("T"), timed * (self.effort.degree + bool(self.averaged)))
-            )
-        ]
+        groups = [self._products(clocks, self.degrees["T"])]
         for name in self.varying:
             edges = self.parameters.edges(name)
-            degree = max(needed(name), self._degree(name)) + extra * (name != SHARE)
+            degree = self.degrees[name] + extra * (name != SHARE)
             groups.append(self._products(edges, degree * bool(edges), exactly=len(edges) == 2))
         return [
             (tuple(text for texts, _ in chosen for text in texts), math.prod(p for _, p in chosen))
@@ -247,7 +259,7 @@ class Search:
             run.form(fact)
         facts += run.facts()
         unknowns = dict(run.unknown_vectors)
-        weights = self._weights(wanted, clocks, 0)
+        weights = self._weights(clocks, 0)
         for fact in facts:
             form = run.form(fact)
             cleared = self._denominator(form)
@@ -256,7 +268,7 @@ class Search:
                 label = stage, (*texts, self.parameters.polynomial_text(cleared)), fact
                 system.nonnegative.append((label, column(polynomials, weight)))
 
-        weights = self._weights(wanted, clocks, 1)
+        weights = self._weights(clocks, 1)
         for offset in self.parameters.offsets():
             if self._is_nonnegative(offset):
                 node = read_formula(offset)
@@ -288,6 +300,14 @@ class Search:
                 (label, f"{self.parameters.text(name)}*{text}", self.parameters.variable[name])
                 for label, text in unknowns.items()
                 for name in moving[-2:]
+            ]
+        elif stage == "end" and self.summed:
+            # The last term of a sum needs the step to w(T + 1), which moves with the step size.
+            basis += [
+                (label, f"{self.parameters.text(name)}*{text}", self.parameters.variable[name])
+                for label, text in unknowns.items()
+                for name in set(self.varying).intersection(variables(self.setting.step))
+                if "grad(w(" in text
             ]
         for texts, weight in weights if basis else ():
             columns = [

@@ -1,0 +1,261 @@
+import math
+from fractions import Fraction
+
+import pytest
+
+from theory._errors import InputError
+from theory._formula import parse_tree
+from verify._kernel import Rejected, balls
+from verify._kernel.descent import check_goals
+from verify._kernel.descent_setting import Setting
+from verify._kernel.side_conditions import SideConditions
+
+LOSS = {"function": ["convex", "nonnegative"], "points": ["u"], "start": "0"}
+REFERENCE = ["eta <= 1/beta", "eps > 0", "f(u) <= eps"]
+SMOOTH = {"function": ["nonnegative"], "smooth": "upper", "points": ["x", "y"]}
+CONVEX = {"function": ["convex"], "minimiser": "u", "horizons": []}
+
+LEMMAS = {
+    1: LOSS | {"claim": "norm(w(T)) <= 2*norm(u) + 2*sqrt(eta*eps*T)", "given": REFERENCE},
+    # With eps on the left the table shows the slack in the first term, as the reference does.
+    2: LOSS | {"claim": "f(w(T)) - 2*eps <= norm(u)^2/(eta*T)", "given": REFERENCE},
+    5: LOSS
+    | {
+        "method": "sgd",
+        "claim": "norm(mean(w(t))) <= 2*norm(u) + 2*sqrt(eta*eps*T)",
+        "given": REFERENCE,
+    },
+    6: LOSS
+    | {
+        "method": "sgd",
+        "claim": "mean(f(w(t))) - 2*mean(f(u)) <= norm(u)^2/(2*eta*T)",
+        "given": ["eta <= 1/(2*beta)"],
+    },
+    9: SMOOTH | {"claim": "norm(grad(x))^2 <= 2*beta*f(x)"},
+    10: SMOOTH | {"claim": "f(x) <= 2*f(y) + beta*norm(x - y)^2"},
+}
+TEXTBOOK = CONVEX | {
+    "claim": "f(w(T)) - f(u) <= norm(w(1) - u)^2/(2*eta*(T - 1))",
+    "given": ["eta <= 1/beta", "T >= 2"],
+}
+
+
+def ratios(finding):
+    [table] = finding.evidence.tables
+    return [row[-1] for row in table.rows]
+
+
+@pytest.mark.parametrize(
+    ("lemma", "worst"),
+    [
+        (1, [0, 0.5, 0.579, 0.611]),
+        (2, [1, 0.4, 0.294, 0.270]),
+        (5, [0, 0.25, 0.447, 0.566]),
+        (6, [1, 1, 1, 1]),
+        (9, [1]),
+        (10, [1]),
+    ],
+)
+def test_lemmas_are_proved_with_the_reference_tightness(decide, lemma, worst):
+    finding = decide("descent", **LEMMAS[lemma])
+    assert finding.verdict == "proved"
+    assert ratios(finding) == pytest.approx(worst, abs=1e-3)
+
+
+def test_tightness_agrees_with_pepit(decide):
+    pepit = pytest.importorskip("PEPit")
+    from PEPit.functions import SmoothConvexFunction
+
+    def worst_case(iterates):
+        problem = pepit.PEP()
+        f = problem.declare_function(SmoothConvexFunction, L=1)
+        best = f.stationary_point()
+        w = problem.set_initial_point()
+        problem.set_initial_condition((w - best) ** 2 <= 1)
+        for _ in range(iterates - 1):
+            w = w - 0.75 * f.gradient(w)
+        problem.set_performance_metric(f(w) - f(best))
+        return problem.solve(verbose=0, solver="CLARABEL") * 2 * 0.75 * (iterates - 1)
+
+    shorter = {"given": ["eta <= 3/(4*beta)", "T >= 2"], "horizons": [2, 4, 7]}
+    finding = decide("descent", **TEXTBOOK | shorter)
+    assert ratios(finding) == pytest.approx([worst_case(T) for T in (2, 4, 7)], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        TEXTBOOK,
+        CONVEX | {"claim": "norm(w(T) - u) <= norm(w(1) - u)", "given": ["eta <= 2/beta"]},
+        CONVEX
+        | {"claim": "norm(grad(w(T))) <= L*norm(w(1) - u)/T", "smoothness": "L", "step": "1/L"},
+        CONVEX
+        | {
+            "claim": "f(mean(w(t + 1))) - f(u) <= R^2/(2*eta*T)",
+            "given": ["eta <= 1/beta", "norm(w(1) - u) <= R"],
+        },
+        CONVEX
+        | {
+            "function": [],
+            "claim": "mean(norm(grad(w(t)))^2) <= 2*(f(w(1)) - f(u))/(eta*T)",
+            "given": ["eta <= 1/beta"],
+        },
+        CONVEX | {"claim": "f(w(3)) - f(u) <= norm(w(1) - u)^2/10", "smoothness": 1, "step": 1},
+        CONVEX
+        | {
+            "claim": "f(w(T)) - f(u) <= beta*norm(w(1) - u)^2/(4*T - 2)",
+            "step": "1/beta",
+            "given": ["T <= 3"],
+        },
+        SMOOTH | {"claim": "norm(grad(x)) <= sqrt(2*beta*f(x))"},
+        SMOOTH | {"claim": "dot(x, y) <= norm(x)^2/(2*c) + c*norm(y)^2/2", "given": ["c > 0"]},
+        SMOOTH | {"claim": "norm(x + y) <= norm(x) + norm(y)", "horizons": []},
+    ],
+    ids=lambda table: table["claim"],
+)
+def test_statements_from_neither_paper_are_proved(decide, table):
+    finding = decide("descent", **table)
+    assert finding.verdict == "proved", finding.summary
+
+
+MUTANTS = [
+    (1, {"claim": "norm(w(T)) <= norm(u) + 2*sqrt(eta*eps*T)"}),
+    (2, {"claim": "f(w(T)) - 2*eps <= 0.9999*norm(u)^2/(eta*T)"}),
+    (2, {"claim": "f(w(T)) - 1.999*eps <= norm(u)^2/(eta*T)"}),
+    (2, {"given": ["eta <= 1.001/beta", *REFERENCE[1:]]}),
+    (2, {"function": ["convex"]}),
+    (2, {"function": ["nonnegative"]}),
+    (2, {"start": None}),
+    (5, {"claim": "norm(mean(w(t))) <= 2*norm(u) - 2*sqrt(eta*eps*T)"}),
+    (6, {"claim": "mean(f(w(t))) - 2*mean(f(u)) <= norm(u)^2/(2.001*eta*T)"}),
+    (6, {"given": ["eta <= 1/beta"]}),
+    (9, {"claim": "norm(grad(x))^2 <= (2 - 1e-15)*beta*f(x)"}),
+    (9, {"claim": "norm(grad(x))^2 < 2*beta*f(x)"}),
+    (9, {"function": ["convex"]}),
+    (10, {"claim": "f(x) <= 1.999*f(y) + beta*norm(x - y)^2"}),
+]
+
+
+@pytest.mark.parametrize(("lemma", "change"), MUTANTS, ids=str)
+def test_mutants_are_refuted_and_cannot_borrow_the_certificate(decide, rejects, lemma, change):
+    table = {key: value for key, value in (LEMMAS[lemma] | change).items() if value is not None}
+    refutation = decide("descent", **table)
+    assert refutation.verdict == "refuted", refutation.summary
+    original = decide("descent", **LEMMAS[lemma])
+    assert rejects(refutation, **original.certificate.statement)
+    proof = original.certificate.proof
+    with pytest.raises((Rejected, ValueError)):
+        mutant = Setting(refutation.certificate.statement)
+        check_goals(mutant, proof, SideConditions(proof["side_conditions"]))
+
+
+def test_a_negative_power_of_the_horizon_stays_exact(decide):
+    table = SMOOTH | {"given": ["T <= 3"], "horizons": []}
+    claim = "sum(f(x))*T^(-1) == f(x)"
+    assert decide("descent", **table, claim=claim).verdict == "proved"
+
+
+def test_a_claim_about_gd_does_not_pass_for_sgd(decide, rejects):
+    assert rejects(decide("descent", **LEMMAS[2]), method="sgd")
+
+
+def _first_term(proof):
+    return next(term for goal in proof["goals"] for term in goal["step"])
+
+
+def _cancel_a_negative_weight(proof):
+    term = _first_term(proof)
+    proof["goals"][0]["step"] += [term | {"weight": "1"}, term | {"weight": "-1"}]
+
+
+def _cancel_a_negative_factor(proof):
+    term = _first_term(proof)
+    proof["goals"][0]["step"] += [term, term | {"factors": [*term["factors"], "-1"]}]
+
+
+@pytest.mark.parametrize(
+    "alter",
+    [
+        lambda p: _first_term(p).update(weight=str(Fraction(_first_term(p)["weight"]) + 1)),
+        lambda p: p["goals"][0]["step"].pop(),
+        lambda p: p["goals"][0].update(potential="0"),
+        lambda p: p["goals"][0].update(least=2),
+        lambda p: p["goals"][0].update(start=5),
+        lambda p: p["goals"][0].pop("potential"),
+        lambda p: p["goals"][0].update(scale="0", potential="0", base=[], step=[], end=[]),
+        lambda p: p["goals"].clear(),
+        lambda p: p["side_conditions"].clear(),
+        lambda p: p["instance"]["parameters"].update(eta="2"),
+        _cancel_a_negative_weight,
+        _cancel_a_negative_factor,
+    ],
+)
+def test_an_altered_proof_is_rejected(decide, rejects, alter):
+    finding = decide("descent", **LEMMAS[2])
+    assert not rejects(finding)
+    assert rejects(finding, alter)
+
+
+@pytest.mark.parametrize(
+    "alter",
+    [
+        lambda p: p["instance"]["functions"][0][0].update(f="1000"),
+        lambda p: p["instance"]["functions"][0].pop(),
+        lambda p: p["instance"]["parameters"].update(T="3/2"),
+        lambda p: p["instance"]["parameters"].update(beta="1/1000"),
+    ],
+)
+def test_altered_data_are_rejected(decide, rejects, alter):
+    assert rejects(decide("descent", **LEMMAS[6] | {"given": ["eta <= 1/beta"]}), alter)
+
+
+def test_an_explicit_counterexample_is_the_function_named(decide):
+    claim = "f(w(T)) - f(u) <= beta*norm(w(1) - u)^2/(4*T - 2)*Min(1, 1/log(T + 1/2))"
+    finding = decide("descent", **CONVEX, claim=claim, step="1/beta")
+    assert finding.verdict == "refuted"
+    function = parse_tree(finding.witness["f(x)"])
+    for sample in finding.certificate.proof["instance"]["functions"][0]:
+        value = balls.enclose(function, {"x": Fraction(sample["at"][0])}, 64)
+        assert math.isclose(value, Fraction(sample["f"]), abs_tol=1e-12)
+
+
+def test_a_convex_class_is_not_refuted_by_a_concave_function(decide):
+    finding = decide("descent", **LEMMAS[9] | {"function": ["convex"]})
+    assert "-x**2" not in finding.witness["f(x)"]
+
+
+def test_contradictory_hypotheses_are_undecided(decide):
+    finding = decide("descent", **LOSS, claim="f(u) <= -1", given=["f(u) < 0"])
+    assert finding.verdict == "undecided"
+    assert "hypotheses" in finding.summary
+
+
+def test_a_bound_that_is_undefined_for_one_step_is_undecided(decide):
+    finding = decide("descent", **TEXTBOOK | {"given": ["eta <= 1/beta"]})
+    assert finding.verdict == "undecided"
+    assert "T - 1" in finding.summary
+
+
+def test_a_smoothness_under_another_name_gets_a_hint(decide):
+    finding = decide("descent", **SMOOTH, claim="norm(grad(x))^2 <= 2*L*f(x)", given=["L > 0"])
+    assert finding.verdict == "refuted"
+    assert "'smoothness'" in finding.summary
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        ({"claim": "f(x) >= 0"}, "list free vectors in 'points'"),
+        ({"claim": "w(T) <= 1"}, "treats a vector as a number"),
+        ({"claim": "f(w(t)) >= 0"}, "t belongs inside sum"),
+        ({"claim": "f(w(T - 1)) >= 0"}, "an iterate is"),
+        ({"claim": "f(w(0)) >= 0"}, "an iterate is"),
+        ({"claim": "f(w(1)) >= 0", "given": ["f(w(T)) >= 0"]}, "not of the run"),
+        ({"claim": "f(w(1)) >= 0", "function": ["concave"]}, "convex and nonnegative"),
+        ({"claim": "f(w(1)) >= 0", "step": "1/t"}, "t belongs inside sum"),
+        ({"claim": "f(w(1)) >= 0", "horizons": [1000]}, "'horizons'"),
+    ],
+)
+def test_mistakes_are_named(read, table, message):
+    with pytest.raises(InputError, match=message):
+        read("descent", **table)
