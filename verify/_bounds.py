@@ -24,6 +24,7 @@ from verify._prove import within_limit
 
 Json = dict[str, Any]
 T = TypeVar("T")
+_Audit = tuple[Finding, Fraction | None]
 
 _UPPER, _LEMMA_3, _LEMMA_4, _THEOREM_2 = "Theorem 1", "Lemma 3", "Lemma 4", "Theorem 2"
 _ALL = (_UPPER, _THEOREM_2, _LEMMA_3, _LEMMA_4)
@@ -62,8 +63,8 @@ def risk_bounds(
         return Setting(n=n, steps=steps, margin=margin, beta=beta, eta=step, delta=delta)
 
     setting = setting_with(Fraction(1) if beta is None else beta)
-    too_slow = undecided("The time limit came first.")
-    audit, smoothness = _or_else(lambda s: _audit(phi, beta, s), timeout, (too_slow, None))
+    too_slow: _Audit = (undecided("The time limit came first."), None)
+    audit, smoothness = _or_else(lambda s: _audit(phi, beta, s), timeout, too_slow)
     notes = []
     if smoothness is not None:
         setting = setting_with(smoothness)
@@ -90,7 +91,7 @@ def _or_else(work: Callable[[float], T], seconds: float, fallback: T) -> T:
         return fallback
 
 
-def _audit(tail: Tail, beta: Fraction | None, seconds: float) -> tuple[Finding, Fraction | None]:
+def _audit(tail: Tail, beta: Fraction | None, seconds: float) -> _Audit:
     """Whether the tail meets Definition 1, and its smoothness constant if none was given."""
     statement = {"loss": unparse(tail.tree), "given": [], "properties": ["tail_function"]}
     if beta is not None:
@@ -194,7 +195,9 @@ def _hypotheses(
 
 def _rate(tail: Tail) -> Json | None:
     rate = asymptotic_rate(tail)
-    return rate and {"radius": str(rate.radius), "risk": str(rate.risk), "tight": rate.tight}
+    if rate is None:
+        return None
+    return {"radius": str(rate.radius), "risk": str(rate.risk), "tight": rate.tight}
 
 
 def _float(value: mp.mpf | None) -> float | None:

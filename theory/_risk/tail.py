@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import mpmath as mp
@@ -37,6 +38,8 @@ class Tail:
         [self.variable] = formula.variables
         self.tree: Node = substitute(formula.tree, {self.variable: name("z")})
         self.in_z = Loss(unparse(self.tree))
+        # The bounds ask for the same few roots again and again.
+        self.inverse, self.radius = cache(self._inverse), cache(self._radius)
 
     def __call__(self, u: Any) -> mp.mpf:
         value = self.in_z.precise(u)
@@ -44,11 +47,11 @@ class Tail:
             raise InputError(f"the tail is undefined at {self.variable} = {mp.nstr(mp.mpf(u), 6)}")
         return value
 
-    def inverse(self, level: Any) -> mp.mpf:
+    def _inverse(self, level: Any) -> mp.mpf:
         """The least u with phi(u) <= level; infinite if that is beyond exp(1000)."""
         return _least(lambda u: self(u) <= level)
 
-    def radius(self, scale: Any) -> mp.mpf:
+    def _radius(self, scale: Any) -> mp.mpf:
         """The r with r^2 / phi(r) = scale. At scale = eta gamma^2 T both theorems use phi(r)."""
         return _least(lambda r: r * r >= scale * self(r))
 

@@ -97,7 +97,8 @@ def _lines(result: Json) -> Iterator[str]:
     yield f"Tail {result['tail']}, with {setting}"
     yield f"\nUpper bound on the risk, with probability 1 - {result['delta']:g}"
     yield _bound("Theorem 1", upper, constant["K"], trivial)
-    yield f"    at epsilon = {_shown(upper['epsilon'])}, tail^-1(epsilon) = {_shown(upper['radius'])}"
+    epsilon, radius = _shown(upper["epsilon"]), _shown(upper["radius"])
+    yield f"    at epsilon = {epsilon}, which the tail reaches at {radius}"
     yield "    " + " + ".join(f"{_shown(v)} ({term})" for term, v in upper["terms"].items())
     yield "\nLower bounds on the expected risk of the worst problem with this tail"
     yield _bound("Theorem 2", lower, constant["C"], "vacuous")

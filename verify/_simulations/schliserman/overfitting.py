@@ -9,7 +9,7 @@ from theory._descent_flow import long_descent
 from theory._errors import InputError
 from theory._risk.bounds import least_steps
 from theory._risk.constructions import expected_risk, unseen_example
-from verify._findings import Figure, Finding, Table
+from verify._findings import Cell, Figure, Finding, Table
 from verify._simulations.checks import conclude, new_figure
 from verify._simulations.schliserman.tails import family_of
 
@@ -22,7 +22,8 @@ def overfitting(*, seed: int, n: int = 140) -> Finding:
     if not 35 <= n <= 1000:
         raise InputError(f"n must be from 35 to 1000, not {n}")
     figure, [axes] = new_figure()
-    times, rows, omitted, returns_with_all_data = [], [], 0.0, False
+    rows: list[list[Cell]] = []
+    times, omitted, returns_with_all_data = [], 0.0, False
     for family in (family_of(*tail) for tail in _SLOWEST_FIRST):
         setting = family.setting(n=n, steps=_STEPS[-1])
         problem = unseen_example(family.tail, setting)
