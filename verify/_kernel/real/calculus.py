@@ -3,7 +3,7 @@
 from flint import fmpq
 
 from verify._kernel import Proof, Rejected
-from verify._kernel.real.context import NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact
+from verify._kernel.real.context import NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact
 from verify._kernel.real.enclosures import Box, positive_on
 from verify._kernel.real.goals import Goal
 from verify._kernel.real.limits import Approach, limit
@@ -44,6 +44,8 @@ class Segment:
         self.smooth: list[Goal] = []
         for fact in smoothness(self.term, self.name):
             if not self.inside.knows(fact):
+                if (signs := goal.context.signs(fact.term) & fact.signs) in (NEGATIVE, POSITIVE):
+                    fact = Fact(fact.term, signs)  # stronger, and of more use later
                 self.smooth.append(Goal(self.inside, fact))
                 self.inside = self.inside.assume(fact)
 

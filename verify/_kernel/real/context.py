@@ -149,10 +149,15 @@ class Context:
             self._offsets[shape] = (*self._offsets.get(shape, ()), entry)
 
     def _recorded(self, term: Term) -> int:
-        """From facts on the same shape: if shape + a >= 0 and b > a, then shape + b > 0."""
+        """From facts on the same shape: if shape + a >= 0 and b > a, then shape + b > 0.
+
+        That erfc is below 2 counts as such a fact.
+        """
         scale, shape, offset = _shape(term)
-        signs = ANY
-        for known_offset, known in self._offsets.get(shape, ()):
+        signs, records = ANY, self._offsets.get(shape, ())
+        if len(shape.parts) == 1 and _argument(*shape.parts, "erfc") is not None:
+            records += ((fmpq(-2), NEGATIVE),)
+        for known_offset, known in records:
             signs &= plus(known, sign_of(offset - known_offset))
         return times(signs, sign_of(scale))
 

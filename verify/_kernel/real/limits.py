@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from theory._formula import Node
@@ -20,8 +20,8 @@ from verify._kernel.real.expansions import (
     as_scale,
 )
 from verify._kernel.real.factors import factor
-from verify._kernel.real.reading import read, read_fact, substitute, truth
-from verify._kernel.real.terms import ONE, ZERO, Term, Undefined, constant, variable
+from verify._kernel.real.reading import power, read, read_fact, substitute, truth
+from verify._kernel.real.terms import ONE, ZERO, Term, Undefined, constant, derivative, variable
 
 ORDERS = (1, 2, 4, 8)  # an expansion is lengthened until its leading terms survive cancellation
 
@@ -35,11 +35,24 @@ class Approach:
     name: str
     point: Term | None
     direction: int
+    shift: Term = ZERO  # without bound, the variable is direction * t + shift
 
     def series(self) -> Series:
         if self.point is None:
-            return [(GROWING, constant(self.direction))]
+            return [(GROWING, constant(self.direction)), (UNIT, self.shift)]
         return [(UNIT, self.point), (SHRINKING, constant(-self.direction))]
+
+    def suited_to(self, context: Context, term: Term) -> "Approach":
+        """Any shift will do. In exp(-(z + b)**a), the shift -b spares an endless expansion."""
+        inner = [atom for atom, _ in term.powers if atom.kind == "exp"]
+        for kind in ("exp", "log"):
+            inner = [a for outer in inner for a, _ in outer.argument.powers if a.kind == kind]
+        for base in (atom.argument for atom in inner):
+            slope = derivative(base, self.name)
+            if self.name not in slope.variables and not context.signs(slope) & NULL:
+                shift = variable(self.name) - base * power(context, slope, -1)
+                return self if self.name in shift.variables else replace(self, shift=shift)
+        return self
 
 
 def limit(context: Context, term: Term, approach: Approach) -> Term | int:
@@ -57,7 +70,7 @@ def limit(context: Context, term: Term, approach: Approach) -> Term | int:
         lead = expander.leading(large)
         return lead[2] if lead else expander.split(series)[1]
 
-    return _lengthened(context, approach, attempt)
+    return _lengthened(context, approach.suited_to(context, term), attempt)
 
 
 def leading_term(context: Context, term: Term, approach: Approach) -> tuple[Scale, Term, int]:
@@ -102,7 +115,9 @@ class _Eventually(Context):
         if self.approach.name not in term.variables:
             return self.parameters.signs(term)
         if term not in self._signs:
-            sign = leading_term(self.parameters, term, self.approach)[2]
+            sign = leading_term(
+                self.parameters, term, self.approach.suited_to(self.parameters, term)
+            )[2]
             self._signs[term] = (NEGATIVE, NULL, POSITIVE)[sign + 1]
         return self._signs[term]
 
@@ -141,16 +156,18 @@ def asymptote(
     that satisfy the relations `given`. Raises `Rejected` if no one answer could be established.
     """
     context = _eventually(name, given, to, rising)
-    parameters, approach = context.parameters, context.approach
-    scale, coefficient, sign = leading_term(parameters, read(context, formula), approach)
+    parameters, term = context.parameters, read(context, formula)
+    approach = context.approach.suited_to(parameters, term)
+    scale, coefficient, sign = leading_term(parameters, term, approach)
     compare = Expander(parameters, name, [], 1).compare
     powers = [a for g, a in scale if not compare(as_scale(g), as_scale(1))]
-    size = f"Abs({name})" if not rising else name
+    size = str((variable(name) - approach.shift) * approach.direction)
+    size = size if size == name else f"({size})"
     if approach.point is not None:
         size = f"(1/Abs({name} - ({approach.point})))"
     growth = compare(scale, UNIT) if sign else -1
-    power = str(powers[0] if powers else ZERO)
-    return Asymptote(sign, growth, str(coefficient), _scale_text(scale, size), power)
+    exponent = str(powers[0] if powers else ZERO)
+    return Asymptote(sign, growth, str(coefficient), _scale_text(scale, size), exponent)
 
 
 def eventually(

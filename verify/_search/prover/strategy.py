@@ -22,7 +22,7 @@ from verify._kernel.real.factors import factor
 from verify._kernel.real.goals import Claim, Goal
 from verify._kernel.real.reading import read_fact
 from verify._kernel.real.terms import Term, Undefined, variable
-from verify._search.prover import algebra, boxes, calculus, naming, sizes
+from verify._search.prover import algebra, boxes, calculus, changes, naming, sizes
 from verify._search.prover.anchors import same_sign
 from verify._search.prover.engine import Plan, Search, cases, have, pause
 from verify._search.prover.samples import connected, sign_at
@@ -138,6 +138,7 @@ def _fact_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]
 
 
 def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
+    yield from changes.around_peak(search, goal)
     yield from algebra.by_factors(search, goal)
     if any(e.denominator != 1 for _, e in goal.fact.term.powers):
         yield from sizes.by_sizes(search, goal, guessing=False)
@@ -156,6 +157,7 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
     if not transcendental_atoms(goal.fact.term):
         yield from algebra.by_squaring(search, goal)
         yield from algebra.by_square(search, goal)
+    yield from changes.by_linear_base(search, goal)
     yield from calculus.by_calculus(search, goal, focus)
     yield from algebra.by_squaring(search, goal)
     yield from algebra.by_contraposition(search, goal, eager=False)
