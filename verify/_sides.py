@@ -6,7 +6,7 @@ from decimal import Context, Decimal
 
 from flint import arb, ctx
 
-from theory._formula import Node, parse_tree, rational_value, substitute, unparse
+from theory._formula import Node, parse_tree, rational_value, substitute
 from theory._formula.tree import number_text
 from verify._kernel.balls import enclose, holds
 
@@ -59,25 +59,22 @@ def sides_at(link: Node, witness: Mapping[str, str]) -> Sides:
     nodes = (*link.args, Node("-", link.args))
     for precision in _PRECISIONS:
         with ctx.workprec(precision):
-            left, right, gap = balls = [enclose(node, point, precision) for node in nodes]
+            left, right, gap = [enclose(node, point, precision) for node in nodes]
             if gap.is_zero() or gap.rel_accuracy_bits() > 40:
                 break
     is_tie = not (gap > 0 or gap < 0)
     shared = 0.0 if is_tie else float((abs(left).max(abs(right)) / abs(gap)).log()) / 2.3
     digits = max(_DIGITS, int(shared) + 4) if shared < _MOST_DIGITS else _DIGITS
-    texts = [
-        _exact(substitute(node, point)) or _decimal(ball, places)
-        for node, ball, places in zip(nodes, balls, (digits, digits, 4), strict=True)
-    ]
-    return Sides(link, texts[0], texts[1], "0" if is_tie else texts[2])
+    texts = [_exact(substitute(node, point)) for node in nodes]
+    if not all(texts):
+        texts = [_decimal(left, digits), _decimal(right, digits), _decimal(gap, 4)]
+    return Sides(link, *texts)
 
 
-def _exact(node: Node) -> str | None:
-    if len(unparse(node)) > 2000:
-        return None
+def _exact(node: Node) -> str:
     value = rational_value(node)
     is_short = value is not None and abs(value.numerator) * value.denominator < 10**_DIGITS
-    return str(value) if is_short else None
+    return str(value) if is_short else ""
 
 
 def _decimal(ball: arb, digits: int) -> str:

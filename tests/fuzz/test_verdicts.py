@@ -16,9 +16,11 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.fuzz.oracle import Unclear, Undefined, truth
+from theory._errors import InputError
 from theory._formula import parse_condition, variables
 from verify import prove
-from verify._search.refuter import PointSearch
+from verify._kernel import Rejected, check
+from verify._search.refuter import PointSearch, find_point
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "25"))
 SECONDS = 1.5
@@ -117,8 +119,28 @@ def check_proved(claim, hypotheses, integer, chance):
                 assert truth(claim, point) is not False, point
     search = PointSearch(conditions, against=parse_condition(claim), integer=integer)
     assert search.run(time.monotonic() + SECONDS, rounds=2, evaluations=1500) is None
-    negation = prove(f"not ({claim})", given=hypotheses, integer=integer, timeout=SECONDS)
-    assert negation.verdict != "proved"
+
+
+def check_reuse(certificate, chance):
+    """The prover never offers steps for a false claim, so try its steps on altered claims.
+
+    The kernel may accept them, but then the altered claim must be true as well.
+    """
+    stated = certificate.statement
+    for _ in range(6):
+        claim, hypotheses = stated["claim"], list(stated["given"])
+        names = variables(parse_condition(claim))
+        if hypotheses and names and chance.random() < 0.6:
+            wider = chance.choice(RANGES[1:]).replace("X", chance.choice(names))
+            hypotheses[chance.randrange(len(hypotheses))] = wider
+        else:
+            claim = chance.choice([claim.replace("=", ""), claim + " + 1e-15", claim + " - 1e-15"])
+        with suppress(InputError, Rejected):
+            conditions = [parse_condition(text) for text in hypotheses]
+            point = find_point(conditions, time.monotonic() + 0.2, names=names)
+            altered = {"claim": claim, "given": hypotheses, "integer": []}
+            check("inequality", altered, {**certificate.proof, "point": point})
+            check_proved(claim, hypotheses, [], chance)
 
 
 def check_refuted(claim, hypotheses, integer, witness):
@@ -135,6 +157,9 @@ def checked_verdict(claim, hypotheses, integer, chance):
     with suppress(Unclear):
         if finding.verdict == "proved":
             check_proved(claim, hypotheses, integer, chance)
+            check_reuse(finding.certificate, chance)
+            negation = prove(f"not ({claim})", given=hypotheses, integer=integer, timeout=SECONDS)
+            assert negation.verdict != "proved"
         elif finding.verdict == "refuted":
             check_refuted(claim, hypotheses, integer, finding.witness)
         elif "is undefined" in finding.summary:
@@ -151,7 +176,7 @@ def test_verdicts_agree_with_the_oracle():
     # Each formula is tried both ways round, and strictly if it holds, since one way is often true.
     @settings(max_examples=EXAMPLES, phases=[Phase.generate])
     @given(st.integers(0, 2**48))
-    def check(seed):
+    def try_one(seed):
         chance = random.Random(seed)
         shape, hypotheses, integer = generate(chance)
         pending = ["<=", ">="]
@@ -168,6 +193,6 @@ def test_verdicts_agree_with_the_oracle():
             if verdict == "proved" and relation in ("<=", ">="):
                 pending.append(relation[0] if relation == "<=" or seed % 2 else "==")
 
-    check()
+    try_one()
     print(f"\n{tally.total()} claims: {dict(tally.most_common())}")
     assert tally["proved"] and tally["refuted"]

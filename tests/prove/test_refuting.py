@@ -53,6 +53,10 @@ def test_each_false_benchmark_row_is_refuted(row):
             "eta > 0; m > 0; B > 0",
         ),
         (
+            " + ".join(f"x{k}" for k in range(30)) + " <= 29.9",
+            ";".join(f"0 <= x{k} <= 1" for k in range(30)),
+        ),
+        (
             "x14 <= 0.99*2**14*x0",
             ";".join(["x0 >= 1e7", *(f"1.5*x{k} <= x{k + 1} <= 2*x{k}" for k in range(14))]),
         ),

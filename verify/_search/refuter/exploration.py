@@ -76,6 +76,7 @@ class Explorer:
             for index in self.chart.free:
                 yield from self.scan(moderate[0], index, level)
             return
+        yield self._best_corner(_best(moderate))
         starts = [_best(moderate), _best(wild or moderate), self.chance.choice(moderate + wild)]
         for start in starts[level % 3 :] + starts[: level % 3]:
             yield (current := self.descend(start, self.chart.free, 4 + count + 2 * level))
@@ -85,6 +86,14 @@ class Explorer:
                 yield from found
                 current = found[0] if level % 2 == 0 else self.chance.choice(found)
             yield self.descend(current, self.chart.free, 4 + count + 2 * level)
+
+    def _best_corner(self, best: Scored) -> Scored:
+        """A step in a paper is usually worst where each variable sits on one of its bounds."""
+        for index in [*self.chart.free, *reversed(self.chart.free)]:
+            anchors = self.chart.axes[index].anchors
+            trials = [moved(best[1], index, Place(anchor)) for anchor in anchors]
+            best = _best([best, *((self.merit(trial), trial) for trial in trials)])
+        return best
 
     def _sample(self, spread: float) -> Position:
         """Each variable is redrawn until it meets its constraints. Spread 0 draws plain values."""
