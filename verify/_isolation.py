@@ -4,21 +4,24 @@ Forking keeps the imports warm, so a limit costs milliseconds. It is done by han
 multiprocessing pool can neither kill one job nor let a job start limited work of its own.
 """
 
+import ctypes
 import math
 import os
 import pickle
 import resource
 import selectors
 import signal
+import sys
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Generic, NoReturn, TypeVar
 
 MEMORY_LIMIT = 2 * 2**30
 _ORPHAN_GRACE = 2
+_PR_SET_PDEATHSIG = 1
 
 T = TypeVar("T")
 
@@ -56,7 +59,9 @@ def run_limited(function: Callable[[], T], *, seconds: float) -> T:
     return outcome
 
 
-def run_each(jobs: Iterable[Job[T]], *, workers: int) -> Iterator[tuple[int, T | Exception]]:
+def run_each(
+    jobs: Iterable[Job[T]], *, workers: int
+) -> Generator[tuple[int, T | Exception], None, None]:
     """Each job's position with its result or exception, as they finish."""
     waiting = enumerate(jobs)
     with selectors.DefaultSelector() as running:
@@ -109,9 +114,10 @@ def _stop(key: selectors.SelectorKey, running: selectors.BaseSelector) -> None:
 def _serve(job: Job[T], pipe: int) -> NoReturn:
     outcome: T | Exception
     try:
-        # The alarm ends this process even if its parent is killed first.
-        signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        signal.alarm(math.ceil(min(job.seconds, 2**30)) + _ORPHAN_GRACE)
+        stream = os.fdopen(pipe, "wb")
+        # A nested job must not hold this pipe open, or the answer would seem unfinished.
+        os.register_at_fork(after_in_child=stream.close)
+        _never_outlive(job)
         _limit_memory()
         try:
             outcome = job.function()
@@ -119,10 +125,18 @@ def _serve(job: Job[T], pipe: int) -> NoReturn:
             outcome = LimitExceeded(f"stopped at the memory limit of {MEMORY_LIMIT >> 30} GB")
         except Exception as error:
             outcome = error
-        with os.fdopen(pipe, "wb") as stream:
+        with stream:
             pickle.dump(outcome, stream)
     finally:
         os._exit(0)
+
+
+def _never_outlive(job: Job[T]) -> None:
+    """If the parent is killed, end at once on Linux, and elsewhere soon after the time limit."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(math.ceil(min(job.seconds, 2**30)) + _ORPHAN_GRACE)
 
 
 def _limit_memory() -> None:

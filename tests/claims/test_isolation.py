@@ -1,4 +1,5 @@
 import os
+import select
 import sys
 import time
 
@@ -40,3 +41,13 @@ def test_a_slow_job_does_not_hold_up_the_rest_and_dies_with_the_loop():
     assert index == 1
     with pytest.raises(ProcessLookupError):
         os.kill(pid, 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it ends at its own time limit")
+def test_a_nested_job_dies_with_the_job_that_started_it():
+    reading, writing = os.pipe()
+    with pytest.raises(LimitExceeded):
+        run_limited(lambda: run_limited(lambda: time.sleep(600), seconds=600), seconds=1)
+    os.close(writing)
+    assert select.select([reading], [], [], 60)[0], "a descendant still holds the pipe"
+    os.close(reading)

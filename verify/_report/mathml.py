@@ -15,7 +15,8 @@ from theory._formula.tree import RELATIONS, number_text, precedence
 
 _SIGNS = {"-": "−", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
 _FUNCTION_NAMES = {"Phi": "Φ", "Min": "min", "Max": "max"}
-_FENCES = {"Abs": "|", "norm": "‖"}
+_FENCES = {"Abs": ("|", "|"), "norm": ("‖", "‖"), "dot": ("⟨", "⟩")}
+_OVER = {"sum_over": "∑", "min_over": "min", "max_over": "max", "mean_over": "mean"}
 _PRODUCT = precedence(Node("*"))
 _ATOM = precedence(Node("name"))
 
@@ -64,7 +65,7 @@ def _word(text: str) -> Markup:
 
 
 def _fenced(inside: Markup, left: str = "(", right: str = ")") -> Markup:
-    is_tall = any(tag in inside for tag in ("<mfrac", "<mtable", "<msqrt"))
+    is_tall = any(tag in inside for tag in ("<mfrac", "<mtable", "<msqrt", "<munder"))
     fence = Markup('<mo stretchy="{}" lspace="0" rspace="0">{}</mo>')
     stretchy = str(is_tall).lower()
     return _tag("mrow", fence.format(stretchy, left), inside, fence.format(stretchy, right))
@@ -134,10 +135,14 @@ def _node(node: Node) -> Markup:
         return _tag("mrow", _node(args[0].args[0]), *links)
     if op == "Piecewise":
         return _cases(args)
+    if op in _OVER and len(args) == 3:
+        index = _tag("mrow", _node(args[0]), _sign("∈"), _node(args[1]))
+        return _fenced(_tag("munder", _sign(_OVER[op]), index) + _operand(args[2], _PRODUCT))
     inside = _sign(",").join(map(_node, args))
     if op in _FENCES:
-        return _fenced(inside, _FENCES[op], _FENCES[op])
-    return _tag("mrow", _name(_FUNCTION_NAMES.get(op, op)), _fenced(inside))
+        return _fenced(inside, *_FENCES[op])
+    called = _tag("mi", op) if op.find("_") > 2 else _name(_FUNCTION_NAMES.get(op, op))
+    return _tag("mrow", called, _fenced(inside))
 
 
 def _cases(args: tuple[Node, ...]) -> Markup:
