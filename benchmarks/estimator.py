@@ -26,7 +26,7 @@ from benchmarks.directions import timed
 from benchmarks.estimator_data import Task, splits, tasks
 from theory import PolyTailClassifier
 
-PENALTIES = [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1, 10]
+PENALTIES = [1e-5, 1e-4, 1e-3, 1e-2, 0.1, 1]
 DEFAULTS = "PolyTail, defaults"
 
 
@@ -85,7 +85,7 @@ def measure(
 
 
 def compare(all_tasks: Iterable[Task], count: int) -> Iterator[str]:
-    yield "Balanced accuracy (%), its difference from the defaults' with a standard error, CPU ms"
+    yield "Balanced accuracy (%), its gap to the defaults' with a standard error, and CPU ms"
     for task in all_tasks:
         chosen = list(splits(task, count, final=True))
         runs = {
@@ -96,9 +96,10 @@ def compare(all_tasks: Iterable[Task], count: int) -> Iterator[str]:
         yield f"\n{task.name}: {task.counts} rows of {task.X.shape[1]} features, {separable}"
         for name, run in runs.items():
             gaps = run[:, 0] - runs[DEFAULTS][:, 0]
+            error = gaps.std(ddof=1) / math.sqrt(count)
             score, fitting, total, _ = run.mean(axis=0)
             yield (
-                f"  {name:<22}{score:6.1f} {gaps.mean():+6.1f} ± {gaps.std(ddof=1) / count**0.5:.1f}"
+                f"  {name:<22}{score:6.1f} {gaps.mean():+6.1f} ± {error:.1f}"
                 f"   fit {1000 * fitting:5.0f}   with tuning {1000 * total:6.0f}"
             )
 
@@ -128,7 +129,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data/cifar10_cats_dogs.npz"))
     parser.add_argument("--cache", type=Path, default=Path("out"), help="for the ResNet features")
-    parser.add_argument("--splits", type=int, default=10)
+    parser.add_argument("--splits", type=int, default=8)
     parser.add_argument("--development", action="store_true")
     options = parser.parse_args()
     if not options.data.exists():

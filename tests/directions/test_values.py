@@ -194,5 +194,6 @@ def test_the_greater_label_is_positive(labels):
 
 
 def test_floats_need_no_flint():
-    script = "import sys, theory; sys.modules['flint'] = None; theory.limit_direction([[1], [-1]], [1, 0])"
+    script = "import sys, theory; sys.modules['flint'] = None\n"
+    script += "theory.limit_direction([[1], [-1]], [1, 0])"
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -90,6 +90,11 @@ def test_the_corrected_law_balances_the_errors_where_the_plain_one_overshoots():
     assert abs(imbalance["corrected_law"]) < 0.07
 
 
+def test_oversampling_a_class_does_not_mislead_the_law():
+    X, y = WIDE
+    assert scores(X, y, np.where(y, 100, 0.01)) == pytest.approx(scores(X, y))
+
+
 @either_kind
 def test_class_weights_are_sample_weights(X, y):
     by_class = scores(X, y, class_weight={0: 2, 1: 30})
@@ -110,13 +115,12 @@ def test_large_sparse_input_is_fitted_alike_without_a_dense_copy(X, y, options, 
     X = np.where(X > 0.3, X, 0)
     expected = scores(X, y, **options)
     monkeypatch.setattr(design, "MAX_DENSE_ENTRIES", 0)
-    if X.shape[0] < X.shape[1]:
-        monkeypatch.delattr(design.Design, "matrix")
+    monkeypatch.delattr(design.Design, "matrix")
     assert scores(sparse.csr_array(X), y, **options) == pytest.approx(expected, abs=1e-6)
 
 
 def test_data_too_large_for_the_limit_direction_is_still_fitted(monkeypatch):
-    monkeypatch.setattr(fits, "MAX_LIMIT_SIDE", 10)
+    monkeypatch.setattr(fits, "MAX_LIMIT_WORK", 10)
     assert scores(*WIDE) == pytest.approx(scores(*WIDE, use_limit=False))
 
 

@@ -23,14 +23,35 @@ _MAX_LOSS_ALPHA = 500  # the family's constants overflow past this; its tail is 
 
 
 class PolyTailClassifier(ClassifierMixin, BaseEstimator):
-    """DOC"""
+    """A linear classifier for imbalanced data, trained with a loss that decays as z^-alpha.
+
+    Separable data gets the limit direction of gradient descent which, unlike that of the logistic
+    loss, depends on the weights. Other data gets an L2-regularised fit of the smooth loss. Several
+    classes are each fitted against the rest.
+
+    Parameters
+    ----------
+    alpha : the tail's exponent. `math.inf` is max-margin, or the logistic loss if not separable.
+    class_weight : for classes in the ratio tau, "balanced" weights the rarer by tau, "law" by
+        tau^(alpha + 2), and "corrected_law" by a value between the two, estimated to balance the
+        class errors. In a regularised fit both laws are "balanced". Or a dict, or None.
+    C : the inverse strength of the regularised fit's penalty.
+    fit_intercept : whether the boundary may leave the origin.
+    use_limit : False gives separable data the regularised fit too.
+
+    Attributes
+    ----------
+    coef_, intercept_ : one row for two classes, and otherwise one a class.
+    classes_ : the labels that have rows of positive weight, sorted.
+    separable_ : whether `coef_` holds limit directions, which have length 1.
+    """
 
     def __init__(
         self,
-        alpha: float = 1.0,
+        alpha: float = 0.25,
         *,
-        class_weight: str | Mapping[Any, float] | None = "law",
-        C: float = 1.0,
+        class_weight: str | Mapping[Any, float] | None = "corrected_law",
+        C: float = 0.1,
         fit_intercept: bool = True,
         use_limit: bool = True,
     ) -> None:
@@ -100,7 +121,7 @@ class PolyTailClassifier(ClassifierMixin, BaseEstimator):
         alpha: float,
     ) -> list[np.ndarray] | None:
         """One for each side, or None unless all have one: their scores must be comparable."""
-        if not self.use_limit or min(design.count, design.dimension) > fits.MAX_LIMIT_SIDE:
+        if not self.use_limit:
             return None
         thetas = []
         for signs in sides:

@@ -49,9 +49,18 @@ class Design:
         return row_norms(self._X, squared=True) - 2 * (self._X @ self._offset) + shift
 
     @cached_property
+    def distinct(self) -> np.ndarray:
+        """A number for each row, from 0, that equal rows share."""
+        if self.is_sparse:
+            keys = self._X.sorted_indices() @ np.random.default_rng(0).random(self.dimension - 1)
+        else:
+            keys = [hash(row.tobytes()) for row in self._X]
+        return np.unique(keys, return_inverse=True)[1]
+
+    @cached_property
     def matrix(self) -> np.ndarray:
-        X = self._X.toarray() - self._offset if self.is_sparse else self._X
-        return np.column_stack([X, np.full(self.count, self._constant)])
+        """For dense data only."""
+        return np.column_stack([self._X, np.full(self.count, self._constant)])
 
     @cached_property
     def gram(self) -> np.ndarray:

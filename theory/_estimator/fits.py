@@ -12,7 +12,7 @@ from theory._errors import InputError
 from theory._estimator.design import Design
 from theory._losses import Loss
 
-MAX_LIMIT_SIDE = 5000  # the lesser of n and d; the limit direction factorises a square this large
+MAX_LIMIT_WORK = 5000**3  # n min(n, d)^2, the cost of one step towards the limit direction
 _MAX_NEWTON_SIDE = 1000  # above it, conjugate gradients are quicker than a factorisation
 _MAX_STEPS = 200
 
@@ -20,9 +20,14 @@ _MAX_STEPS = 200
 def limit_fit(
     design: Design, signs: np.ndarray, weights: np.ndarray, alpha: float
 ) -> np.ndarray | None:
-    """The limit direction, or None if the rows are not separable in float64."""
+    """The limit direction, or None if the rows are too many or not separable in float64."""
+    width = design.count if design.is_sparse else min(design.count, design.dimension)
+    if design.count * width**2 > MAX_LIMIT_WORK:
+        return None
+    if np.intersect1d(design.distinct[signs > 0], design.distinct[signs < 0]).size:
+        return None
     try:
-        if design.is_sparse and design.count <= design.dimension:
+        if design.is_sparse:
             dual = dual_coefficients(design.gram * signs * signs[:, None], weights, alpha)
             return design.combine(dual * signs)
         scaled = floats.scale(design.matrix, signs, weights, alpha)
@@ -53,7 +58,7 @@ def regularised_fit(design: Design, signs: np.ndarray, costs: np.ndarray, loss: 
         if promised <= 1e-13 * value:
             return theta + step
         change, length = signs * design.times(step), 1.0
-        while True:
+        for _ in range(_MAX_STEPS):
             trial, trial_margins = theta + length * step, margins + length * change
             trial_value = trial @ trial / 2 + costs @ loss(trial_margins)
             if trial_value <= value - 1e-4 * length * promised:

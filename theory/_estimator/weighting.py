@@ -52,13 +52,14 @@ def law_weights(
     (1/n) (d/n + M)^(alpha + 1). Here d is a row's squared distance from its side's mean, and 2 M
     that between the two means. `corrected` estimates them; otherwise M = 0, as when d >> n M.
     """
-    sides = [counts * (signs == sign) for sign in (-1, 1)]
-    sizes = np.array([side.sum() for side in sides])
-    noise, signal = 1 / sizes, 0.0
+    sides = [counts * (signs == sign) / counts[signs == sign].sum() for sign in (-1, 1)]
+    # A repeated or heavy row is no new sample, so n is the effective number of distinct rows.
+    noise = np.array([np.sum(np.bincount(design.distinct, shares) ** 2) for shares in sides])
+    signal = 0.0
     if corrected:
-        means = [design.combine(side / side.sum()) for side in sides]
-        squares = sum(size * (mean @ mean) for size, mean in zip(sizes, means, strict=True))
-        noise = max(counts @ design.squared_lengths() - squares, 1e-300) / sizes.sum() / sizes
+        means, squares = list(map(design.combine, sides)), design.squared_lengths()
+        spreads = [side @ squares - mean @ mean for side, mean in zip(sides, means, strict=True)]
+        noise *= max(np.average(spreads, weights=1 / noise), 1e-300)
         # Sampling noise adds d/n from each side to the distance between the means.
         signal = max(np.sum((means[1] - means[0]) ** 2) - noise.sum(), 0) / 2
     log_ratio = math.log((noise[1] + signal) / (noise[0] + signal)) * (alpha + 1)
