@@ -89,6 +89,13 @@ def test_the_default_loss_is_finite_decreasing_and_convex_at_every_float(z):
     assert -steepest < loss.derivative(z) <= 0 <= loss.second_derivative(z) <= 2
 
 
+def test_nested_kinks_do_not_multiply_the_work():
+    formula = "z"
+    for _ in range(20):
+        formula = f"Abs({formula} - 1)"
+    assert Loss(formula).derivative([0.25, 1.25, 30]).tolist() == [1, -1, 1]
+
+
 def test_shapes_nan_and_undefined_points():
     assert Loss("3").derivative(np.zeros((2, 3))).shape == (2, 3)
     assert Loss("z")(np.zeros(0)).shape == (0,)

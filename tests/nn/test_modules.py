@@ -97,6 +97,14 @@ def test_the_widest_margins_are_not_clamped(classes, dtype):
     assert logits.grad.tolist() == [[-0.25] + [0.25 / (classes - 1)] * (classes - 1)]
 
 
+def test_classes_masked_with_minus_infinity_do_not_count():
+    logits = torch.tensor([[2, 0, -torch.inf], [1, -torch.inf, -torch.inf]], requires_grad=True)
+    values = PolyTailLoss(reduction="none")(logits, torch.tensor([0, 0]))
+    values.sum().backward()
+    assert values.tolist() == [0.5, 0]
+    assert logits.grad.tolist() == [[-0.25, 0.25, 0], [0, 0, 0]]
+
+
 def test_nan_logits_are_not_hidden():
     assert FormulaLoss("squared-hinge")(torch.tensor([[0, torch.nan]]), torch.tensor([1])).isnan()
 

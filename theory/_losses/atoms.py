@@ -69,11 +69,21 @@ class rise(Atom):
     slope = staticmethod(lambda u: rise(u) / hypot(u))
 
 
-class select(sp.Function):
-    """select(gap, tie, a, b) is a if gap > 0, or if gap = 0 and tie >= 0; otherwise it is b."""
+class larger(sp.Function):
+    """larger(a, b) is Max(a, b); larger(a, b, a', b') is its derivative, and so on.
+
+    A tie goes to the one that is larger just to the right. So kinks that cancel in a formula, as in
+    Max(0, -z) + log(1 + exp(-Abs(z))), cancel in its derivative too.
+    """
 
     is_real = True
+    options = 2
 
     def _eval_derivative(self, z: sp.Symbol) -> sp.Expr:
-        gap, tie, a, b = self.args
-        return select(gap, tie, a.diff(z), b.diff(z))
+        return self.func(*self.args, *(arg.diff(z) for arg in self.args[-self.options :]))
+
+
+class magnitude(larger):
+    """magnitude(u) is Abs(u); magnitude(u, u') is its derivative, and so on."""
+
+    options = 1

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-from theory._losses.atoms import select, softplus
+from theory._losses.atoms import larger, magnitude, softplus
 
 Operations = Mapping[str, Callable[..., Any]]
 Step = tuple[str, tuple[int, ...]]
@@ -19,7 +19,8 @@ ARITHMETIC: Operations = {
     "Mul": operator.mul,
     "Pow": operator.pow,
     "divide": operator.truediv,
-    "wins": lambda gap, tie: (gap > 0) | ((gap == 0) & (tie >= 0)),
+    "neg": operator.neg,
+    "wins": lambda a, b, a_slope, b_slope: (a > b) | ((a == b) & (a_slope >= b_slope)),
     "And": operator.and_,
     "Or": operator.or_,
     "StrictLessThan": operator.lt,
@@ -102,9 +103,12 @@ class _Builder:
                 return self.product(expr)
             case sp.Piecewise():
                 return self.branches(expr.args)
-            case select():
-                gap, tie, a, b = map(self.visit, expr.args)
-                return self.step("where", self.step("wins", gap, tie), a, b)
+            case magnitude():
+                slots = [self.visit(arg) for arg in expr.args]
+                return self.choice([(slot, self.step("neg", slot)) for slot in slots])
+            case larger():
+                slots = [self.visit(arg) for arg in expr.args]
+                return self.choice(list(zip(slots[::2], slots[1::2], strict=True)))
             case sp.exp(args=(exponent,)) if isinstance(-exponent, softplus):
                 return self.step("sigmoid", self.visit(-(-exponent).args[0]))
             case sp.exp(args=(sp.Add() as exponent,)):
@@ -114,6 +118,11 @@ class _Builder:
             case sp.Not() | sp.ITE():
                 return self.visit(expr.to_nnf())
         return self.step(type(expr).__name__, *map(self.visit, expr.args))
+
+    def choice(self, pairs: Sequence[tuple[int, int]]) -> int:
+        """Of two functions' values and derivatives, the last derivative of the larger function."""
+        wins = self.step("wins", *pairs[0], *pairs[min(1, len(pairs) - 1)])
+        return self.step("where", wins, *pairs[-1])
 
     def sum(self, expr: sp.Add, *, floor: int = 0) -> int:
         constant, rest = expr.as_independent(self.z, as_Add=True)

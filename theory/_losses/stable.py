@@ -8,7 +8,7 @@ from functools import reduce
 
 import sympy as sp
 
-from theory._losses.atoms import hypot, log1p, log_phi, rise, select, softplus, tanh
+from theory._losses.atoms import hypot, larger, log1p, log_phi, magnitude, rise, softplus, tanh
 
 
 def stabilise(expr: sp.Basic, z: sp.Symbol) -> sp.Basic:
@@ -37,22 +37,16 @@ def stabilise(expr: sp.Basic, z: sp.Symbol) -> sp.Basic:
         case sp.erfc():
             return 2 * _phi(-sp.sqrt(2) * args[0])
         case sp.Abs():
-            return _larger(args[0], -args[0], z)
+            return magnitude(args[0])
         case sp.Max():
-            return reduce(lambda a, b: _larger(a, b, z), args)
+            return reduce(larger, args)
         case sp.Min():
-            return -reduce(lambda a, b: _larger(a, b, z), [-arg for arg in args])
+            return -reduce(larger, [-arg for arg in args])
     return expr.func(*args)
 
 
 def _phi(u: sp.Expr) -> sp.Expr:
     return sp.exp(log_phi(u))
-
-
-def _larger(a: sp.Expr, b: sp.Expr, z: sp.Symbol) -> sp.Expr:
-    """Ties go to the branch that wins just to the right, so that kinks which cancel in the
-    formula, as in Max(0, -z) + log(1 + exp(-Abs(z))), cancel in its derivative too."""
-    return select(a - b, stabilise((a - b).diff(z), z), a, b)
 
 
 def _exponent(term: sp.Expr, z: sp.Symbol) -> sp.Expr | None:

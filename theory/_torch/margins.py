@@ -114,9 +114,11 @@ def class_margins(logits: Tensor, target: Tensor) -> Tensor:
     true = logits.gather(1, index).squeeze(1).to(wide)
     if logits.shape[1] == 2:
         return true - logits.gather(1, 1 - index).squeeze(1).to(wide)
-    others = logits.to(torch.promote_types(logits.dtype, torch.float32)).scatter(
-        1, index, -math.inf
-    )
-    # Shifted here: logsumexp's gradient goes wrong once its result rounds to the largest term.
+    others = logits.to(torch.promote_types(logits.dtype, torch.float32))
+    others = others.scatter(1, index, -math.inf)
+    # By hand: logsumexp's gradient is wrong once its result rounds to the largest term, and NaN if
+    # every other class is masked with -inf.
     largest = others.detach().amax(1, keepdim=True)
-    return true - largest.squeeze(1).to(wide) - torch.logsumexp(others - largest, 1).to(wide)
+    total = torch.exp(others - largest.nan_to_num()).sum(1)
+    total = torch.where(total == 0, 1, total)
+    return true - largest.squeeze(1).to(wide) - total.to(wide).log()

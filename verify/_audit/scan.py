@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any
 
-from flint import arb, ctx, fmpq, fmpq_poly
+from flint import arb, ctx, fmpq
+from numpy.polynomial import Polynomial
 
 from verify._kernel import Rejected
 from verify._kernel.real.enclosures import constant_ball, evaluate
@@ -52,26 +52,30 @@ def value_at(term: Term, z: Fraction) -> arb | None:
     return arb(0) if abs(ball) < 1 / _HUGE else None
 
 
-def _polynomial(term: Term) -> fmpq_poly | None:
-    coefficients = [fmpq(0)] * (_MAX_DEGREE + 1)
+def _coefficients(term: Term) -> list[Fraction]:
+    """Of a polynomial in z, from the constant up; none for any other term."""
+    found: dict[int, Fraction] = {}
     for monomial, c in term.parts.items():
         degree = sum(exponent for atom, exponent in monomial if atom == "z")
         rest = Term({tuple(power for power in monomial if power[0] != "z"): c})
         if rest.variables or degree not in range(_MAX_DEGREE + 1):
-            return None
-        coefficients[int(degree)] += rational(approximate(rest))
-    return fmpq_poly(coefficients)
+            return []
+        found[int(degree)] = found.get(int(degree), 0) + approximate(rest)
+    return [found.get(degree, Fraction(0)) for degree in range(max(found, default=-1) + 1)]
 
 
 def _landmarks(term: Term) -> Iterator[Fraction]:
+    """The mean of a polynomial's roots is exact, and is the centre of a narrow bump. Floats do for
+    its other roots and turning points."""
     yield Fraction(0)
     for inner in dict.fromkeys([term, *(atom.argument for atom, _ in term.powers)]):
-        for candidate in (inner, derivative(inner, "z")):
-            if "z" in candidate.variables and (polynomial := _polynomial(candidate)) is not None:
-                with ctx.workprec(512):
-                    found: list[Any] = polynomial.complex_roots()
-                roots = [root.real for root, _ in found if root.imag == 0]
-                yield from (exactly(root).limit_denominator(10**60) for root in roots)
+        *lower, leading = _coefficients(inner) or [Fraction(0)]
+        if lower and leading:
+            yield (-lower[-1] / (len(lower) * leading)).limit_denominator(10**60)
+            size = max(map(abs, [*lower, leading]))
+            polynomial = Polynomial([float(c / size) for c in (*lower, leading)]).trim(1 / _HUGE)
+            roots = (*polynomial.roots(), *polynomial.deriv().roots()) if len(lower) > 1 else ()
+            yield from (Fraction(float(root.real)) for root in roots if root.imag == 0)
 
 
 def _is_inside(z: Fraction, interval: Interval) -> bool:

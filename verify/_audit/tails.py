@@ -59,12 +59,13 @@ def find_tail(loss: Node, given: Sequence[Node]) -> Tail:
         leading = _product(end.coefficient, end.scale)
         if end.growth >= 0:
             return Tail("none", leading_term=leading)
-        power = _far_out("-log(Abs(loss))/log(z)", loss, given)
+        scale = parse(end.scale)
+        power = _far_out("-log(loss)/log(z)", scale, given)
         if power.growth == 0:
             return Tail("polynomial", power.coefficient, leading)
         if power.growth < 0:
             return Tail("subpolynomial", leading_term=leading)
-        rate = _far_out("-log(Abs(loss))/z", loss, given)
+        rate = _far_out("-log(loss)/z", scale, given)
         return Tail(_BY_GROWTH_OVER_Z[rate.growth], leading_term=leading)
     return Tail()
 
