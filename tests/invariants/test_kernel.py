@@ -151,3 +151,11 @@ def test_the_kernel_descends_as_the_library_does(stated):
     theta = run.value(parse_value("theta(8)", functions={"theta": 1}), {})
     expected = gradient_descent(Loss("exp(-z)"), [[0.6, 0.8], [1, 0]], step=0.5, steps=8)
     np.testing.assert_allclose([float(entry) for entry in theta], expected.iterates[-1])
+
+
+@pytest.mark.parametrize("ball", [arb.nan(), arb(0, float("inf"))])
+def test_a_ball_that_is_not_finite_gets_no_interval(stated, ball):
+    program = parse_program(stated(claim="eta >= c", constants={"c": 1}))
+    run = Run(program, {("eta",): ball}, [], [])
+    with pytest.raises(ArithmeticError, match="finite"):
+        run.truth(program.claims[0], {})

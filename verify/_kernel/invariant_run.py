@@ -200,13 +200,15 @@ class Run:
         centre = self._reduce("sum_over", terms)
         length = self.call("norm", centre)
         least = self._reduce("min_over", [self._primitive("dot", [row, centre]) for row in rows])
-        return arb(length).union(least / length if least > 0 else 0)
+        return arb(length).union(self._apply(_OVER, least, length) if least > 0 else 0)
 
     def _formula(self, value: Any) -> Node:
         if isinstance(value, Node):
             return value
         if isinstance(value, fmpq):
             return number(Fraction(int(value.p), int(value.q)))
+        if not value.is_finite():  # Arb would print such a ball as exactly 0
+            raise ArithmeticError("a value is not certainly finite")
         middle, radius, exponent = map(int, value.mid_rad_10exp(_INTERVAL_DIGITS))
         variable = name(f"value_{len(self.intervals)}")
         for relation, end in ((">=", middle - radius), ("<=", middle + radius)):

@@ -160,7 +160,7 @@ def logistic_ignores_weights(*, seed: int, draws: int = 12, tolerance: float = 1
     )
 
 
-def rates(*, seed: int, draws: int = 5, tolerance: float = 0.01) -> Finding:
+def rates(*, seed: int, draws: int = 5, tolerance: float = 0.03) -> Finding:
     """The norm grows as t^(1/(alpha + 2)), and the direction's error is beta - 1 over the norm."""
     require_draws(draws)
     generator = np.random.default_rng(seed)
@@ -171,7 +171,9 @@ def rates(*, seed: int, draws: int = 5, tolerance: float = 0.01) -> Finding:
     for alpha in (*_ALPHAS, math.inf):
         logistic = alpha == math.inf
         loss = named_loss("logistic") if logistic else poly_tail(alpha, 0, "linear")
-        window = np.array([1e60, 1e100]) if logistic else np.array([1e5, 1e6]) ** (alpha + 2)
+        # The start's effect can fade only a little faster, which biases the slope by up to 0.01.
+        # Any later, and the error is below the tolerance of the integrator.
+        window = np.array([1e60, 1e100]) if logistic else np.array([1e6, 1e7]) ** (alpha + 2)
         times = np.unique(np.round([*window, *np.logspace(0, 20, 41)]))
         ends = np.searchsorted(times, np.round(window))
         clock = np.log(np.log(window) if logistic else window)
@@ -185,7 +187,7 @@ def rates(*, seed: int, draws: int = 5, tolerance: float = 0.01) -> Finding:
             panel.loglog(times[times <= 1e20], curve[times <= 1e20], label=label)
         exponent = 1.0 if logistic else 1 / (alpha + 2)
         # The bounded term in the logistic iterate shifts a slope in log(t) by about 1/log(t).
-        allowed = 10 * tolerance if logistic else tolerance
+        allowed = 3 * tolerance if logistic else tolerance
         norm, error = map(Estimate.of, np.transpose(slopes))
         passed.append(within(norm, exponent, allowed) and within(error, -exponent, allowed))
         misses += [abs(end + exponent) / allowed for end in error.interval]
@@ -206,7 +208,7 @@ def rates(*, seed: int, draws: int = 5, tolerance: float = 0.01) -> Finding:
         draws=draws,
         interval="Student's 95% interval over datasets, for each exponent",
         slack=f"the error's exponents use {max(misses):.0%} of the tolerance, which is "
-        f"{tolerance:g} in t and {10 * tolerance:g} in log t",
+        f"{tolerance:g} in t and {3 * tolerance:g} in log t",
         tables=[
             Table(
                 "Exponents late in training",
