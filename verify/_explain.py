@@ -139,7 +139,7 @@ def _rewriting(goal: Goal, step: Proof, pairs: list[tuple[Goal, Proof]]) -> Iter
             yield f"{verb} both sides: {rest}."
         case "enlarge":
             ratios = ", ".join(f"`{ratio}`" for ratio, _ in step["ratios"])
-            yield f"Multiply `{step['part']}` by powers of {ratios}, each at least 1. That leaves {rest}."
+            yield f"Multiply `{step['part']}` by powers of {ratios}, each at least 1: {rest}."
         case "add":
             yield from _claim(f"One part is {_show(first[0].fact)}", *first)
             if main.fact.term:

@@ -114,7 +114,7 @@ def _apply(node: Node, args: list[fmpq | arb]) -> fmpq | arb:
         case "neg", [a]:
             return -a
         case "Abs", [a]:
-            return abs(a)
+            return abs(a)  # type: ignore[return-value]
         case "Min" | "Max", _:
             if exact:
                 return min(args) if node.op == "Min" else max(args)

@@ -155,7 +155,7 @@ class Context:
         """
         scale, shape, offset = _shape(term)
         signs, records = ANY, self._offsets.get(shape, ())
-        if len(shape.parts) == 1 and _argument(*shape.parts, "erfc") is not None:
+        if len(shape.parts) == 1 and _argument(next(iter(shape.parts)), "erfc") is not None:
             records += ((fmpq(-2), NEGATIVE),)
         for known_offset, known in records:
             signs &= plus(known, sign_of(offset - known_offset))

@@ -6,10 +6,11 @@ t. A series is a list of pairs (scale, coefficient), largest scale first. A last
 stands for O(scale); without one, the series is exact. Coefficients and the a's do not depend on t.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import cmp_to_key
 from math import factorial, prod
+from typing import Any
 
 from verify._kernel import Rejected
 from verify._kernel.real import reading, terms
@@ -77,7 +78,7 @@ class Expander:
 
     def _scale(self, pairs: Iterable[tuple[int | Scale, Term]]) -> Scale:
         merged: list[tuple[int | Scale, Term]] = []
-        for g, a in sorted(pairs, key=cmp_to_key(lambda p, q: self._faster(q[0], p[0]))):
+        for g, a in _descending(pairs, self._faster):
             if merged and not self._faster(merged[-1][0], g):
                 a += merged.pop()[1]
             merged.append((g, a))
@@ -85,7 +86,7 @@ class Expander:
 
     def _sum(self, entries: Series) -> Series:
         merged: Series = []
-        for scale, c in sorted(entries, key=cmp_to_key(lambda p, q: self.compare(q[0], p[0]))):
+        for scale, c in _descending(entries, self.compare):
             if merged and not self.compare(merged[-1][0], scale):
                 other = merged.pop()[1]
                 c = None if c is None or other is None else c + other
@@ -140,8 +141,8 @@ class Expander:
     def _atom(self, atom: Atom) -> Series:
         if atom not in self._atoms:
             inner = self.expand(atom.argument)
-            apply = {"base": list, "log": self._log, "exp": self._exp, "erfc": self._erfc}
-            self._atoms[atom] = apply[atom.kind](inner)  # type: ignore[operator]
+            calls = {"log": self._log, "exp": self._exp, "erfc": self._erfc}
+            self._atoms[atom] = inner if atom.kind == "base" else calls[atom.kind](inner)
         return self._atoms[atom]
 
     def _log(self, series: Series) -> Series:
@@ -172,20 +173,25 @@ class Expander:
 
     def _erfc(self, series: Series) -> Series:
         large, middle, small = self.split(series)
-        if (lead := self.leading(list(large))) is None:  # type: ignore[arg-type]
+        if (lead := self.leading([(as_scale(g), a) for g, a in large])) is None:
             taylor, derived = [], terms.erfc(terms.variable(self.name))
             for k in range(self.order):
                 at_middle = reading.substitute(self.context, derived, {self.name: middle})
                 taylor.append(at_middle * Fraction(1, factorial(k)))
                 derived = terms.derivative(derived, self.name)
             return self._compose(taylor, small)
-        # erfc(u) = exp(-u**2)/(u*sqrt(pi)) * (1 - 1/(2*u**2) + 3/(2*u**2)**2 - ...), plus 2 if u < 0
+        # erfc(u) = exp(-u**2)/(u*sqrt(pi)) * (1 - 1/(2*u**2) + ...), plus 2 if u < 0
         inverse = self._power(series, -1)
         size = terms.raised(PI, Fraction(-1, 2))
         tail = [size * prod(Fraction(-2 * j - 1, 2) for j in range(k)) for k in range(self.order)]
         correction = self._product(inverse, self._compose(tail, self._power(inverse, 2)))
         gaussian = self._exp(self._product([(UNIT, -ONE)], self._power(series, 2)))
         return self._sum([(UNIT, constant(1 - lead[2])), *self._product(gaussian, correction)])
+
+
+def _descending(pairs: Iterable[Any], compare: Callable[[Any, Any], int]) -> list[Any]:
+    key = cmp_to_key(compare)
+    return sorted(pairs, key=lambda pair: key(pair[0]), reverse=True)
 
 
 def as_scale(growth: int | Scale) -> Scale:

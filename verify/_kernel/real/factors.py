@@ -42,7 +42,7 @@ def unit_powers(monomial: Monomial) -> dict[Unit, fmpq]:
     powers: dict[Unit, fmpq] = {}
     for atom, exponent in monomial:
         if atom.kind == "exp":
-            powers.update(atom.argument.parts)
+            powers.update(atom.argument.parts.items())
         else:
             powers[atom] = rational(exponent)
     return powers
@@ -63,7 +63,7 @@ class Ring:
         for powers in (unit_powers(monomial) for term in terms for monomial in term.parts):
             for unit, exponent in powers.items():
                 steps[unit] = exponent.gcd(steps.get(unit, 0))
-                highest[unit] = max(abs(exponent), highest.get(unit, 0))
+                highest[unit] = max(abs(exponent), highest.get(unit, fmpq(0)))
         for unit, step in steps.items():
             if highest[unit] / step.gcd(1) <= 24:  # so that x**2 - 1 has two factors
                 steps[unit] = step.gcd(1)

@@ -56,7 +56,7 @@ class Approach:
 
 
 def limit(context: Context, term: Term, approach: Approach) -> Term | int:
-    """The limit of a term that is defined along the approach, or 1 or -1 for plus or minus infinity.
+    """The limit of a term that is defined along the approach, or 1 or -1 if it is infinite.
 
     A term is continuous wherever it is defined, so a value at the point itself is the limit.
     """

@@ -66,7 +66,7 @@ def whole(goal: Goal, step: Proof) -> list[Goal]:
 
 
 def assume(goal: Goal, step: Proof) -> list[Goal]:
-    """Make facts of some hypotheses. Where one is undefined it does not hold, so nothing is left."""
+    """Make facts of some hypotheses. One that is undefined does not hold, so nothing is left."""
     context = goal.context
     for index in step["hypotheses"]:
         try:
@@ -88,7 +88,7 @@ def either(goal: Goal, step: Proof) -> list[Goal]:
 
 
 def unfold(goal: Goal, step: Proof) -> list[Goal]:
-    """Read a relation; prove each part of an `and`; prove one part of an `or` if the others fail."""
+    """Read a relation; prove each part of an `and`; or one part of an `or` if the others fail."""
     context, hypotheses, conclusion = goal.context, goal.claim.hypotheses, goal.claim.conclusion
     if conclusion.op in SIGNS:
         return [Goal(context, upright(read_fact(context, conclusion)))]
@@ -160,7 +160,7 @@ def divide(goal: Goal, step: Proof) -> list[Goal]:
 
 
 def add(goal: Goal, step: Proof) -> list[Goal]:
-    """Split a sum into a part and the rest. It is positive if one is and the other is not negative."""
+    """Split a sum into a part and the rest: neither is negative, and for `> 0` one is positive."""
     part = read_fact(goal.context, parse(step["part"]))
     if part.signs not in (POSITIVE, NONNEGATIVE):
         raise Rejected("the part must be at least zero")
@@ -169,7 +169,7 @@ def add(goal: Goal, step: Proof) -> list[Goal]:
 
 
 def enlarge(goal: Goal, step: Proof) -> list[Goal]:
-    """Multiply a subtracted part, itself not negative, by positive powers of ratios of at least 1."""
+    """Multiply a subtracted part that is not negative by powers of ratios that are at least 1."""
     context, signs = goal.context, goal.lower_bound
     part = larger = read(context, parse(step["part"]))
     reading.require(context, part, NONNEGATIVE)

@@ -1,11 +1,10 @@
-"""Plans that rearrange a goal: factors, logs of both sides, multiples of facts, and z3."""
+"""Plans that rearrange a goal: factors, logs of both sides, multiples of facts, squares."""
 
 import math
 from collections.abc import Iterator
 from fractions import Fraction
 
-from verify._kernel import Proof, Rejected
-from verify._kernel.real.arithmetic import contradictory
+from verify._kernel import Proof
 from verify._kernel.real.context import (
     ANY,
     NEGATIVE,
@@ -16,14 +15,14 @@ from verify._kernel.real.context import (
     Context,
     Fact,
 )
-from verify._kernel.real.factors import collect, unit_powers
+from verify._kernel.real.factors import collect
 from verify._kernel.real.goals import Goal
 from verify._kernel.real.reading import power
 from verify._kernel.real.rules import cancel, upright
-from verify._kernel.real.terms import ONE, Term, constant, total, variable
+from verify._kernel.real.terms import ONE, ZERO, Term, constant, total, variable
 from verify._search.prover.anchors import same_sign
 from verify._search.prover.engine import Plan, Search, cases, have
-from verify._search.prover.samples import connected, sign_at, value_at
+from verify._search.prover.samples import connected, value_at
 from verify._search.prover.solving import (
     by_variable,
     equations,
@@ -32,11 +31,6 @@ from verify._search.prover.solving import (
 )
 
 CANCEL: Proof = {"rule": "cancel"}
-BITS = 80  # to which z3 is told constants such as pi
-
-
-class Hopeless(Exception):
-    """The goal is false."""
 
 
 def core_of(goal: Goal) -> Fact:
@@ -44,7 +38,7 @@ def core_of(goal: Goal) -> Fact:
 
 
 def lower_bounds(context: Context, names: frozenset[str]) -> list[Fact]:
-    """The facts about these variables that say `term >= 0` or `term > 0`, with denominators cleared."""
+    """The facts about these variables that bound a sum, as `sum >= 0` or `sum > 0`."""
     facts = [fact for fact in context.facts if not names.isdisjoint(fact.term.variables)]
     sums = [upright(fact) for fact in facts if len(fact.term.parts) > 1]
     return [fact for fact in sums if fact.signs in (POSITIVE, NONNEGATIVE)]
@@ -93,7 +87,7 @@ def by_facts(search: Search, goal: Goal) -> Iterator[Plan]:
 
 
 def _multiples(context: Context, target: Fact) -> Iterator[tuple[Fact, Fact]]:
-    """Parts of the target that are a monomial times a fact, each with what would be left to show."""
+    """Parts of the target that are a monomial times a fact, each with what is left to show."""
     for fact in lower_bounds(context, target.term.variables):
         for own in fact.term.summands():
             if context.signs(own) & NULL and not any(own.parts.keys() & target.term.parts.keys()):
@@ -150,58 +144,6 @@ def by_sign_of_factor(search: Search, goal: Goal) -> Iterator[Plan]:
         yield Plan([cases(goal.context, simplest, NEGATIVE, NULL)], 0)
 
 
-def by_z3(search: Search, goal: Goal, *, patient: bool = False) -> Iterator[Plan]:
-    """Raises `Hopeless` if the goal is algebraic and z3 finds it false."""
-    context, term = goal.context, goal.fact.term
-    related = connected(context, term.variables)[0]
-    if not (term.variables and search.samples.points(context, term.variables)):
-        related = context.facts
-    elif _needs_more_than_algebra(search, goal, related):
-        return
-    atoms = [atom for fact in (goal.fact, *related) for atom, _ in fact.term.powers]
-    exact = all(a.kind in ("name", "base") and a not in context.integers for a in atoms)
-    near = tuple(fact for fact in related if fact.term.variables <= term.variables)
-    effort, seconds = (3_000_000, 1.5) if patient else (100_000, 0.3)
-    for facts in dict.fromkeys([related, near]):
-        limit = min(seconds, search.seconds_left())
-        try:
-            negated = [*facts, goal.fact.negation()]
-            answer = contradictory(context, negated, bits=BITS, effort=effort, seconds=limit)
-        except Rejected:
-            continue
-        if answer:
-            indices = [context.facts.index(fact) for fact in facts]
-            yield Plan([{"rule": "arithmetic", "facts": indices, "bits": BITS}], 0)
-        if answer is False and exact and facts is related:
-            raise Hopeless
-        if answer is not None:
-            return
-
-
-def _needs_more_than_algebra(search: Search, goal: Goal, facts: tuple[Fact, ...]) -> bool:
-    """Whether the goal fails at a sample when some log, exp or erfc takes a wrong value."""
-    term, signs = goal.fact
-    units = [u for m in term.parts for u in unit_powers(m)]
-    if not transcendental_atoms(term):
-        return False
-    every = [a for t in (term, *(f.term for f in facts)) for a in transcendental_atoms(t)]
-    for index, point in enumerate(search.samples.points(goal.context, term.variables)):
-        scale = (Fraction(1, 4), Fraction(3), Fraction(9, 10), Fraction(11, 10))[index % 4]
-        unit = units[index // 4 % len(units)]
-        wrong = {name: value for name, value in point.items() if type(name) is str}
-        for atom in every:
-            true = value_at(Term({((atom, 1),): constant(1).parts[()]}), point)
-            if atom.kind == "exp" and unit in atom.argument.parts:
-                share = value_at(Term({unit: atom.argument.parts[unit]}), point)
-                true *= (share * float(scale - 1)).exp()
-            elif atom == unit:
-                true *= float(scale) if atom.kind == "log" else min(1, float(scale))
-            wrong[atom] = true
-        if sign_at(term, wrong) & ~signs and all(sign_at(t, wrong) & s for t, s in facts):
-            return True
-    return False
-
-
 def from_equations(search: Search, goal: Goal) -> Iterator[Plan]:
     """Split an equation whose factors could each be the one that vanishes."""
     for term in equations(goal.context):
@@ -232,13 +174,17 @@ def by_logs(search: Search, goal: Goal, *, eager: bool) -> Iterator[Plan]:
                     left = part if signs == POSITIVE else core - part
                     yield Plan([CANCEL, {"rule": "apply", "function": "log", "left": str(left)}])
                     break
+    yield from _by_exponentials(core, eager=eager)
+
+
+def _by_exponentials(core: Term, *, eager: bool) -> Iterator[Plan]:
     logs = collect(core, lambda atom: atom.kind == "log")
-    rest = logs.pop(ONE, constant(0))
-    pure = all(len(p.powers) - len(next(iter(p.parts))[0][0].argument.powers) == 1 for p in logs)
-    if logs and pure and all(m.rational is not None for m in logs.values()):
-        if eager == (not rest.variables):
-            left = total(part * m for part, m in logs.items() if m.parts[()] > 0) + rest
-            yield Plan([CANCEL, {"rule": "apply", "function": "exp", "left": str(left)}])
+    rest = logs.pop(ONE, ZERO)
+    single = all([e for _, e in monomial] == [1] for part in logs for monomial in part.parts)
+    numeric = all(multiple.rational is not None for multiple in logs.values())
+    if logs and single and numeric and eager == (not rest.variables):
+        left = total(part * m for part, m in logs.items() if m.parts[()] > 0) + rest
+        yield Plan([CANCEL, {"rule": "apply", "function": "exp", "left": str(left)}])
 
 
 def by_pairs(search: Search, goal: Goal) -> Iterator[Plan]:

@@ -19,7 +19,7 @@ from verify._kernel.real.reading import quotient
 from verify._kernel.real.terms import ONE, ZERO, Term, constant, derivative, variable
 from verify._search.prover.algebra import CANCEL, core_of
 from verify._search.prover.anchors import anchors, same_sign
-from verify._search.prover.engine import Plan, Search, cases, have, pause
+from verify._search.prover.engine import Plan, Search, cases, have
 from verify._search.prover.samples import Hopeful, sign_at
 from verify._search.prover.solving import (
     Bound,
@@ -51,7 +51,6 @@ def by_calculus(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]
         yield from line.concave(form)
         yield from line.at_anchor(form)
         yield from line.near_ends(form)
-    yield pause(0)
     for line, form in options[:3]:
         yield from line.at_minimum(form)
         yield from line.between_bounds()
@@ -204,13 +203,13 @@ class Line:
         slope = derivative(form.term, self.name)
         if self.seen(slope) != NONZERO:
             return
-        for base, exponent in factor(slope)[1]:
-            if self.name not in base.variables and exponent % 2 == 1 and base not in self.tried:
-                if self.seen(base) == NONZERO:
-                    self.tried.add(base)
-                    simpler = same_sign(self.search.samples, self.context, base)
-                    yield Plan([cases(self.context, simpler, NONNEGATIVE)], 0, self.name)
-                    return
+        fixed = [b for b, e in factor(slope)[1] if self.name not in b.variables and e % 2 == 1]
+        for base in fixed:
+            if base not in self.tried and self.seen(base) == NONZERO:
+                self.tried.add(base)
+                simpler = same_sign(self.search.samples, self.context, base)
+                yield Plan([cases(self.context, simpler, NONNEGATIVE)], 0, self.name)
+                return
         x = variable(self.name)
         for anchor in anchors(self.hopeful, form.term, self.name, [b.value for b in self.bounds]):
             if anchor not in self.tried and self.seen(x - anchor) == NONZERO:
@@ -244,7 +243,7 @@ class Line:
 
     def _has_room_at(self, end: float) -> bool:
         around = {self.name: arb(end, 1e-14 * max(1e-9, abs(end)))}
-        return any(sign_at(t, dict(around)) == POSITIVE for t in (core_of(self.goal).term,))
+        return sign_at(core_of(self.goal).term, around) == POSITIVE
 
 
 def _weight(term: Term, name: str) -> float:

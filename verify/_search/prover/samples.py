@@ -42,7 +42,7 @@ def all_variables(context: Context) -> frozenset[str]:
 
 
 def connected(context: Context, names: Iterable[str]) -> tuple[tuple[Fact, ...], frozenset[str]]:
-    """The facts that bear on these variables, directly or through others, and all their variables."""
+    """The facts that bear on these variables, even indirectly, and all their variables."""
     reached = frozenset(names)
     while True:
         facts = tuple(f for f in context.facts if not reached.isdisjoint(f.term.variables))

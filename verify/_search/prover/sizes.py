@@ -34,7 +34,7 @@ class Size:
 
     def __truediv__(self, other: "Size") -> "Size":
         bases = self.powers | other.powers
-        powers = {b: self.powers.get(b, 0) - other.powers.get(b, 0) for b in bases}
+        powers = {b: self.powers.get(b, fmpq(0)) - other.powers.get(b, 0) for b in bases}
         return Size(self.log - other.log, {b: e for b, e in powers.items() if e})
 
 
@@ -209,8 +209,8 @@ def _cheapest(rows: list[list[fmpq]], costs: list[float]) -> list[fmpq] | None:
         unmet = [row for row, column in zip(table, basis, strict=True) if column is None]
         met = [(row, costs[c]) for row, c in zip(table, basis, strict=True) if c is not None]
         gains = [
-            dear * float(sum(row[j] for row in unmet if row[j]))
-            + (sum(float(row[j]) * price for row, price in met if row[j]) - cost)
+            dear * float(sum((row[j] for row in unmet), fmpq(0)))
+            + (math.fsum(float(row[j]) * price for row, price in met if row[j]) - cost)
             for j, cost in enumerate(costs)
         ]
         entering = max(range(len(costs)), key=gains.__getitem__, default=None)

@@ -22,7 +22,7 @@ from verify._kernel.real.factors import factor
 from verify._kernel.real.goals import Claim, Goal
 from verify._kernel.real.reading import read_fact
 from verify._kernel.real.terms import Term, Undefined, variable
-from verify._search.prover import algebra, boxes, calculus, changes, naming, sizes
+from verify._search.prover import algebra, boxes, calculus, changes, naming, polynomial, sizes
 from verify._search.prover.anchors import same_sign
 from verify._search.prover.engine import Plan, Search, cases, have, pause
 from verify._search.prover.samples import connected, sign_at
@@ -30,7 +30,7 @@ from verify._search.prover.solving import eliminable, equations, stated_bounds, 
 
 
 def plans_for(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
-    with suppress(algebra.Hopeless, Rejected):  # false, or grown too large to work with
+    with suppress(polynomial.Hopeless, Rejected):  # false, or grown too large to work with
         if isinstance(goal.target, Claim):
             yield from _claim_plans(search, goal)
         else:
@@ -53,7 +53,7 @@ def _claim_plans(search: Search, goal: Goal) -> Iterator[Plan]:
         yield from naming.by_naming(search, goal)
     if conclusion.op != "or":
         yield Plan([{"rule": "unfold"}], 0)
-        yield Plan([{"rule": "unfold"}], 0, cautious=True) if conclusion.op in SIGNS else pause(0)
+        yield Plan([{"rule": "unfold"}], 0, cautious=True)
     for index in [i for i in range(len(hypotheses)) if i not in relations][:1]:
         yield Plan([{"rule": "either", "hypothesis": index}], 0)
     if not search.samples.points(goal.context, ()):
@@ -62,7 +62,7 @@ def _claim_plans(search: Search, goal: Goal) -> Iterator[Plan]:
 
 def _readable(goal: Goal) -> list[int]:
     """The hypotheses that can be read as things stand, in an order that lets each be read."""
-    context, order = goal.context, []
+    context, order = goal.context, list[int]()
     pending = [i for i, hypothesis in enumerate(goal.claim.hypotheses) if hypothesis.op in SIGNS]
     while pending:
         facts = {}
@@ -116,18 +116,18 @@ def _fact_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]
     for name, value in list(eliminable(context))[:2]:
         yield Plan([{"rule": "substitute", "variable": name, "value": str(value)}], 0)
     if any(equations(context)) or not search.samples.points(context, term.variables) or not term:
-        yield from algebra.by_z3(search, goal)
+        yield from polynomial.by_z3(search, goal)
         yield from algebra.from_equations(search, goal)
         yield from algebra.by_contraposition(search, goal, eager=True)
         yield from algebra.by_contraposition(search, goal, eager=False)
         yield pause(3)
     if signs == NULL:
-        yield from algebra.by_z3(search, goal)
+        yield from polynomial.by_z3(search, goal)
         yield Plan([have(Fact(term, NONNEGATIVE)), have(Fact(term, NONPOSITIVE))], 1)
     elif signs == NONZERO:
         seen = search.samples.signs(context, term)
         yield from (Plan([have(Fact(term, s))], 0) for s in (POSITIVE, NEGATIVE) if seen in (s, 0))
-        yield from algebra.by_z3(search, goal)
+        yield from polynomial.by_z3(search, goal)
         simpler = same_sign(search.samples, context, term)
         if simpler != term:
             yield Plan([cases(context, simpler, NEGATIVE, NULL)])
@@ -142,9 +142,9 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
     yield from algebra.by_factors(search, goal)
     if any(e.denominator != 1 for _, e in goal.fact.term.powers):
         yield from sizes.by_sizes(search, goal, guessing=False)
-        yield from algebra.by_z3(search, goal)
+        yield from polynomial.by_z3(search, goal)
     else:
-        yield from algebra.by_z3(search, goal)
+        yield from polynomial.by_z3(search, goal)
         yield from sizes.by_sizes(search, goal, guessing=False)
     yield from boxes.by_boxes(search, goal, pieces=300)
     if not search.is_plausible(goal, hunt=True):
@@ -167,7 +167,7 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
     yield from algebra.by_sign_of_factor(search, goal)
     yield pause(2)
     yield from boxes.by_boxes(search, goal, pieces=6000)
-    yield from algebra.by_z3(search, goal, patient=True)
+    yield from polynomial.by_z3(search, goal, patient=True)
 
 
 def _integer_splits(search: Search, goal: Goal) -> Iterator[Plan]:

@@ -1,0 +1,83 @@
+import pytest
+
+from theory._formula import parse_tree
+from verify._kernel import Rejected
+from verify._kernel.balls import enclose, holds
+from verify._kernel.real.limits import asymptote, eventually
+
+
+def behaviour(formula, *given, **options):
+    return asymptote(parse_tree(formula), "z", given=[parse_tree(g) for g in given], **options)
+
+
+@pytest.mark.parametrize(
+    ("formula", "value"),
+    [
+        ("(1 + 1/z)**z", "E"),
+        ("z*((1 + 1/z)**z - E)", "-E/2"),
+        ("sqrt(z**2 + 3*z) - z", "3/2"),
+        ("exp(z)*log(1 + exp(-z))", "1"),
+        ("z*exp(z**2/2)*(1 - Phi(z))", "1/sqrt(2*pi)"),
+        ("z**2*(1 - z*sqrt(pi)*exp(z**2)*erfc(z))", "1/2"),
+        ("z*(erf(1 + 1/z) - erf(1))", "2/(E*sqrt(pi))"),
+        ("exp(z)*(exp(1/z - exp(-z)) - exp(1/z))", None),
+        ("(3**z + 5**z)**(1/z)", "5"),
+        ("log(log(z + exp(z)))/log(z)", "1"),
+        ("Piecewise((0, z < 10**50), (Min(z, 7), True))", "7"),
+        ("erfc(-z) + Abs(1 - z) - z", "1"),
+    ],
+)
+def test_a_finite_limit_is_right_or_withheld(formula, value):
+    if value is None:  # the two expansions agree in every power of 1/z
+        with pytest.raises(Rejected):
+            behaviour(formula)
+    else:
+        found = behaviour(formula)
+        assert found.growth == 0
+        assert holds(parse_tree(f"{found.coefficient} == {value}"), {})
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "log(1 + exp(-z))",
+        "-log(Phi(z))",
+        "log(Phi(-z)) + z**2/2 + log(z)",
+        "exp(1 - log(E + z)**2)",
+        "exp(-sqrt(1 + z))",
+        "z*log(log(z))/log(z + 1)",
+        "(sqrt(1 + z**2) - z)/2",
+        "tanh(z) - 1",
+        "z - log(z)**2",
+    ],
+)
+def test_the_leading_term_matches_the_formula_far_out(formula):
+    found = behaviour(formula)
+    ratio = parse_tree(f"({formula})/(({found.coefficient})*{found.scale})")
+    far = 150 if "Phi" in formula else 4000 if "tanh" in formula else 30_000
+    assert abs(enclose(ratio, {"z": parse_tree(str(far))}, 50_000) - 1) < 0.01
+
+
+def test_limits_are_one_sided():
+    jump = "Piecewise((z**2, z <= 2), (5*z - 7, True))"
+    two = parse_tree("2")
+    assert behaviour(jump, to=two).coefficient == "4"
+    assert behaviour(jump, to=two, rising=False).coefficient == "3"
+    found = behaviour("z*log(z)", to=parse_tree("0"), rising=False)
+    assert (found.sign, found.growth) == (-1, -1)
+
+
+def test_parameters_may_be_symbolic():
+    assert behaviour("3/(b + z)**a", "a > 0").power == "-a"
+    assert behaviour("exp(1 - (1 + z/a)**a)", "a > 1").growth == -1
+    assert eventually(parse_tree("log(z)**9 < z**a"), "z", given=[parse_tree("0 < a < 1")])
+    assert not eventually(parse_tree("z**a > z"), "z", given=[parse_tree("0 < a < 1")])
+
+
+@pytest.mark.parametrize(
+    ("formula", "given"),
+    [("z**(1 - a)", "a > 0"), ("a*z + 1", "a >= 0"), ("log(a - z)", "a > 0"), ("z", "z > 0")],
+)
+def test_there_is_no_answer_unless_one_holds_for_all_parameters(formula, given):
+    with pytest.raises(Rejected):
+        behaviour(formula, given)
