@@ -51,13 +51,13 @@ class IntegerMatrix:
 
     def times(self, vector: Sequence[int]) -> np.ndarray:
         """The exact product, as Python integers."""
-        words = 4 * (max(map(int.bit_length, vector)) // 64 + 1)
+        words = max(map(int.bit_length, vector)) // 16 + 1
         pieces = _signed_bytes(vector, 2 * words, "<u2")
         total = np.zeros(self.shape[0], dtype=object)
         width = min(len(vector), _EXACT_TERMS)
         height = _TILE_ENTRIES // width
         for limb in reversed(self.limbs):
-            sums = np.zeros((len(limb), words), dtype=np.int64)
+            sums = np.zeros((len(limb), words), dtype=np.int64, order="F")
             for top, left in product(range(0, len(limb), height), range(0, len(vector), width)):
                 tile = limb[top : top + height, left : left + width].astype(float)
                 sums[top : top + height] += (tile @ pieces[left : left + width]).astype(np.int64)
@@ -73,14 +73,17 @@ def _signed_bytes(integers: Sequence[int], length: int, piece: str) -> np.ndarra
 
 
 def _joined(sums: np.ndarray) -> np.ndarray:
-    """sum_j sums[:, j] 2^(16 j). Every fourth term, made positive, is a number's 64-bit digit."""
-    count, digits = len(sums), sums.shape[1] // 4
-    raised = (sums + (1 << 62)).astype("<u8").reshape(count, digits, 4).transpose(0, 2, 1)
-    packed = np.ascontiguousarray(raised).view(f"V{8 * digits}").ravel().tolist()
-    numbers = np.array([int.from_bytes(number, "little") for number in packed], dtype=object)
-    a, b, c, d = numbers.reshape(count, 4).T
-    excess = ((1 << 64 * digits) - 1) // 0xFFFF << 62
-    return a + (b << 16) + (c << 32) + (d << 48) - excess
+    """sum_j sums[:, j] 2^(16 j), by carrying into 16-bit digits in two's complement."""
+    count, words = sums.shape
+    digits = np.empty((count, words + 4), dtype="<u2")
+    carry = np.zeros(count, dtype="<i8")
+    for j in range(words):
+        carry += sums[:, j]
+        digits[:, j] = carry & 0xFFFF
+        carry >>= 16
+    digits[:, words:] = carry.view("<u2").reshape(count, 4)
+    packed = digits.view(f"V{2 * (words + 4)}").ravel().tolist()
+    return np.array([int.from_bytes(row, "little", signed=True) for row in packed], dtype=object)
 
 
 def integer_rows(features: np.ndarray) -> tuple[IntegerMatrix, list[int]]:

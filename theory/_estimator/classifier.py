@@ -46,6 +46,10 @@ class PolyTailClassifier(ClassifierMixin, BaseEstimator):
     separable_ : whether `coef_` holds limit directions, which have length 1.
     """
 
+    coef_: np.ndarray
+    intercept_: np.ndarray
+    classes_: np.ndarray
+
     def __init__(
         self,
         alpha: float = 0.25,

@@ -32,7 +32,7 @@ def class_weights(choice: Any, y: np.ndarray, counts: np.ndarray) -> np.ndarray:
     if (unknown := [key for key in choice if key not in labels]) and set(labels) - set(choice):
         raise InputError(f"class_weight names {unknown[0]!r}, but the classes are {labels}")
     weights = [choice.get(label, 1) for label in labels]
-    if not all(isinstance(weight, Real) and 0 <= weight < math.inf for weight in weights):
+    if not all(isinstance(weight, Real) and 0 <= float(weight) < math.inf for weight in weights):
         raise InputError(f"class weights must be finite and not negative: {dict(choice)}")
     return np.array(weights, dtype=float)[classes]
 
@@ -59,7 +59,7 @@ def law_weights(
     if corrected:
         means, squares = list(map(design.combine, sides)), design.squared_lengths()
         spreads = [side @ squares - mean @ mean for side, mean in zip(sides, means, strict=True)]
-        noise *= max(np.average(spreads, weights=1 / noise), 1e-300)
+        noise = noise * np.maximum(np.average(spreads, weights=1 / noise), 1e-300)
         # Sampling noise adds d/n from each side to the distance between the means.
         signal = max(np.sum((means[1] - means[0]) ** 2) - noise.sum(), 0) / 2
     log_ratio = math.log((noise[1] + signal) / (noise[0] + signal)) * (alpha + 1)
