@@ -42,6 +42,7 @@ class Case:
     speedup: float
     milliseconds: float | None = None
     compile_the_check: bool = True
+    check_rate_factor: float = 1.0
     batch_size: int = 64
     seconds: float = 10.0
 
@@ -64,6 +65,8 @@ CASES = (
         sizes={"train": (2754, 501), "validation": (360,), "test": (10,)},
         speedup=2,
         compile_the_check=False,  # a second compilation would not fit in five minutes
+        # At the full rate the plain loop differs from itself by 1% when only its layout changes.
+        check_rate_factor=0.02,
     ),
 )
 
@@ -105,11 +108,19 @@ def made_problem(case: Case, sizes: dict[str, tuple[int, ...]]) -> Problem:
     return Problem(dataset, replace(model, pretrained=faint))
 
 
-def preset_runs(case: Case, count: int, precision: str) -> list[Run]:
+def preset_runs(case: Case, count: int, precision: str, rate_factor: float = 1) -> list[Run]:
     """The preset's weighted methods in turn, each with a seed of its own."""
-    methods = [cell.method for cell in read_sweep(case.preset).cells if cell.method.exponent]
-    changes = {"precision": precision, "batch_size": case.batch_size}
-    return [Run(replace(methods[seed % 4], **changes), 0, seed) for seed in range(count)]  # type: ignore[arg-type]
+    methods = [
+        replace(
+            cell.method,
+            precision=precision,
+            batch_size=case.batch_size,
+            learning_rate=rate_factor * cell.method.learning_rate,
+        )
+        for cell in read_sweep(case.preset).cells
+        if cell.method.exponent
+    ]
+    return [Run(methods[seed % len(methods)], 0, seed) for seed in range(count)]
 
 
 def disagreement(problem: Problem, state: RunState, device: Cpu) -> float:
@@ -143,7 +154,8 @@ def check(case: Case, device: Cpu) -> Iterator[Row]:
     options = EngineOptions(compile=device.is_gpu and case.compile_the_check)
     # True float32, and no time spent on tuning kernels for it.
     torch.backends.cudnn.allow_tf32 = torch.backends.cudnn.benchmark = False
-    states = [RunState(run=run) for run in preset_runs(case, 4 if device.is_gpu else 2, "float32")]
+    runs = preset_runs(case, 4 if device.is_gpu else 2, "float32", case.check_rate_factor)
+    states = [RunState(run=run) for run in runs]
     with closing(Engine(problem, device, options)) as engine:
         while behind := [s for s in states if s.epoch < CHECKED_EPOCHS and not s.diverged]:
             reply = engine.advance(Job(behind[::-1], 0, options))

@@ -37,7 +37,7 @@ def run(
     sweep: Annotated[
         str | None,
         typer.Argument(
-            metavar="[PRESET_OR_FILE]",
+            metavar="PRESET_OR_FILE",
             help="A preset or a TOML file. Default: cifar10 with a GPU, otherwise digits.",
         ),
     ] = None,

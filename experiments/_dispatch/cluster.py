@@ -51,7 +51,7 @@ class ClusterPool:
                 except TimeoutError:
                     continue
         except (OSError, CancelledError, distributed.KilledWorker) as error:
-            cause = f"{type(error).__name__}: {error}"
+            cause = type(error).__name__
         else:
             cause = "it left the cluster"
         self._holds.pop(worker, None)

@@ -48,8 +48,12 @@ class StreamQueue(Queue):
     def capture(self, work: Work) -> Work:
         graph = torch.cuda.CUDAGraph()
         pool = self._graphs[0].pool() if self._graphs else None
-        with torch.cuda.graph(graph, pool=pool, stream=self._stream):
-            work()
+        try:
+            with torch.cuda.graph(graph, pool=pool, stream=self._stream):
+                work()
+        except RuntimeError as error:
+            error.add_note("To train without CUDA graphs, set graphs = false under [engine].")
+            raise
         self._graphs.append(graph)
         return graph.replay
 
