@@ -15,6 +15,7 @@ from typing import Any
 from verify._kernel import Rejected
 from verify._kernel.real import reading, terms
 from verify._kernel.real.context import NEGATIVE, NULL, POSITIVE, Context
+from verify._kernel.real.factors import factor
 from verify._kernel.real.terms import ONE, PI, Atom, Exponent, Term, constant
 
 Scale = tuple[tuple["int | Scale", Term], ...]
@@ -47,6 +48,14 @@ class Expander:
                     series = self._product(series, self._power(self._atom(atom), exponent))
             entries += series
         return self._sum(entries)
+
+    def expand_factors(self, term: Term) -> Series:
+        """The same, factor by factor, so that a small factor is not lost in a large sum."""
+        scale, factors = factor(term)
+        series: Series = [(UNIT, constant(scale))]
+        for base, exponent in factors:
+            series = self._product(series, self._power(self.expand(base), exponent))
+        return series
 
     def leading(self, series: Series) -> tuple[Scale, Term, int] | None:
         """The first scale with a nonzero coefficient, that coefficient and its sign."""

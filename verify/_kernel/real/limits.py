@@ -64,30 +64,31 @@ def limit(context: Context, term: Term, approach: Approach) -> Term | int:
         with suppress(Undefined):
             return substitute(context, term, {approach.name: approach.point})
 
-    def attempt(expander: Expander) -> Term | int:
-        series = expander.expand(term)
+    def attempt(expander: Expander, series: Series) -> Term | int:
         large = [entry for entry in series if expander.compare(entry[0], UNIT) > 0]
         lead = expander.leading(large)
         return lead[2] if lead else expander.split(series)[1]
 
-    return _lengthened(context, approach.suited_to(context, term), attempt)
+    return _lengthened(context, term, approach.suited_to(context, term), attempt)
 
 
 def leading_term(context: Context, term: Term, approach: Approach) -> tuple[Scale, Term, int]:
     """A scale, a coefficient and its sign, such that term / (coefficient * scale) tends to 1."""
 
-    def attempt(expander: Expander) -> tuple[Scale, Term, int]:
-        return expander.leading(expander.expand(term)) or (UNIT, ZERO, 0)
+    def attempt(expander: Expander, series: Series) -> tuple[Scale, Term, int]:
+        return expander.leading(series) or (UNIT, ZERO, 0)
 
-    return _lengthened(context, approach, attempt) if factor(term)[0] else (UNIT, ZERO, 0)
+    return _lengthened(context, term, approach, attempt) if factor(term)[0] else (UNIT, ZERO, 0)
 
 
 def _lengthened(
-    context: Context, approach: Approach, attempt: Callable[[Expander], Result]
+    context: Context, term: Term, approach: Approach, attempt: Callable[[Expander, Series], Result]
 ) -> Result:
     for order in ORDERS:
-        with suppress(Imprecise):
-            return attempt(Expander(context, approach.name, approach.series(), order))
+        expander = Expander(context, approach.name, approach.series(), order)
+        for expand in (expander.expand, expander.expand_factors)[: 1 + (order > 2)]:
+            with suppress(Imprecise):
+                return attempt(expander, expand(term))
     raise Rejected("too many terms of the expansion cancel")
 
 

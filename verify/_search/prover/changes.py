@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import count
+from typing import NamedTuple
+
+from flint import fmpq
 
 from verify._kernel import Proof, Rejected
-from verify._kernel.real.context import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Fact
+from verify._kernel.real.context import NONNEGATIVE, NONZERO, Fact
 from verify._kernel.real.factors import collect
 from verify._kernel.real.goals import Goal
 from verify._kernel.real.reading import power, substitute
@@ -15,20 +18,18 @@ from verify._kernel.real.terms import (
     ONE,
     ZERO,
     Atom,
+    Exponent,
     Term,
     constant,
     exp,
-    exponent_of,
-    total,
     variable,
 )
 from verify._search.prover.engine import Plan, Search, cases
-from verify._search.prover.samples import Hopeful, all_variables, connected
+from verify._search.prover.samples import Hopeful, all_variables, connected, value_at
 from verify._search.prover.solving import by_variable, transcendental_atoms
 
 NARROW = 400  # exp(-a*x**2) is a narrow peak for a above this
 WIDTHS = 16  # how far from its centre a peak is followed
-DUST = Fraction(1, 10**15)  # well above a peak's height that far out
 
 
 def change_of_variable(search: Search, goal: Goal, name: str, scale: Term, shift: Term) -> Proof:
@@ -71,44 +72,54 @@ def by_linear_base(search: Search, goal: Goal) -> Iterator[Plan]:
                     return
 
 
+class Peak(NamedTuple):
+    centre: Term
+    width: Term
+    reach: Term  # this far from the centre, the peak has died away
+
+
 def around_peak(search: Search, goal: Goal) -> Iterator[Plan]:
     """Magnify a peak too narrow for samples to find; away from it, bound it by a speck."""
     context, term = goal.context, goal.fact.term
     if len(term.variables) != 1:
         return
     [name] = term.variables
-    peaks = {a: shape for a in transcendental_atoms(term) if (shape := _peak(a, name))}
+    peaks = {atom: peak for atom, e in term.powers if (peak := _peak(atom, e, name))}
     if not peaks:
         return
-    centre, width = next(iter(peaks.values()))
+    centre, width, reach = next(iter(peaks.values()))
     x = variable(name) - centre
-    for edge in (x - width * WIDTHS, x + width * WIDTHS):
-        if context.signs(edge) & POSITIVE and context.signs(edge) & NEGATIVE:
+    for edge in (x - reach, x + reach):
+        if context.signs(edge) & NONZERO == NONZERO:
             yield Plan([cases(context, edge, NONNEGATIVE)], 0)
             return
-    side = 1 if context.knows(Fact(x - width * WIDTHS, NONNEGATIVE)) else -1
-    if side < 0 and not context.knows(Fact(x + width * WIDTHS, NONPOSITIVE)):
+    sides = [s for s in (1, -1) if context.knows(Fact(x * s - reach, NONNEGATIVE))]
+    if not sides:
         yield Plan([change_of_variable(search, goal, name, width, centre)], 0)
         return
     groups = collect(term, peaks.__contains__)
-    peak = total(part * multiple for part, multiple in groups.items() if part != ONE)
-    if _is_mixed(term - peak):
-        for speck in (ZERO, ONE, exp(x * (-2 * side)), exp(x * (-8 * side)), exp(x * x * -4)):
-            yield Plan([{"rule": "add", "part": f"{peak + speck * DUST} >= 0"}], 0)
+    rest = groups.get(ONE, ZERO)
+    is_speck = len(rest.parts) < 2 and all(abs(c) <= fmpq(1, 1000) for c in rest.parts.values())
+    height = abs(float(value_at(term - rest, {name: value_at(centre + reach * sides[0], {})})))
+    if rest != term and not is_speck and height < 1e-5:
+        dust = Fraction(1, 10 ** math.floor(-math.log10(10 * height + 1e-30)))
+        away = x * sides[0]
+        for speck in (ZERO, ONE, exp(away * -2), exp(away * -8), exp(x * x * -4)):
+            yield Plan([{"rule": "add", "part": f"{term - rest + speck * dust} >= 0"}], 0)
 
 
-def _is_mixed(rest: Term) -> bool:
-    """Whether the rest is more than a speck that an earlier step put there."""
-    return len(rest.parts) > 1 or any(c != DUST for c in map(exponent_of, rest.parts.values()))
-
-
-def _peak(atom: Atom, name: str) -> tuple[Term, Term] | None:
-    """The centre and rough width of exp(-a*x**2 + b*x + c), if it is narrow."""
-    x = variable(name)
+def _peak(atom: Atom, exponent: Exponent, name: str) -> Peak | None:
+    """The shape of exp(-a*(x - c)**2), or of a negative power of 1 + a*(x - c)**2, if narrow."""
+    x, is_exp = variable(name), atom.kind == "exp"
     groups = by_variable(atom.argument, name)
-    if atom.kind != "exp" or not {x * x} <= groups.keys() <= {ONE, x, x * x}:
+    if not (is_exp or exponent < 0) or not {x * x} <= groups.keys() <= {ONE, x, x * x}:
         return None
-    a, b = groups[x * x].rational, groups.get(x, ZERO).rational
-    if a is None or b is None or -a < NARROW:
+    if not (a := groups[x * x].rational):
         return None
-    return constant(-b / (2 * a)), constant(Fraction(1, math.isqrt(int(-a))))
+    centre = groups.get(x, ZERO) * (-1 / (2 * a))
+    least = ONE if is_exp else groups.get(ONE, ZERO) - centre * centre * a
+    sharpness = (-a if is_exp else a) / least.rational if least.rational else 0
+    if sharpness < (NARROW if is_exp else NARROW**3):
+        return None
+    width = constant(Fraction(1, math.isqrt(int(sharpness))))
+    return Peak(centre, width, width * WIDTHS if is_exp else ONE)
