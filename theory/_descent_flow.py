@@ -13,7 +13,6 @@ from theory._descent import Array, MarginLoss, Objective, Trajectory, gradient_d
 from theory._errors import InputError
 
 LATEST_TIME = 1e100
-_TOLERANCE = 1e-9
 
 
 def long_descent(
@@ -25,16 +24,19 @@ def long_descent(
     weights: ArrayLike | None = None,
     start: ArrayLike | None = None,
     exact_steps: int = 10_000,
+    tolerance: float = 1e-9,
 ) -> Trajectory:
     """The iterates of `gradient_descent` after each of `times` steps, up to 1e100.
 
-    The first `exact_steps` steps are really taken, and the gradient flow continues from there.
-    Times are rounded to whole steps, sorted, and freed of repeats.
+    The first `exact_steps` steps are really taken, and the gradient flow continues from there, to
+    the relative `tolerance`. Times are rounded to whole steps, sorted, and freed of repeats.
     """
     objective = Objective.of(loss, rows, weights, start)
     wanted = np.unique(np.round(np.asarray(times, dtype=float)))
     if wanted.size == 0 or not 0 <= wanted[0] <= wanted[-1] <= LATEST_TIME:
         raise InputError(f"times must list numbers of steps from 0 to {LATEST_TIME:g}")
+    if not 1e-13 <= tolerance < 1:
+        raise InputError(f"tolerance must be from 1e-13 to below 1, not {tolerance}")
     handover = int(min(exact_steps, wanted[-1]))
     early, late = wanted[wanted <= handover], wanted[wanted > handover]
     stepped = gradient_descent(
@@ -48,11 +50,14 @@ def long_descent(
     ).iterates
     iterates = stepped[: len(early)]
     if late.size:
-        iterates = np.concatenate([iterates, _flow(objective, stepped[-1], step, handover, late)])
+        flowed = _flow(objective, stepped[-1], step, handover, late, tolerance)
+        iterates = np.concatenate([iterates, flowed])
     return objective.trajectory(wanted, iterates)
 
 
-def _flow(objective: Objective, theta: Array, step: float, first: int, times: Array) -> Array:
+def _flow(
+    objective: Objective, theta: Array, step: float, first: int, times: Array, tolerance: float
+) -> Array:
     """Integrate from `theta` at time `first`, on the clock log(1 + t)."""
     # Only the part of theta in the span of the rows moves, so wide data costs no more than square.
     basis, triangle = np.linalg.qr(objective.rows.T)
@@ -72,8 +77,8 @@ def _flow(objective: Objective, theta: Array, step: float, first: int, times: Ar
             initial.ravel(),
             method="LSODA",
             t_eval=clocks,
-            rtol=_TOLERANCE,
-            atol=_TOLERANCE / (np.abs(triangle).max() or 1),  # in units of margin
+            rtol=tolerance,
+            atol=tolerance / (np.abs(triangle).max() or 1),  # in units of margin
             lband=band,
             uband=band,
         )

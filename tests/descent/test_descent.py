@@ -65,6 +65,14 @@ def test_the_flow_matches_its_closed_form_at_time_1e100():
     np.testing.assert_allclose(run.iterates[:, 0], np.log([1e16, 1e100]), rtol=1e-7)
 
 
+def test_the_tolerance_sets_the_flows_accuracy():
+    def error(tolerance):
+        run = long_descent("exp(-z)", [[1.0]], step=1, times=[1e9], tolerance=tolerance)
+        return abs(run.iterates[0, 0] - np.log(1e9))
+
+    assert error(1e-11) < 1e-7 < error(1e-2)
+
+
 def test_the_flow_leaves_what_is_orthogonal_to_the_rows():
     rows = np.zeros((2, 500))
     rows[:, :2] = ROWS[:2]
