@@ -14,7 +14,7 @@ from typing import Any
 
 from rich.table import Table
 
-from benchmarks.inequality_peers import PEERS, Peer
+from benchmarks.inequality_peers import PEERS, Peer, warm_up
 from theory._formula import parse_condition
 from verify import prove
 from verify._cli.output import progress, say
@@ -90,6 +90,7 @@ def main() -> None:
     options = parser.parse_args()
     solvers: dict[str, Callable[[Row], bool | None]] = {"tailproof": ask_tailproof}
     if not options.no_peers:
+        warm_up()
         solvers |= {name: partial(ask_peer, peer) for name, peer in PEERS.items()}
     for path in options.files or sorted(DATA.glob("*inequalities.jsonl")):
         score(path, solvers, each_row=options.rows)

@@ -2,14 +2,26 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
 from typing import Any
 
 import sympy
 from cvc5 import pythonic as cvc5
+from sympy.calculus.util import function_range
 
-from theory._formula import Node, number, rational_value, symbol, to_sympy, variables, walk
+from theory._formula import (
+    Node,
+    number,
+    parse_condition,
+    parse_tree,
+    rational_value,
+    symbol,
+    to_sympy,
+    variables,
+    walk,
+)
 from verify._search.refuter.algebraic import OPERATORS, solve
 
 Peer = Callable[[Node, Sequence[Node], Sequence[str], float], bool | None]
@@ -18,22 +30,26 @@ _TRANSCENDENTAL = ("E", "pi", "exp", "log", "tanh", "cosh", "sinh", "erf", "erfc
 
 
 def ask_sympy(claim: Node, given: Sequence[Node], integer: Sequence[str], _: float) -> bool | None:
-    """Assumptions and `simplify`; then, in one variable, the set on which the claim fails."""
+    """In one variable, the failing set or the range of the gap; then assumptions and `simplify`."""
     names, hypotheses = variables(claim, *given), [to_sympy(g) for g in given]
+    relation = to_sympy(claim)
+    if len(names) == 1 and not integer and relation.is_Relational and relation.rel_op != "==":
+        x, gap = symbol(names[0]), relation.lhs - relation.rhs
+        domain = sympy.And(*hypotheses).as_set() & sympy.Reals
+        with suppress(NotImplementedError, TypeError, ValueError):
+            failing = sympy.solveset(~relation, x, domain)
+            if failing.is_empty is not None:
+                return failing.is_empty
+            return function_range(gap, x, domain).is_subset(relation.func(x, 0).as_set())
     assumed = {
         symbol(name): sympy.Symbol(name, real=True, **_assumptions(name, hypotheses, integer))
         for name in names
     }
-    relation = to_sympy(claim).subs(assumed)
+    relation = relation.subs(assumed)
     if relation.is_Relational:
-        relation = relation.func(sympy.factor(sympy.simplify(relation.lhs - relation.rhs)), 0)
-    if relation in (sympy.true, sympy.false):
-        return bool(relation)
-    if len(names) > 1 or integer:
-        return None
-    conditions = [*hypotheses, ~to_sympy(claim)]
-    failing = sympy.reduce_inequalities(conditions, symbol(names[0])).as_set()
-    return failing.is_empty
+        gap = (relation.lhs - relation.rhs).rewrite([sympy.tanh, sympy.cosh, sympy.sinh], sympy.exp)
+        relation = relation.func(sympy.factor(sympy.simplify(gap)), 0)
+    return bool(relation) if relation in (sympy.true, sympy.false) else None
 
 
 def _assumptions(name: str, hypotheses: list[Any], integer: Sequence[str]) -> dict[str, bool]:
@@ -52,12 +68,15 @@ def ask_z3(
     answer = solve([*given, Node("not", (claim,))], variables(claim, *given), integer, seconds)
     if answer == "impossible":
         return True
-    is_algebraic = all(
+    return False if answer is not None and _is_algebraic(claim, *given) else None
+
+
+def _is_algebraic(*roots: Node) -> bool:
+    return all(
         node.op not in _TRANSCENDENTAL and (node.op != "**" or _is_plain_power(node))
-        for root in (claim, *given)
+        for root in roots
         for node in walk(root)
     )
-    return False if answer is not None and is_algebraic else None
 
 
 def _is_plain_power(node: Node) -> bool:
@@ -69,7 +88,8 @@ def ask_cvc5(
     claim: Node, given: Sequence[Node], integer: Sequence[str], seconds: float
 ) -> bool | None:
     """cvc5 has exp and pi. Logs, roots and the hyperbolic functions are defined from them."""
-    solver = cvc5.Solver()
+    logic = "QF_NIRA" if integer else "QF_NRA"
+    solver = cvc5.SolverFor(logic if _is_algebraic(claim, *given) else f"{logic}T")
     solver.setOption("tlimit-per", str(int(1000 * seconds)))
     exp, zero = cvc5.Exponential, cvc5.RealVal(0)
     unknowns: dict[tuple[str, Node], Any] = {}
@@ -127,3 +147,10 @@ def ask_cvc5(
 
 
 PEERS: dict[str, Peer] = {"sympy": ask_sympy, "z3": ask_z3, "cvc5": ask_cvc5}
+
+
+def warm_up() -> None:
+    """Load what the peers import lazily, so that no problem pays for it."""
+    for peer in PEERS.values():
+        peer(parse_condition("x**2 >= 2*x - 1"), [parse_condition("x > 0")], (), 1)
+    sympy.simplify(to_sympy(parse_tree("exp(x)/(1 + exp(x)) + log(x)")))
