@@ -67,10 +67,11 @@ def test_the_flow_matches_its_closed_form_at_time_1e100():
 
 def test_the_tolerance_sets_the_flows_accuracy():
     def error(tolerance):
-        run = long_descent("exp(-z)", [[1.0]], step=1, times=[1e9], tolerance=tolerance)
-        return abs(run.iterates[0, 0] - np.log(1e9))
+        options = {"start": [1.0], "exact_steps": 0, "tolerance": tolerance}
+        run = long_descent("1/z", [[1.0]], step=1, times=[1e9], **options)
+        return abs(run.iterates[0, 0] / (1 + 3e9) ** (1 / 3) - 1)
 
-    assert error(1e-11) < 1e-7 < error(1e-2)
+    assert error(1e-11) < 1e-7 < error(1e-3)
 
 
 def test_the_flow_leaves_what_is_orthogonal_to_the_rows():
