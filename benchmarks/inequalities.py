@@ -43,7 +43,8 @@ def ask_peer(peer: Peer, row: Row) -> bool | None:
         return None
 
 
-def score(path: Path, solvers: dict[str, Callable[[Row], bool | None]], *, each_row: bool) -> None:
+def score(path: Path, solvers: dict[str, Callable[[Row], bool | None]], *, each_row: bool) -> bool:
+    """Print the table for one file. True if its targets are met."""
     rows = [json.loads(line) for line in path.read_text().splitlines()]
     answers: dict[str, list[bool | None]] = {name: [] for name in solvers}
     seconds: dict[str, list[float]] = {name: [] for name in solvers}
@@ -80,6 +81,7 @@ def score(path: Path, solvers: dict[str, Callable[[Row], bool | None]], *, each_
     missed = [row["id"] for row, a in zip(rows, answers["tailproof"], strict=True) if a is None]
     say(table, f"Undecided by tailproof: {', '.join(missed) or 'none'}")
     say(*(f"Target, {target}: {'met' if met else 'MISSED'}" for target, met in targets.items()))
+    return all(targets.values())
 
 
 def main() -> None:
@@ -92,8 +94,9 @@ def main() -> None:
     if not options.no_peers:
         warm_up()
         solvers |= {name: partial(ask_peer, peer) for name, peer in PEERS.items()}
-    for path in options.files or sorted(DATA.glob("*inequalities.jsonl")):
-        score(path, solvers, each_row=options.rows)
+    paths = options.files or sorted(DATA.glob("*inequalities.jsonl"))
+    met = [score(path, solvers, each_row=options.rows) for path in paths]
+    raise SystemExit(0 if all(met) else 1)
 
 
 if __name__ == "__main__":

@@ -14,10 +14,11 @@ from verify._explain import outline
 from verify._findings import Cell, Evidence, Finding, certified, undecided
 from verify._isolation import Job, LimitExceeded, run_each, run_limited
 from verify._kernel import Rejected, Statement
+from verify._kernel.side_conditions import links
 from verify._search.prover import find_proof
 from verify._search.refuter import Point, PointSearch
 from verify._search.refuter.undefined import UndefinedSearch
-from verify._sides import broken_link, links, point_text, sides_at
+from verify._sides import broken_link, point_text, sides_at
 
 T = TypeVar("T")
 
@@ -111,7 +112,7 @@ class _Decision:
 
     def _glance(self) -> Finding | None:
         size = sum(1 for condition in (self.claim, *self.given) for _ in walk(condition))
-        evaluations = max(15, _GLANCE_OPERATIONS // (size * len(links(self.claim))))
+        evaluations = max(15, _GLANCE_OPERATIONS // (size * max(1, len(links(self.claim)))))
         search = PointSearch(self.given, against=self.claim, integer=self.integer)
         witness = search.run(self._after(0.5), rounds=1, evaluations=evaluations)
         if witness is not None:
@@ -179,7 +180,7 @@ class _Decision:
             "Check them, or solve an equation among them for one of its variables."
         )
 
-    def _open_links(self, parts: tuple[Node, ...]) -> list[Node]:
+    def _open_links(self, parts: list[Node]) -> list[Node]:
         unproved = list(parts)
         for index, link in enumerate(parts):
             seconds = (self._after(0.95) - time.monotonic()) / (len(parts) - index)

@@ -9,6 +9,7 @@ from flint import arb, ctx
 from theory._formula import Node, parse_tree, rational_value, substitute
 from theory._formula.tree import number_text
 from verify._kernel.balls import enclose, holds
+from verify._kernel.side_conditions import links
 
 _DIGITS = 12
 _MOST_DIGITS = 40
@@ -23,13 +24,6 @@ class Sides:
     left: str
     right: str
     difference: str
-
-
-def links(claim: Node) -> tuple[Node, ...]:
-    """The parts that must each hold: the links of a chain, or conditions joined by `and`."""
-    if claim.op in ("chain", "and"):
-        return tuple(link for part in claim.args for link in links(part))
-    return (claim,)
 
 
 def point_text(point: Mapping[str, str]) -> str:

@@ -14,6 +14,8 @@ from typing import Literal
 from flint import arb, ctx
 
 from theory._formula import Node, number, rational_value, variables
+from verify._kernel.real.enclosures import erfc
+from verify._kernel.real.goals import without_negation
 
 Values = Sequence[arb]
 Function = Callable[[Values], arb]
@@ -27,8 +29,6 @@ _APART = 1e4
 _SMALLEST = 1e-300
 _SHARP_BITS = 50
 
-_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
-
 
 class Blurred(Exception):
     """The working precision is too low to tell."""
@@ -36,14 +36,11 @@ class Blurred(Exception):
 
 def normal_form(condition: Node, *, negated: bool = False) -> Node:
     """The condition, or its negation, with only `and` and `or` above <, <=, == and !=."""
+    condition = without_negation(condition, negate=negated)
     op, args = condition.op, condition.args
-    if op == "not":
-        return normal_form(args[0], negated=not negated)
-    if op in _OPPOSITES:
-        op = _OPPOSITES[op] if negated else op
+    if op not in ("and", "or"):
         return Node(op.replace(">", "<"), args[::-1] if ">" in op else args)
-    op = "or" if (op == "or") != negated else "and"
-    parts = [p for arg in args for p in split(normal_form(arg, negated=negated), op)]
+    parts = [part for arg in args for part in split(normal_form(arg), op)]
     return parts[0] if len(parts) == 1 else Node(op, tuple(parts))
 
 
@@ -53,11 +50,6 @@ def split(condition: Node, connective: str) -> tuple[Node, ...]:
 
 def _sqrt(x: arb) -> arb:
     return x.sqrt() if x >= 0 or x < 0 else x.nonnegative_part().sqrt()
-
-
-def _erfc(x: arb) -> arb:
-    """Far out, Arb's error bound for an inexact argument swamps the value; the ends are exact."""
-    return x.upper().erfc().union(x.lower().erfc()) if x > 1000 else x.erfc()
 
 
 def _power(base: arb, exponent: arb) -> arb:
@@ -78,8 +70,8 @@ _OPERATIONS: dict[str, Callable[..., arb]] = {
     "**": _power,
     "neg": operator.neg,
     "sqrt": _sqrt,
-    "Phi": lambda x: _erfc(-x / arb(2).sqrt()) / 2,
-    "erfc": _erfc,
+    "Phi": lambda x: erfc(-x / arb(2).sqrt()) / 2,
+    "erfc": erfc,
     "Abs": abs,
     "Min": lambda *parts: reduce(arb.min, parts),
     "Max": lambda *parts: reduce(arb.max, parts),
