@@ -2,11 +2,13 @@ import math
 from fractions import Fraction
 
 import pytest
+from sympy import ZZ
 
 from theory._errors import InputError
 from theory._formula import parse_tree
 from verify._kernel import Rejected, balls
 from verify._kernel.descent import check_goals
+from verify._kernel.descent_run import Run
 from verify._kernel.descent_setting import Setting
 from verify._kernel.side_conditions import SideConditions
 
@@ -86,6 +88,13 @@ def test_tightness_agrees_with_pepit(decide):
     "table",
     [
         TEXTBOOK,
+        CONVEX | {"claim": "f(w(T)) <= f(w(1))", "given": ["eta <= 2/beta", "T >= 1000"]},
+        CONVEX
+        | {
+            "method": "sgd",
+            "claim": "norm(w(T) - u) <= R",
+            "given": ["norm(w(1) - u) <= R", "eta <= 2/beta"],
+        },
         CONVEX | {"claim": "norm(w(T) - u) <= norm(w(1) - u)", "given": ["eta <= 2/beta"]},
         CONVEX
         | {"claim": "norm(grad(w(T))) <= L*norm(w(1) - u)/T", "smoothness": "L", "step": "1/L"},
@@ -149,10 +158,15 @@ def test_mutants_are_refuted_and_cannot_borrow_the_certificate(decide, rejects, 
         check_goals(mutant, proof, SideConditions(proof["side_conditions"]))
 
 
-def test_a_negative_power_of_the_horizon_stays_exact(decide):
-    table = SMOOTH | {"given": ["T <= 3"], "horizons": []}
-    claim = "sum(f(x))*T^(-1) == f(x)"
-    assert decide("descent", **table, claim=claim).verdict == "proved"
+def test_a_negative_power_of_the_horizon_stays_exact(read):
+    run = Run(Setting(read("descent", **LEMMAS[9])), {}, ZZ.frac_field("x").one, 3)
+    assert run.constant(parse_tree("T^(-1)"), run.end).denom == 3
+
+
+def test_a_step_that_is_not_rational_is_undecided_with_advice(decide):
+    finding = decide("descent", **TEXTBOOK, step="1/(beta*sqrt(T))")
+    assert finding.verdict == "undecided"
+    assert "rational" in finding.summary
 
 
 def test_a_claim_about_gd_does_not_pass_for_sgd(decide, rejects):

@@ -54,6 +54,8 @@ DICE = {"outcomes": {"six": "1/6", "other": "5/6"}, "samples": {"S": 4}}
         ("refuted", "P(Abs(count(S, a)/n - p) >= e) <= exp(-2*n*e^2)", COIN),
         ("proved", "P(count(S, a) >= 2*n*p) <= exp(-n*p/3)", COIN),
         ("proved", "P(count(S, a) >= 1) <= n*p", COIN),
+        ("proved", "P(count(S, a) == n) == p^n", COIN),
+        ("proved", "P(count(S, six) >= 2*10^8) <= 1e-6", DICE | {"samples": {"S": 10**9}}),
         ("proved", "Mean(count(S, a)*count(S, b)) == n*(n - 1)*p*(1 - p)", COIN),
         ("proved", LATE["claim"], FAIR),
         ("refuted", "P(count(S, a) >= 3*n/4) < 1/2", FAIR),
@@ -148,7 +150,7 @@ def test_sums_and_closed_forms_agree_with_listing_every_sequence(read, event, va
     exact = Calculation(model, {"n": number(3)}, [], SideConditions({}))
     assert [rational_value(side) for side in exact.claim.args] == expected
     with suppress(Rejected):
-        sides = ProvedOnDemand(time.monotonic() + 600, seconds_each=0.3)
+        sides = ProvedOnDemand(time.monotonic() + 6)
         closed = Calculation(model, {}, model.given, sides).claim
         found = [float(balls.enclose(side, {"n": Fraction(3)}, 64)) for side in closed.args]
         assert found == pytest.approx([float(x) for x in expected])

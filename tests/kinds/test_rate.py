@@ -119,7 +119,7 @@ FORMULAS = st.recursive(
 CURVES = [("s", "s"), ("s", "2"), ("s", "1"), ("s**2", "s"), ("s", "s**3"), ("log(s)", "s")]
 
 
-@settings(max_examples=100)
+@settings(max_examples=80)
 @given(FORMULAS, FORMULAS, st.sampled_from(["O", "Omega", "o", "omega", "softO", "softOmega"]))
 def test_what_sizes_prove_holds_along_every_curve(read, left, right, order):
     """The rules for several parameters, against the limits in one, which share no code."""

@@ -22,7 +22,10 @@ SHARE = "share_"  # a parameter in (0, 1) that `goals` introduces
 def check(statement: Statement, proof: Proof) -> Verdict:
     setting = Setting(statement)
     # Every certificate has an instance of the hypotheses, so none is accepted for lack of any.
-    if Instance(setting, proof["instance"]).truth(setting.claim) is False:
+    instance = Instance(setting, proof["instance"])
+    if "goals" not in proof:
+        if instance.end[1] > MAX_INDEX or instance.truth(setting.claim) is not False:
+            raise Rejected("the claim is not shown to fail on the data")
         return Verdict.REFUTED
     check_goals(setting, proof, SideConditions(proof["side_conditions"]))
     return Verdict.PROVED
@@ -131,7 +134,7 @@ class _Checker:
         """Small T one at a time; from `start` on, the potential stays nonnegative."""
         least, cases = int(argument["least"]), argument["cases"]
         after = least + len(cases)
-        if least < 1 or after > MAX_INDEX:
+        if least < 1 or any(horizon > MAX_INDEX for horizon in range(least, after)):
             raise Rejected("too many cases")
         self.require(f"T >= {least}")
         scale = self.read(argument["scale"])
@@ -144,7 +147,7 @@ class _Checker:
             self.require(f"T <= {after - 1}")
             return
         potential, start = self.read(argument["potential"]), int(argument["start"])
-        if not 1 <= start <= after:
+        if not 1 <= start <= min(after, MAX_INDEX):
             raise Rejected("the induction starts too late")
         run = Run(self.setting, self.values, self.one)
         first, now, then, last = (

@@ -15,7 +15,7 @@ from sympy import QQ
 from theory._formula import Node, domain_conditions, name, number, substitute
 from verify._kernel import Proof, Rejected, balls
 from verify._kernel.descent_run import Form, Run, Time, combine
-from verify._kernel.descent_setting import FACTS, MAX_INDEX, Setting, read_formula
+from verify._kernel.descent_setting import FACTS, Setting, read_formula
 
 
 def _exact(text: str) -> Any:
@@ -32,16 +32,15 @@ class Instance(Run):
 
     def __init__(self, setting: Setting, data: Proof) -> None:
         values = {key: _exact(data["parameters"][key]) for key in setting.parameters}
-        if values["T"].denominator != 1 or not 1 <= values["T"] <= MAX_INDEX:
-            raise Rejected(f"T must be a whole number from 1 to {MAX_INDEX}")
+        if values["T"].denominator != 1 or not data["functions"]:
+            raise Rejected("an instance needs a whole number T and a function")
         super().__init__(setting, values, QQ.one, int(values["T"]))
         self.vectors = {point: _vector(data["points"][point]) for point in setting.points}
         self._first = _vector(data["first"])
         self._samples: dict[Any, dict[str, Form]] = {}
         if not all(map(self.truth, setting.given)):
             raise Rejected("the parameters break a hypothesis")
-        if len(data["functions"]) < (self.end[1] if setting.stochastic else 1):
-            raise Rejected("a step has no function")
+        # A step that has no function of its own is never asked about, and may reuse the first.
         for step, samples in enumerate(data["functions"], 1):
             self._add_function(("", step), samples)
 

@@ -28,6 +28,7 @@ from verify._kernel.side_conditions import SideConditions, links
 OPERATORS = {"P": 1, "Mean": 1, "Var": 1, "P_given": 2, "Mean_given": 2, "Var_given": 2}
 VOCABULARY = {**OPERATORS, "count": 2}
 MAX_CASES = 60_000
+MAX_SUMMED = 3000  # a larger sample is treated like one of any size
 _MAX_LITERAL = 12  # a count compared with a number up to this is split into its values
 
 TRUE, FALSE = Node("true"), Node("not", (Node("true"),))
@@ -78,6 +79,12 @@ class Model:
                     f"in {unparse(node)}: P takes an event, Mean and Var take a formula, "
                     "and a condition is an event"
                 )
+        if node.op == "==" and node.args[0].op == "count":
+            sample, outcome = self.counts[str(self._read(node.args[0], inside=inside).value)]
+            if node.args[1] == self.sizes[sample] and variables(node.args[1]):
+                # An outcome fills the sample when no other occurs, which has a closed form.
+                others = [f"count({sample}, {z}) == 0" for z in self.chances if z != outcome]
+                node = Node("and", tuple(parse_tree(x, functions=VOCABULARY) for x in others))
         inside = inside or node.op in OPERATORS
         return Node(node.op, tuple(self._read(arg, inside=inside) for arg in node.args), node.value)
 
@@ -174,7 +181,7 @@ class Calculation:
             return self.mass(substitute(value, fixed), substitute(event, fixed), {**pins, count: k})
 
         for count in counts:
-            if (left := self.draws_left(self.model.counts[count][0], pins)).is_Integer:
+            if _is_summed(left := self.draws_left(self.model.counts[count][0], pins)):
                 return sympy.Add(*(pinned(event, count, k) for k in range(left + 1)))
             beyond, largest = _beyond_literals(event, count)
             if beyond != event:
@@ -218,7 +225,7 @@ class Calculation:
                 )
                 chance *= ways * self.chances[outcome] ** k
                 size, rest = size - k, rest - self.chances[outcome]
-            if size.is_Integer or rest == 1:
+            if _is_summed(size) or rest == 1:
                 chance *= rest**size
                 continue
             power = Node("**", (self.formula(rest), self.formula(size)))
@@ -248,6 +255,10 @@ class Calculation:
             )
             taken[sample] += k
         return mean + self.moment(sympy.cancel(polynomial - falling), pins)
+
+
+def _is_summed(size: Any) -> bool:
+    return bool(size.is_Integer and size <= MAX_SUMMED)
 
 
 def _settled(event: Node) -> Node:

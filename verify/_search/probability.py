@@ -10,17 +10,27 @@ from typing import Any
 
 import sympy
 
-from theory._formula import Node, number, parse_tree, rational_value, to_sympy, unparse, variables
+from theory._formula import (
+    Node,
+    number,
+    parse_tree,
+    rational_value,
+    substitute,
+    to_sympy,
+    unparse,
+    variables,
+)
 from verify._findings import Evidence, Finding, Table, certified, undecided
 from verify._kernel import Proof, Rejected, Statement, balls
 from verify._kernel.probability import BOUNDS, Cells, check_everywhere
-from verify._kernel.probability_model import Calculation, Model
+from verify._kernel.probability_model import MAX_SUMMED, Calculation, Model
 from verify._kernel.side_conditions import SideConditions, links
 from verify._search.side_conditions import Point, ProvedOnDemand, boundary, simple_points
 
 # How many of the first sizes to sum exactly, for a bound that only takes hold later.
 _FIRST_CASES = (0, 8, 40, 200)
-_SMALL_SIZE, _LARGEST_SIZE = 200, 3000
+# The sample sizes that are summed before any proof is tried, and for the evidence.
+_TINY_SIZE, _SMALL_SIZE = 12, 200
 
 
 def decide(statement: Statement, seconds: float) -> Finding:
@@ -30,7 +40,7 @@ def decide(statement: Statement, seconds: float) -> Finding:
     if not points:
         return undecided("No values were found that meet the hypotheses; do they conflict?")
     obstacle = ""
-    quick = [point for point in points[:6] if _largest_size(model, point) <= _SMALL_SIZE]
+    quick = [point for point in points[:6] if _largest_size(model, point) <= _TINY_SIZE]
     scans = (quick, chain((p for p in points if p not in quick), _size_by_size(model, names)))
     stages = (_FIRST_CASES[:1], _FIRST_CASES[1:])
     for scan, counts, share in zip(scans, stages, (0.4, 0.9), strict=True):
@@ -69,19 +79,20 @@ def _size_by_size(model: Model, names: list[str]) -> Iterator[Point]:
     if (found := _range_of(model)) is not None:
         size, least, _ = found
         later = [(least + 64) * 2**k + j for k in range(1, 5) for j in (0, 1)]
-        for n in (n for n in (*range(least, least + 65), *later) if n <= _LARGEST_SIZE):
+        for n in (n for n in (*range(least, least + 65), *later) if n <= MAX_SUMMED):
             points = simple_points(names, model.given, model.integer, {size: Fraction(n)})
             yield from islice(points, 4 if n < least + 65 else 1)
 
 
 def _largest_size(model: Model, point: Point) -> Fraction:
-    return max((point[size] for size in variables(*model.sizes.values())), default=Fraction(0))
+    fixed = {key: number(value) for key, value in point.items()}
+    return max(rational_value(substitute(n, fixed)) or Fraction(0) for n in model.sizes.values())
 
 
 def _at(model: Model, point: Point) -> Node | None:
     """The claim in plain numbers."""
     with suppress(Rejected):
-        if _largest_size(model, point) <= _LARGEST_SIZE:
+        if _largest_size(model, point) <= MAX_SUMMED:
             fixed = {key: number(value) for key, value in point.items()}
             return Calculation(model, fixed, [], SideConditions({})).claim
     return None

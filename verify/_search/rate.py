@@ -46,7 +46,7 @@ _FAILURES = {
 
 def decide(statement: Statement, seconds: float) -> Finding:
     regime, deadline = Regime(statement), time.monotonic() + 0.9 * seconds
-    sides = ProvedOnDemand(time.monotonic() + seconds / 2, seconds_each=2)
+    sides = ProvedOnDemand(time.monotonic() + seconds / 2)
     obstacles: list[str] = []
     chosen = [_scales_that_prove(regime, part, sides, obstacles) for part in regime.parts]
     open_parts = [i for i, found in enumerate(chosen) if not found]

@@ -19,9 +19,9 @@ _SIMPLE = [Fraction(x) for x in ("1", "2", "1/2", "3", "10", "1/10", "100", "1/1
 class ProvedOnDemand(SideConditions):
     """Asks the prover for each side condition, and keeps the proofs for the certificate."""
 
-    def __init__(self, deadline: float, *, seconds_each: float = 5.0) -> None:
+    def __init__(self, deadline: float) -> None:
         super().__init__({})
-        self.deadline, self.seconds_each = deadline, seconds_each
+        self.deadline, self.seconds_each = deadline, (deadline - time.monotonic()) / 6
 
     def proof_of(self, key: str, statement: Statement) -> Proof | None:
         from verify._search.prover import find_proof

@@ -6,12 +6,12 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
 
-from theory._formula import Node, domain_conditions, unparse, variables, walk
+from theory._formula import Node, domain_conditions, number, unparse, variables, walk
 from verify._findings import Evidence, Finding, Table, certified, undecided
 from verify._kernel import Proof, Rejected, Statement, balls
 from verify._kernel.descent import check_goals, goals, orderings
 from verify._kernel.descent_instance import Instance
-from verify._kernel.descent_setting import Setting
+from verify._kernel.descent_setting import MAX_INDEX, Setting
 from verify._kernel.side_conditions import links
 from verify._search.descent import explanation
 from verify._search.descent.estimation import WorstCase
@@ -20,11 +20,18 @@ from verify._search.descent.parameters import Parameters
 from verify._search.descent.potentials import QUICK, THOROUGH, Effort, Search, suits
 from verify._search.side_conditions import Point, ProvedOnDemand, simple_points
 
+_MAX_ESTIMATED = 30
 _NOT_LINEAR = (Rejected, ValueError, ZeroDivisionError)
 
 
 def decide(statement: Statement, seconds: float) -> Finding:
-    return _Decision(statement, time.monotonic() + 0.9 * seconds).finding()
+    try:
+        return _Decision(statement, time.monotonic() + 0.9 * seconds).finding()
+    except Rejected as obstacle:
+        return undecided(
+            f"The run cannot be written exactly: {obstacle}. Vectors and steps must be rational "
+            "in the parameters; a step such as `1/sqrt(T)` is a case of `eta` with a range."
+        )
 
 
 class _Decision:
@@ -33,18 +40,21 @@ class _Decision:
         self.setting = setting = Setting(statement)
         self.comparisons = [pair for link in links(setting.claim) for pair in orderings(link)]
         self.timed = any(n.op in ("sum", "mean") or n.value == "T" for n in walk(setting.claim))
+        self.sides = ProvedOnDemand(deadline)
         self.example: Proof | None = None
         self.obstacle = "no potential with polynomial weights was found"
 
     def finding(self) -> Finding:
         for efforts, horizons, choices in ((QUICK, (1, 2, 3), 2), (THOROUGH, (1, 2, 5, 10, 20), 8)):
             points = list(self._points(horizons, choices))
+            if undefined := self._undefined(points):
+                return undefined
+            self._find_example(points)
+            short = [point for point in points if point["T"] <= MAX_INDEX]
             found = (
-                self._undefined(points)
-                or self._explicit_witness(points, any_example=True)
-                or self._proof(efforts)
-                or self._explicit_witness(points)
-                or self._witness(points)
+                self._proof(efforts)
+                or self._explicit_witness([p for p in short if p["T"] <= 5] or short[:2])
+                or self._witness([point for point in short if point["T"] <= _MAX_ESTIMATED])
             )
             if found:
                 return found
@@ -54,7 +64,7 @@ class _Decision:
                 "are consistent."
             )
         return undecided(
-            f"Not proved: {self.obstacle}. No counterexample was found up to T = 20. The claim "
+            f"Not proved: {self.obstacle}. No counterexample was found among short runs. The claim "
             "may need a step of its own, or a narrower range for the step size.",
             evidence=Evidence(tables=self._tightness()),
         )
@@ -79,19 +89,23 @@ class _Decision:
         names = list(dict.fromkeys(order))
         least = next(simple_points(["T", *names], setting.given, ["T"]), {"T": Fraction(1)})["T"]
         allowed = sorted({least, *map(Fraction, horizons)}) if self.timed else [least]
-        for horizon in (T for T in allowed if T <= 64):
+        for horizon in allowed:
             points = simple_points(names, setting.given, fixed={"T": horizon})
             yield from islice(points, count * (1 if self.timed else 3))
 
-    def _explicit_witness(
-        self, points: list[Point], *, any_example: bool = False
-    ) -> Finding | None:
-        """With `any_example`, stop at the first instance of the hypotheses, which a proof needs."""
+    def _find_example(self, points: list[Point]) -> None:
+        """A proof needs one instance of the hypotheses."""
         for point in points:
-            for function, data in (
-                explicit_instances(self.setting, point) if point["T"] <= 5 else ()
-            ):
-                if self._left() < 0 or (any_example and self.example):
+            for _, data in explicit_instances(self.setting, point, with_run=False):
+                with suppress(Rejected):
+                    Instance(self.setting, data)
+                    self.example = data
+                    return
+
+    def _explicit_witness(self, points: list[Point]) -> Finding | None:
+        for point in points:
+            for function, data in explicit_instances(self.setting, point, with_run=True):
+                if self._left() < 0:
                     return None
                 if found := self._refutation(data, function):
                     return found
@@ -148,8 +162,9 @@ class _Decision:
     def _argument(
         self, goal: Node, wanted: Sequence[Node], efforts: Sequence[Effort]
     ) -> Proof | None:
-        if self.setting.is_plain(goal):
-            # Free of f, the goal is its own weight, and the prover must show it nonnegative.
+        nonnegative = Node(">=", (goal, number(0)))
+        if self.setting.is_plain(goal) and self.sides.holds(nonnegative, self.setting.given, ["T"]):
+            # Free of f, the goal is its own weight.
             term = {
                 "weight": "1",
                 "factors": [unparse(goal)],
@@ -168,9 +183,8 @@ class _Decision:
         return None
 
     def _proved(self, proof: Proof) -> Finding:
-        sides = ProvedOnDemand(self.deadline)
-        check_goals(self.setting, proof, sides)
-        proof |= {"instance": self.example, "side_conditions": sides.proofs}
+        check_goals(self.setting, proof, self.sides)
+        proof |= {"instance": self.example, "side_conditions": self.sides.proofs}
         summary, outline = explanation.of_proof(self.setting, proof, timed=self.timed)
         evidence = Evidence(outline=outline, tables=self._tightness())
         return certified("descent", self.statement, proof, summary, evidence=evidence)
@@ -183,8 +197,10 @@ class _Decision:
         rows = []
         for point in islice(self._points(self.statement["horizons"], 1), None if self.timed else 1):
             with suppress(*_NOT_LINEAR):
-                if self._left() > 1 and (
-                    worst := WorstCase(self.setting, low, high, point).ratio()
+                if (
+                    self._left() > 1
+                    and point["T"] <= _MAX_ESTIMATED
+                    and (worst := WorstCase(self.setting, low, high, point).ratio())
                 ):
                     rows.append((point, worst[0]))
         return explanation.of_tightness(self.setting, low, high, rows)

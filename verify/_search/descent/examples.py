@@ -65,12 +65,17 @@ class _LineRun(Run):
         return {(): self.function.value(x)} if what == "f" else {_AXIS: slope} if slope else {}
 
 
-def explicit_instances(setting: Setting, point: Point) -> Iterator[tuple[Huber, Proof]]:
-    """Candidates, simplest first; the kernel decides whether they meet the hypotheses."""
+def explicit_instances(
+    setting: Setting, point: Point, *, with_run: bool
+) -> Iterator[tuple[Huber, Proof]]:
+    """Candidates, simplest first; the kernel decides whether they meet the hypotheses.
+
+    Without the run, they hold only what the hypotheses ask about.
+    """
     constants = _LineRun(setting, point, Huber(1, 0, None, 0), [0] * (len(setting.points) + 1))
     smoothness = constants.constant(setting.smoothness, constants.end)
     reach = smoothness * constants.constant(setting.step, constants.end)
-    steps = constants.end[1] - 1
+    steps = (constants.end[1] - 1) * with_run
     shapes = [(smoothness, None), (smoothness, 1 / (2 * steps * reach + 1))]
     shapes += [(smoothness / 2, None), (smoothness / 16, None)]
     if not setting.properties & {"convex", "nonnegative", "minimum"}:
@@ -81,7 +86,8 @@ def explicit_instances(setting: Setting, point: Point) -> Iterator[tuple[Huber, 
     spots = [
         [centre] if p == setting.minimiser else [centre, 1 - centre, 2] for p in setting.points
     ]
-    asked = [n for f in setting.formulas for n in walk(f) if n.op in ("f", "grad", "norm", "dot")]
+    formulas = [*setting.about_f, *[setting.claim] * with_run]
+    asked = [n for f in formulas for n in walk(f) if n.op in ("f", "grad", "norm", "dot")]
     asked += [Node("f", (name(setting.minimiser),))] if setting.minimiser else []
     for floor, (curvature, width), places in product(floors, shapes, product(firsts, *spots[:3])):
         function = Huber(curvature, centre, width, floor)
