@@ -44,14 +44,17 @@ def by_calculus(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]
     lines = [Line(search, goal, name) for name in sorted(core_of(goal).term.variables)]
     if not lines or not lines[0].points:
         return
-    options = [(line, form) for line in lines for form in line.forms()]
-    options.sort(key=lambda pair: pair[0].difficulty(pair[1]) - 2 * (pair[0].name == focus))
-    for line, form in options:
-        yield from line.monotone(form)
-        yield from line.concave(form)
-        yield from line.at_anchor(form)
-        yield from line.near_ends(form)
-    for line, form in options[:3]:
+    forms = [(line, form) for line in lines for form in line.forms()]
+    options = [(line, form, order) for line, form in forms for order in line.orders(form)]
+    options.sort(key=lambda o: o[0].difficulty(o[1], o[2]) - 2 * (o[0].name == focus))
+    for line, form, order in options:
+        if order == 2:
+            yield from line.concave(form)
+        else:
+            yield from line.monotone(form)
+            yield from line.at_anchor(form)
+            yield from line.near_ends(form)
+    for line, form, _ in options[:3]:
         yield from line.at_minimum(form)
         yield from line.between_bounds()
 
@@ -103,21 +106,30 @@ class Line:
         factors = factor(term)[1]
         return terms.product(terms.raised(b, e) for b, e in factors if self.name in b.variables)
 
-    def difficulty(self, form: Form) -> float:
-        """How hard the slope's sign looks, once its evident factors are gone."""
+    def orders(self, form: Form) -> list[int]:
+        """The derivatives to argue from: the first, and the second if the form seems concave."""
+        slope = derivative(form.term, self.name)
+        turns = self.seen(slope) == NONZERO
+        return [1, 2] if turns and not self.seen(derivative(slope, self.name)) & POSITIVE else [1]
+
+    def difficulty(self, form: Form, order: int) -> float:
+        """How hard a derivative's sign looks, once its evident factors are gone."""
+        term = form.term
         try:
-            factors, _ = self.context.cancel(Fact(derivative(form.term, self.name), POSITIVE))
+            for _ in range(order):
+                term = derivative(term, self.name)
+            factors = self.context.cancel(Fact(term, POSITIVE))[0]
         except Rejected:
             return math.inf
         unclear = self.context.cancel(Fact(form.divisor, POSITIVE))[0]
         weights = (_weight(base, self.name) for base, count in factors + unclear if count == 1)
-        turning = 2 * (self.seen(derivative(form.term, self.name)) == NONZERO)
-        return sum(weights) + turning + len(form.divisor.parts) / 4
+        turning = 2 * (self.seen(term) == NONZERO)
+        return sum(weights) + turning + order + (form.divisor != ONE) * len(form.divisor.parts) / 4
 
     @cached_property
     def bounds(self) -> list[Bound]:
         """The bounds on the variable that the facts state, or that solving them suggests."""
-        found = stated_bounds(self.context, self.name)
+        found = list(stated_bounds(self.context, self.name))
         x = variable(self.name)
         for term, signs in self.context.facts:
             if self.name in term.variables and by_variable(term, self.name).keys() - {ONE, x}:
@@ -130,10 +142,12 @@ class Line:
     def _ends(self, side: int) -> list[Bound | None]:
         """The bounds on one side, the tightest first; then no bound at all."""
 
-        def beaten(bound: Bound) -> tuple[int, bool]:
+        def beaten(bound: Bound) -> tuple[bool, int, bool]:
             gaps = [(bound.value - other.value) * side for other in own]
-            return sum(self.seen(gap) == POSITIVE for gap in gaps), not bound.strict
+            awkward = bound not in stated and bool(transcendental_atoms(bound.value))
+            return awkward, sum(self.seen(gap) == POSITIVE for gap in gaps), not bound.strict
 
+        stated = stated_bounds(self.context, self.name)
         own = [bound for bound in self.bounds if bound.side == side]
         ranked = sorted(own, key=beaten)
         best = [b for i, b in enumerate(ranked) if b.value not in [a.value for a in ranked[:i]]]
@@ -174,12 +188,10 @@ class Line:
                 yield self._cut(start.value, [">", "=="], sign=-side)
 
     def concave(self, form: Form) -> Iterator[Plan]:
-        slope = derivative(form.term, self.name)
-        if self.seen(slope) == NONZERO and not self.seen(derivative(slope, self.name)) & POSITIVE:
-            steps, keys = self._interval(self._ends(-1)[0], self._ends(1)[0])
-            for strict in self._strictness():
-                rule = {"rule": "concave", **keys, "strict": strict}
-                yield Plan([*steps, *form.steps, rule], focus=self.name)
+        steps, keys = self._interval(self._ends(-1)[0], self._ends(1)[0])
+        for strict in self._strictness():
+            rule = {"rule": "concave", **keys, "strict": strict}
+            yield Plan([*steps, *form.steps, rule], focus=self.name)
 
     def at_minimum(self, form: Form) -> Iterator[Plan]:
         if self.seen(derivative(form.term, self.name)) == NONZERO:

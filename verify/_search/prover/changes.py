@@ -63,7 +63,7 @@ def by_linear_base(search: Search, goal: Goal) -> Iterator[Plan]:
             others = [
                 a for a in atoms if a.kind == "log" and a.argument != base and name in a.variables
             ]
-            if groups.keys() == {ONE, variable(name)} and not others:
+            if groups.keys() == {ONE, variable(name)} and len(base.variables) > 1 and not others:
                 with suppress(Rejected):
                     scale = power(goal.context, groups[variable(name)], -1)
                     yield Plan(

@@ -9,6 +9,7 @@ from flint import arb, ctx
 from verify._kernel import Rejected
 from verify._kernel.real.context import NEGATIVE, NULL, POSITIVE, Context, Fact
 from verify._kernel.real.enclosures import evaluate
+from verify._kernel.real.factors import factor
 from verify._kernel.real.reading import substitute
 from verify._kernel.real.terms import Term
 from verify._search.prover.solving import eliminable, equations
@@ -34,7 +35,12 @@ def value_at(term: Term, point: Point) -> arb:
 def sign_at(term: Term, point: Point) -> int:
     """The sign if it is certain, otherwise 0."""
     value = value_at(term, point)
-    return POSITIVE if value > 0 else NEGATIVE if value < 0 else NULL if value.is_zero() else 0
+    if value > 0 or value < 0:
+        return POSITIVE if value > 0 else NEGATIVE
+    if not value.is_finite():
+        return 0
+    bases = [term] if value.is_zero() else [base for base, e in factor(term)[1] if e > 0]
+    return NULL * any(value_at(base, point).is_zero() for base in bases)
 
 
 def all_variables(context: Context) -> frozenset[str]:
