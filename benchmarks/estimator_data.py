@@ -37,7 +37,7 @@ def tasks(cats_and_dogs: Path | None, cache: Path) -> Iterator[Task]:
         yield Task("cats and dogs, ResNet", features, labels, (200, 20))
     X, y = load_digits(return_X_y=True)
     yield Task("digits, ten classes", X, y, (50, 10) * 5)
-    yield Task("digits, 5-9 against 0-4", X, y > 4, (300, 30))
+    yield Task("digits, 0-4 against 5-9", X, y > 4, (300, 30))
     yield Task("the same, more rows", X, y > 4, (400, 100))
     X, y = load_breast_cancer(return_X_y=True)
     yield Task("breast cancer", X, y, (12, 120))
