@@ -21,6 +21,7 @@ from theory._risk.tail import Tail
 
 NEGLIGIBLE = 1e-12  # count vectors less likely than this are left out of the sum
 MAX_COUNT_VECTORS = 50_000
+_FLOW_TOLERANCE = 1e-7  # leaves the six digits that the flow shares with plain descent
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ def expected_risk(
         times=[float(count - 1) for count in steps],
         weights=fractions,
         exact_steps=exact_steps,
+        tolerance=_FLOW_TOLERANCE,
     ).iterates
     risks = construction.loss(iterates @ construction.points.T) @ construction.probabilities
     return ExpectedRisk(risks @ chances, len(chances), max(1 - float(chances.sum()), 0.0))

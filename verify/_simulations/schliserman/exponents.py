@@ -146,7 +146,7 @@ def _conclude(
         setting=f"the tail `{family.tail.text}`, `beta == {family.beta}`, `eta == 1/(2*beta)`",
         seed=seed,
         draws="none: the expectation is a sum over count vectors",
-        interval=f"each sum leaves out a probability below {max(r.omitted for r in runs):.0e}",
+        interval=f"each sum leaves out a probability of at most {max(r.omitted for r in runs):.1e}",
         slack=f"the risk is at least {slack:.3g} times the bound",
         tables=[table, _table_of(runs, lemma)],
         figures=[_plot(fits, f"Lemma {lemma}'s construction for the tail `{family.tail.text}`.")],

@@ -59,7 +59,7 @@ def overfitting(*, seed: int, n: int = 140) -> Finding:
         setting=f"Lemma 3's construction, `n == {n}`, `gamma == 1/8`, `eta == 1/(2*beta)`",
         seed=seed,
         draws="none: the expectation is a sum over count vectors",
-        interval=f"each sum leaves out a probability below {omitted:.0e}",
+        interval=f"each sum leaves out a probability of at most {omitted:.1e}",
         slack="times are on a grid of eight to each factor of ten",
         tables=[Table("When the risk turns", columns, rows)],
         figures=[Figure.of(figure, "Expected risk along gradient descent, for Lemma 3's problem.")],
