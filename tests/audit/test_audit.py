@@ -132,6 +132,12 @@ def test_a_loss_that_is_undefined_somewhere_gets_no_verdict(formula, point):
         assert (finding.verdict, finding.witness) == ("undecided", {"z": point})
 
 
+def test_hypotheses_may_have_alternatives():
+    found = audit("Piecewise((a - z, z < a), (0, True))", given="a > 0 or a < -1")
+    assert failing(found) == {"differentiable", "strictly_decreasing"}
+    assert found.tail.kind == "finite"
+
+
 def test_contradictory_hypotheses_prove_nothing():
     found = audit_loss("exp(-a*z)", given=["a > 0", "a < 0"], timeout=10)
     assert {finding.verdict for finding in found.findings().values()} == {"undecided"}
@@ -141,6 +147,7 @@ def test_contradictory_hypotheses_prove_nothing():
     ("formula", "options", "message"),
     [
         ("exp(-x)", {}, "margin z"),
+        ("log(1 + e^-z)", {}, "Euler"),
         ("hinge", {}, "squared-hinge"),
         ("exp(-z)", {"given": "z > 0"}, "restricts z"),
         ("exp(-z) > 0", {}, "not a comparison"),

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from theory._errors import InputError
-from theory._formula import parse_condition, parse_value, variables
+from theory._formula import FormulaError, parse_condition, parse_value, variables
 from theory._losses import LOSS_NAMES, Loss, formula_of
 from verify._audit.decision import Investigation, patience_levels
 from verify._audit.repair import Rescaling, repair_joins
@@ -88,7 +88,7 @@ def audit_loss(
     """
     hypotheses = (given,) if isinstance(given, str) else tuple(given)
     formula, tail = formula_of(formula), tail and formula_of(tail)
-    check_names([formula, *filter(None, [tail])], hypotheses)
+    _check_names([formula, *filter(None, [tail])], hypotheses)
     audit = _blank(formula, hypotheses)
     with tempfile.TemporaryFile() as progress:
 
@@ -106,7 +106,13 @@ def audit_loss(
     return audit
 
 
-def check_names(formulas: Iterable[str], given: Iterable[str]) -> None:
+def _check_names(formulas: Iterable[str], given: Iterable[str]) -> None:
+    restricted = variables(*map(parse_condition, given))
+    if "z" in restricted:
+        raise InputError(
+            "a hypothesis restricts z, but a loss is audited on the whole line; "
+            "hypotheses are for its parameters, and Piecewise is for its branches"
+        )
     for formula in formulas:
         names = variables(parse_value(formula))
         if names and "z" not in names:
@@ -114,11 +120,10 @@ def check_names(formulas: Iterable[str], given: Iterable[str]) -> None:
                 f"a loss is a formula in the margin z, and {formula!r} has no z; "
                 f"the built-in losses are {', '.join(LOSS_NAMES)}"
             )
-    for condition in given:
-        if "z" in variables(parse_condition(condition)):
+        if "e" in names and "e" not in restricted:
             raise InputError(
-                f"{condition!r} restricts z, but a loss is audited on the whole line; "
-                "hypotheses are for its parameters, and Piecewise is for its branches"
+                "e would be a free parameter; write exp(x) or E for Euler's number, "
+                "or else give a hypothesis on e"
             )
 
 
@@ -134,10 +139,13 @@ class _Auditor:
         self.claim = Claim(self._statement("continuous"))
 
     def _statement(self, key: str) -> Statement:
-        statement = {"loss": self.audit.formula, "given": list(self.audit.given)}
-        return (
-            statement | {"properties": [key]} | ({"tail": self.tail} if key == "in_class" else {})
-        )
+        tail = {"tail": self.tail} if key == "in_class" else {}
+        return {
+            "loss": self.audit.formula,
+            "given": [*self.audit.given],
+            "properties": [key],
+            **tail,
+        }
 
     def _decided(self, key: str, so_far: Finding) -> Finding:
         if so_far.verdict is not Verdict.UNDECIDED:
@@ -169,27 +177,30 @@ class _Auditor:
             yield self._with_theorems()
             if repairing and self.audit.properties["differentiable"].verdict is Verdict.REFUTED:
                 repairing = False
-                yield from self._with_repair()
+                with suppress(FormulaError):
+                    yield from self._with_repair()
 
     def _shape(self, values: Mapping[str, str] | None = None) -> Shape | None:
         claim = Claim(self._statement("continuous"), values)
-        with suppress(Rejected):
+        with suppress(Rejected, FormulaError):
             return self.investigation.shape(claim, {} if values else dict(self.audit.sample))[0]
         return None
 
     def _with_tail(self, sample: Mapping[str, str]) -> LossAudit:
         tail = find_tail(self.claim.formulas["loss"], self.claim.given)
-        shape = self._shape(sample)
-        joins = tuple(float(location(join.place)) for join in shape.joins) if shape else ()
+        if shape := self._shape(sample):
+            with suppress(Rejected):  # a join beyond the floats is not drawn
+                self._update(joins=tuple(float(location(join.place)) for join in shape.joins))
         weights = weights_of(tail, self.audit.properties["strictly_decreasing"].verdict)
-        return self._update(tail=tail, weights=weights, sample=sample, joins=joins)
+        return self._update(tail=tail, weights=weights, sample=sample)
 
     def _with_smoothness(self) -> LossAudit:
-        finding = enclose_smoothness(self.investigation, self._statement("smooth"))
-        if finding is None or finding.certificate is None:
-            return self.audit
-        proved = finding.certificate.statement
-        return self._update(smooth=finding, smoothness=(proved["at_least"], proved["smoothness"]))
+        with suppress(FormulaError):
+            finding = enclose_smoothness(self.investigation, self._statement("smooth"))
+            if finding is not None and finding.certificate is not None:
+                proved = finding.certificate.statement
+                self._update(smooth=finding, smoothness=(proved["at_least"], proved["smoothness"]))
+        return self.audit
 
     def _tail_class(self) -> Finding:
         finding = self._decided("in_class" if self.tail else "in_some_class", self.audit.tail_class)

@@ -4,14 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from theory._formula import Node, substitute, to_sympy
+from theory._formula import FormulaError, Node, substitute, to_sympy
 from verify._findings import Finding
 from verify._kernel import Rejected, Verdict, conjunction
 from verify._kernel.loss_pieces import Shape
+from verify._kernel.real.context import SIGNS
 from verify._kernel.real.factors import factor
 from verify._kernel.real.limits import Asymptote, asymptote
 from verify._kernel.real.reading import parse
 from verify._kernel.real.terms import derivative
+from verify._kernel.side_conditions import links
 
 _BY_GROWTH_OVER_Z = {-1: "stretched", 0: "exponential", 1: "superexponential"}
 
@@ -48,11 +50,12 @@ class Theorem:
 
 
 def _far_out(text: str, loss: Node, given: Sequence[Node]) -> Asymptote:
-    return asymptote(substitute(parse(text), {"loss": loss}), "z", given=given)
+    relations = [link for condition in given for link in links(condition) if link.op in SIGNS]
+    return asymptote(substitute(parse(text), {"loss": loss}), "z", given=relations)
 
 
 def find_tail(loss: Node, given: Sequence[Node]) -> Tail:
-    with suppress(Rejected):
+    with suppress(Rejected, FormulaError):
         end = _far_out("loss", loss, given)
         if end.sign == 0:
             return Tail("finite", leading_term="0")
