@@ -4,6 +4,7 @@ Samples lie at every scale around the interval's ends and around the points wher
 inside the term vanishes or turns, which is where a narrow feature has to be.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
@@ -25,6 +26,7 @@ _MAX_DEGREE = 30
 _PEAKS = 4
 _NEAR = [Fraction(4 + k, 4) * Fraction(2) ** e for e in range(-6, 7) for k in range(4)]
 _FAR = [Fraction(2) ** e for e in (*range(-120, -6), *range(7, 40), *range(40, 130, 4))]
+_OFFSETS = sorted(_NEAR + _FAR)
 
 
 def exactly(ball: arb) -> Fraction:
@@ -41,7 +43,6 @@ def approximate(constant: Term) -> Fraction:
     return exactly(constant_ball(constant, 2048))
 
 
-@lru_cache(maxsize=50_000)
 def value_at(term: Term, z: Fraction) -> arb | None:
     """An exact number that is right to about 19 digits, or None."""
     for precision in _PRECISIONS:
@@ -83,23 +84,32 @@ def _is_inside(z: Fraction, interval: Interval) -> bool:
     return (low is None or z > low) and (high is None or z < high)
 
 
+@lru_cache(maxsize=256)
+def _grid(gap: Interval) -> list[Fraction]:
+    """Points inside the gap, in order, at every distance from its finite ends."""
+    low, high = gap
+    offsets = _OFFSETS
+    if low is not None and high is not None:
+        offsets = offsets[: bisect_left(offsets, (high - low) / 2)]
+    lower = [] if low is None else [low + offset for offset in offsets]
+    upper = [] if high is None else [high - offset for offset in reversed(offsets)]
+    return lower + ([] if low is None or high is None else [(low + high) / 2]) + upper
+
+
 def _samples(
     term: Term, interval: Interval, hints: Iterable[Fraction] = ()
 ) -> list[tuple[Fraction, arb]]:
     """Points strictly inside the interval, in order, with the term's values."""
-    inner = {z for z in (*_landmarks(term), *hints) if _is_inside(z, interval)}
-    points = set(inner)
-    for gap in pairwise([interval[0], *sorted(inner), interval[1]]):
-        for centre, side in zip(gap, (1, -1), strict=True):
-            if centre is not None:
-                around = (centre + side * offset for offset in _NEAR + _FAR)
-                points.update(z for z in around if _is_inside(z, gap))
-    values = ((z, value_at(term, z)) for z in sorted(points))
+    inner = sorted({z for z in (*_landmarks(term), *hints) if _is_inside(z, interval)})
+    gaps = [_grid(gap) for gap in pairwise([interval[0], *inner, interval[1]])]
+    points = gaps[0] + [z for at, gap in zip(inner, gaps[1:], strict=True) for z in (at, *gap)]
+    values = ((z, value_at(term, z)) for z in points)
     return [(z, value) for z, value in values if value is not None]
 
 
+@lru_cache(maxsize=256)
 def highest(
-    term: Term, interval: Interval, hints: Iterable[Fraction] = ()
+    term: Term, interval: Interval, hints: tuple[Fraction, ...] = ()
 ) -> tuple[Fraction, arb] | None:
     """Where the term is largest, and its value there, if that is positive."""
     found = _samples(term, interval, hints)
@@ -117,7 +127,7 @@ def highest(
 
 def simplest_peak(term: Term, interval: Interval, hints: Iterable[Fraction]) -> Fraction | None:
     """A short decimal at which the term is within 1e-11 of its largest positive value."""
-    found = highest(term, interval, hints)
+    found = highest(term, interval, tuple(hints))
     if found is None or not found[1] > 1 / _HUGE:
         return None
     z, top = found

@@ -34,8 +34,9 @@ Guess = tuple[str, str, Peak]  # a lower and an upper bound, and where the lower
 def enclose_smoothness(investigation: Investigation, statement: Statement) -> Finding | None:
     """A proof of the statement with a "smoothness" and an "at_least" within 1e-6 of each other."""
     sample = investigation.sample(statement) or {}
+    witnesses = investigation.library.witnesses()
     # Where an earlier bound failed, there is a peak that the samples missed.
-    failures = (rational_value(parse(p.get("z", "0"))) for p in investigation.library.witnesses())
+    failures = (rational_value(parse(p["z"])) for p in witnesses if "z" in p)
     hints = [z for z in failures if z is not None]
     with suppress(Rejected):
         shape, _ = investigation.shape(Claim(statement), sample)
