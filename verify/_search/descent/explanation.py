@@ -1,5 +1,6 @@
 """Certificates, counterexamples and worst cases in words and tables."""
 
+import re
 from collections.abc import Sequence
 
 import sympy
@@ -38,8 +39,10 @@ def of_proof(setting: Setting, proof: Proof, *, timed: bool) -> tuple[str, list[
         if argument.get("potential") == "0":
             outline.append(f"{scaled} is {_sum(setting, argument['end'])}.")
         elif "potential" in argument:
+            potential = re.sub(r"at\((\w+), 1\)", r"\1", _tidy(argument["potential"]))
+            note = ", where `before` sums over the steps before t" * ("before(" in potential)
             outline += [
-                f"Take the potential `{_tidy(argument['potential'])}`.",
+                f"Take the potential `{potential}`{note}.",
                 f"At t = {argument['start']} it is {_sum(setting, argument['base'])}.",
                 f"From t to t + 1 it gains {_sum(setting, argument['step'])}.",
                 f"At t = T it falls short of {scaled} by {_sum(setting, argument['end'])}.",
