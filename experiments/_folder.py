@@ -65,7 +65,8 @@ class Folder:
             else:
                 content = io.BytesIO()
                 arrays: dict[str, Any] = {_RECORD: np.frombuffer(record.encode(), np.uint8)}
-                np.savez(content, **(arrays | state.arrays))
+                arrays |= state.arrays
+                np.savez(content, **arrays)
                 write_atomically(checkpoint, content.getvalue())
         except InputError as error:
             raise InputError(
