@@ -5,6 +5,7 @@ multiprocessing pool can neither kill one job nor let a job start limited work o
 """
 
 import ctypes
+import gc
 import math
 import os
 import pickle
@@ -114,6 +115,7 @@ def _stop(key: selectors.SelectorKey, running: selectors.BaseSelector) -> None:
 def _serve(job: Job[T], pipe: int) -> NoReturn:
     outcome: T | Exception
     try:
+        gc.freeze()  # Collecting what was inherited would copy every page that holds it.
         stream = os.fdopen(pipe, "wb")
         # A nested job must not hold this pipe open, or the answer would seem unfinished.
         os.register_at_fork(after_in_child=stream.close)

@@ -1,7 +1,8 @@
 """Decide every claim, each in a process of its own, so that none can cost another its result."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from graphlib import TopologicalSorter
@@ -15,7 +16,7 @@ from verify._claims.model import Claim, Outcome
 from verify._findings import Finding, undecided
 from verify._isolation import Job, LimitExceeded, run_each
 from verify._kernel import Verdict, conjunction
-from verify._kinds import DEFAULT_SECONDS, load_kind
+from verify._kinds import DEFAULT_SECONDS, KINDS, load_kind
 
 # A search stops itself at its budget; the hard limit leaves it time to say what it tried.
 _GRACE_SECONDS = 1.0
@@ -32,21 +33,13 @@ def check_claims(
     claims = dict(claims)
     findings: dict[str, Finding] = {}
     seconds = dict.fromkeys(claims, 0.0)
-    # The slow kinds start first, so that no core idles at the end.
     stated = sorted(
         (claim for claim in claims.values() if claim.statement is not None),
-        key=lambda claim: -DEFAULT_SECONDS[str(claim.kind)],
+        key=lambda claim: KINDS.index(str(claim.kind)),
     )
-    for kind in sorted({str(claim.kind) for claim in stated}):
-        for module in getattr(load_kind(kind), "PRELOAD", ()):
-            import_module(module)
     budgets = [claim.timeout or timeout or DEFAULT_SECONDS[str(claim.kind)] for claim in stated]
-    jobs = [
-        Job(partial(_decide, claim, budget), budget + _GRACE_SECONDS)
-        for claim, budget in zip(stated, budgets, strict=True)
-    ]
-    with threadpool_limits(1):
-        for index, result in run_each(jobs, workers=workers):
+    with ExitStack() as cleanup:
+        for index, result in run_each(_jobs(stated, budgets, cleanup), workers=workers):
             key = stated[index].id
             if isinstance(result, InputError):
                 claims[key] = replace(claims[key], mistake=f"claim {key!r}: {result}")
@@ -66,6 +59,20 @@ def check_claims(
         key: Outcome(claim, findings[key], seconds[key], resting[key], tuple(repairs[key]))
         for key, claim in claims.items()
     }
+
+
+def _jobs(
+    stated: list[Claim], budgets: list[float], cleanup: ExitStack
+) -> Iterator[Job[tuple[Finding, float]]]:
+    """A kind's libraries load only when its turn comes, since a small process forks faster."""
+    kind = None
+    for claim, budget in zip(stated, budgets, strict=True):
+        if claim.kind != kind:
+            kind = str(claim.kind)
+            for module in load_kind(kind).PRELOAD:
+                import_module(module)
+            cleanup.enter_context(threadpool_limits(1))
+        yield Job(partial(_decide, claim, budget), budget + _GRACE_SECONDS)
 
 
 def _decide(claim: Claim, budget: float) -> tuple[Finding, float]:

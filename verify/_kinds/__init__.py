@@ -2,12 +2,13 @@
 
 - `read(fields) -> statement`, which validates the kind's own keys;
 - `decide(statement, seconds) -> Finding`;
-- optionally `PRELOAD`, slow imports to make once, before a process is forked for each claim.
+- `PRELOAD`, slow imports to make once, before a process is forked for each claim.
 """
 
 from importlib import import_module
 from types import ModuleType
 
+# In the order in which they are checked: those with light imports first.
 DEFAULT_SECONDS = {
     "inequality": 20.0,
     "constant": 40.0,

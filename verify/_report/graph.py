@@ -65,7 +65,12 @@ def _draw(uses: dict[str, list[str]]) -> Drawing:
             label = label if len(label) <= _LABEL_LENGTH else label[: _LABEL_LENGTH - 1] + "…"
             y = (row + 0.5) * rows / len(column) * _ROW - BOX_HEIGHT / 2
             boxes[key] = Box(key, label, 1 + index * _COLUMN, round(y, 1))
-    arrows = [(boxes[used], boxes[key]) for key in uses for used in uses[key]]
+    arrows = []
+    for key, direct in uses.items():
+        implied = reachable(
+            [further for used in direct for further in uses[used]], uses.__getitem__
+        )
+        arrows += [(boxes[used], boxes[key]) for used in direct if used not in implied]
     return Drawing(
         list(boxes.values()), arrows, (len(columns) - 1) * _COLUMN + BOX_WIDTH + 2, rows * _ROW
     )

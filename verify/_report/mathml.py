@@ -78,8 +78,7 @@ def _operand(node: Node, at_least: int) -> Markup:
 def _letter(word: str) -> Markup:
     if word.isdigit():
         return _tag("mn", word)
-    if word == "ell":
-        word = "ℓ"
+    word = {"ell": "ℓ", "eps": "ε"}.get(word, word)
     with suppress(KeyError):
         case = "CAPITAL" if word[:1].isupper() else "SMALL"
         word = unicodedata.lookup(f"GREEK {case} LETTER {word.upper().replace('MBDA', 'MDA')}")

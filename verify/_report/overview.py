@@ -43,7 +43,8 @@ def main_results(outcomes: Outcomes) -> list[Outcome]:
 
 
 def errata(outcomes: Outcomes) -> list[Outcome]:
-    return [outcome for outcome in outcomes.values() if outcome.verdict == Verdict.REFUTED]
+    """A claim that is false only through one of its parts is not counted again."""
+    return [o for o in outcomes.values() if o.verdict == Verdict.REFUTED and not o.claim.parts]
 
 
 def repairs(outcome: Outcome, outcomes: Outcomes) -> list[Outcome]:
