@@ -87,7 +87,7 @@ def _letter(word: str) -> Markup:
 
 def _name(text: str) -> Markup:
     parts = re.fullmatch(r"([^\W\d_]+)(?:_(\w+)|(\d+))", text)
-    if parts is None:
+    if parts is None or min(len(parts[1]), len(parts[2] or "")) > 2:
         return _letter(text)
     return _tag("msub", _letter(parts[1]), _letter((parts[2] or parts[3]).replace("_", ",")))
 
@@ -140,8 +140,7 @@ def _node(node: Node) -> Markup:
     inside = _sign(",").join(map(_node, args))
     if op in _FENCES:
         return _fenced(inside, *_FENCES[op])
-    called = _tag("mi", op) if op.find("_") > 2 else _name(_FUNCTION_NAMES.get(op, op))
-    return _tag("mrow", called, _fenced(inside))
+    return _tag("mrow", _name(_FUNCTION_NAMES.get(op, op)), _fenced(inside))
 
 
 def _cases(args: tuple[Node, ...]) -> Markup:

@@ -1,0 +1,74 @@
+"""Both papers, checked once as `make verify` checks them."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+NUMBERED = [
+    *(f"wang/{key}" for key in ("proposition-3.1", "theorem-3.2", "theorem-3.3", "section-2")),
+    *(f"wang/{key}" for key in ("scaling-example", "appendix-G", "appendix-H")),
+    *(f"wang/lemma-E.{number}" for number in (1, 2, 4, 5, 6, 7)),
+    *(f"wang/lemma-F.{number}" for number in (1, 2, 3, 4)),
+    *(f"schliserman/{word}-{n}" for word in ("definition", "theorem", "corollary") for n in (1, 2)),
+    *(f"schliserman/lemma-{number}" for number in range(1, 16)),
+    *(f"schliserman/{key}" for key in ("proposition-1", "table-2")),
+]
+
+
+@pytest.fixture(scope="module")
+def folder(tailproof, tmp_path_factory):
+    out = tmp_path_factory.mktemp("ledgers")
+    done = tailproof("check", "--out", out)
+    assert done.returncode == 0, done.stdout[-4000:] + done.stderr[-2000:]
+    return out
+
+
+@pytest.fixture(scope="module")
+def claims(folder):
+    return {c["id"]: c for c in json.loads((folder / "report.json").read_text())["claims"]}
+
+
+def test_every_numbered_statement_has_an_entry(claims):
+    assert [key for key in NUMBERED if key not in claims] == []
+    assert [key for key, claim in claims.items() if claim["expect"] is None] == []
+
+
+def test_known_findings(claims):
+    refuted = ["wang/lemma-E.1", "wang/proposition-3.1", "wang/appendix-G", "wang/appendix-H"]
+    assert {claims[key]["verdict"] for key in refuted} == {"refuted"}
+    assert {claims[f"schliserman/lemma-{n}"]["verdict"] for n in (1, 2, 5, 6, 9, 10)} == {"proved"}
+    assert {claims[f"wang/theorem-3.{n}"]["verdict"] for n in (2, 3)} == {"supported"}
+    assert "wang/lemma-E.1/repaired" in claims["wang/theorem-3.2"]["rests_on"]
+    assert "schliserman/proposition-1" in claims["schliserman/theorem-1"]["rests_on"]
+
+
+def test_every_erratum_has_a_witness_a_consequence_and_a_checked_repair(claims):
+    errata = [claim for claim in claims.values() if claim["verdict"] == "refuted"]
+    for paper in ("wang/", "schliserman/"):
+        assert sum(claim["id"].startswith(paper) for claim in errata) >= 12
+    for claim in errata:
+        assert claim["witness"] and claim["consequence"], claim["id"]
+        repairs = {claims[key]["verdict"] for key in claim["repaired_by"]}
+        assert repairs and repairs <= {"proved", "supported"}, claim["id"]
+
+
+def test_the_algebraic_steps_are_decided(claims):
+    steps = [claim["verdict"] for claim in claims.values() if claim["kind"] == "inequality"]
+    assert len(steps) > 150
+    assert steps.count("undecided") <= 0.05 * len(steps)
+
+
+def test_every_certificate_replays(tailproof, folder):
+    done = tailproof("replay", folder)
+    assert done.returncode == 0, done.stdout
+
+
+def test_the_errata_page_is_current(folder):
+    def without_witnesses(path):
+        # Which of several witnesses is found first may differ between machines.
+        return re.sub(r"- Witness: .*\n", "", path.read_text())
+
+    page = Path(__file__).parents[2] / "docs/errata.md"
+    assert without_witnesses(page) == without_witnesses(folder / "errata.md"), "run: make errata"
