@@ -10,16 +10,17 @@ from verify._kernel.real.context import (
     NEGATIVE,
     NONNEGATIVE,
     NONPOSITIVE,
+    NONZERO,
     NULL,
     POSITIVE,
     Context,
     Fact,
 )
-from verify._kernel.real.factors import collect
+from verify._kernel.real.factors import collect, factor
 from verify._kernel.real.goals import Goal
 from verify._kernel.real.reading import power
 from verify._kernel.real.rules import cancel, upright
-from verify._kernel.real.terms import ONE, ZERO, Term, constant, total, variable
+from verify._kernel.real.terms import ONE, ZERO, Term, constant, derivative, total, variable
 from verify._search.prover.anchors import same_sign
 from verify._search.prover.engine import Plan, Search, cases, have
 from verify._search.prover.samples import connected, value_at
@@ -158,23 +159,30 @@ def by_logs(search: Search, goal: Goal, *, eager: bool) -> Iterator[Plan]:
     context, core = goal.context, core_of(goal).term
     groups = collect(core, lambda atom: atom.kind == "exp" and bool(atom.variables))
     parts = [part * multiple for part, multiple in groups.items()]
-    if len(parts) > 1:
-        seen = [search.samples.signs(context, part) for part in parts]
-        plain = not any(map(transcendental_atoms, groups.values()))
-        nested = any(transcendental_atoms(a.argument) for a in transcendental_atoms(core))
-        simple = (
-            len(parts) == 2
-            and plain
-            and (nested or len(core.parts) == 2 or len(core.variables) > 1)
-        )
-        if simple == eager:
-            for part, signs in zip(parts, seen, strict=True):
-                lone = seen.count(signs) == 1 and signs in (POSITIVE, NEGATIVE)
-                if lone and transcendental_atoms(part):
-                    left = part if signs == POSITIVE else core - part
-                    yield Plan([CANCEL, {"rule": "apply", "function": "log", "left": str(left)}])
-                    break
+    seen = [search.samples.signs(context, part) & ~NULL for part in parts[: 6 * (len(parts) > 1)]]
+    lone = [
+        (part, signs)
+        for part, signs in zip(parts, seen, strict=False)
+        if seen.count(signs) == 1 and signs in (POSITIVE, NEGATIVE)
+    ]
+    plain = not any(map(transcendental_atoms, groups.values())) and NONZERO not in seen
+    for part, signs in lone[:1]:
+        if len(parts) == 2:
+            nested = any(transcendental_atoms(a.argument) for a in transcendental_atoms(core))
+            helps = nested or len(core.parts) == 2 or len(core.variables) > 1
+        else:
+            sums = [base for base, _ in factor(core - part)[1] if len(base.parts) > 1]
+            helps = _is_curved(core) and not any(map(_is_curved, sums))
+        if eager == (plain and helps):
+            left = part if signs == POSITIVE else core - part
+            yield Plan([CANCEL, {"rule": "apply", "function": "log", "left": str(left)}])
     yield from _by_exponentials(core, eager=eager)
+
+
+def _is_curved(term: Term) -> bool:
+    """Whether some exponent is more than a linear function of the variables."""
+    exponents = (atom.argument for atom in transcendental_atoms(term) if atom.kind == "exp")
+    return any(derivative(e, name).variables for e in exponents for name in e.variables)
 
 
 def _by_exponentials(core: Term, *, eager: bool) -> Iterator[Plan]:

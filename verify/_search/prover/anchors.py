@@ -27,7 +27,7 @@ def same_sign(samples: Samples, context: Context, term: Term) -> Term:
     points, hopeful = samples.points(context, term.variables), Hopeful(context, samples)
     for name in sorted(term.variables):
         for place in chain(_plain_guesses(term, name), roots(hopeful, term, name)):
-            if not transcendental_atoms(place) and _vanishes(points, term, name, place):
+            if not transcendental_atoms(place) and vanishes(points, term, name, place):
                 gap = variable(name) - place
                 pairs = {(sign_at(term, p), sign_at(gap, p)) for p in points}
                 pairs = {(a, b) for a, b in pairs if a and b}
@@ -43,10 +43,10 @@ def anchors(context: Hopeful, term: Term, name: str, bounds: Sequence[Term]) -> 
     points, slope = context.samples.points(context, term.variables), derivative(term, name)
     solved = roots(context, slope, name)
     guesses = chain(solved, _plain_guesses(term, name))
-    yield from (guess for guess in guesses if _vanishes(points, term, name, guess))
+    yield from (guess for guess in guesses if vanishes(points, term, name, guess))
     yield from solved
     further = _further_guesses(context, term, name, bounds)
-    yield from (guess for guess in further if _vanishes(points, slope, name, guess))
+    yield from (guess for guess in further if vanishes(points, slope, name, guess))
 
 
 def _plain_guesses(term: Term, name: str) -> list[Term]:
@@ -96,7 +96,7 @@ def _simple(value: float) -> Term:
     return constant(Fraction(value).limit_denominator(10_000))
 
 
-def _vanishes(points: Sequence[Point], term: Term, name: str, place: Term) -> bool:
+def vanishes(points: Sequence[Point], term: Term, name: str, place: Term) -> bool:
     defined = False
     for point in points[:: max(1, len(points) // 5)]:
         moved: Point = {other: point[other] for other in term.variables}

@@ -1,26 +1,27 @@
 """Plans that follow one variable: a slope's sign and an end's value, or a cut that gives them."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice, pairwise, product
+from operator import itemgetter
 
 from flint import arb
 
 from verify._kernel import Proof, Rejected
 from verify._kernel.real import terms
 from verify._kernel.real.context import NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact
-from verify._kernel.real.factors import collect, factor
+from verify._kernel.real.factors import collect, factor, primitive
 from verify._kernel.real.goals import Goal
 from verify._kernel.real.reading import quotient
 from verify._kernel.real.terms import ONE, ZERO, Term, constant, derivative, variable
 from verify._search.prover.algebra import CANCEL, core_of
-from verify._search.prover.anchors import anchors, same_sign
+from verify._search.prover.anchors import anchors, same_sign, vanishes
 from verify._search.prover.engine import Plan, Search, cases, have
-from verify._search.prover.samples import Hopeful, sign_at
+from verify._search.prover.samples import Hopeful, sign_at, strict_signs
 from verify._search.prover.solving import (
     Bound,
     by_variable,
@@ -29,6 +30,8 @@ from verify._search.prover.solving import (
     transcendental_atoms,
 )
 from verify._search.prover.walking import numeric_range
+
+EASY = 8  # a derivative of at most this difficulty is tried before any division is worked out
 
 
 @dataclass(frozen=True)
@@ -44,17 +47,24 @@ def by_calculus(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]
     lines = [Line(search, goal, name) for name in sorted(core_of(goal).term.variables)]
     if not lines or not lines[0].points:
         return
-    forms = [(line, form) for line in lines for form in line.forms()]
-    options = [(line, form, order) for line, form in forms for order in line.orders(form)]
-    options.sort(key=lambda o: o[0].difficulty(o[1], o[2]) - 2 * (o[0].name == focus))
-    for line, form, order in options:
-        if order == 2:
-            yield from line.concave(form)
-        else:
-            yield from line.monotone(form)
-            yield from line.at_anchor(form)
-            yield from line.near_ends(form)
-    for line, form, _ in options[:3]:
+
+    def ranked(forms: Iterable[tuple[Line, Form]]) -> list[tuple[float, Line, Form, int]]:
+        options = [
+            (line.difficulty(form, order) - 4 * (line.name == focus), line, form, order)
+            for line, form in forms
+            for order in line.orders(form)
+        ]
+        return sorted(options, key=itemgetter(0))
+
+    plain = ranked((line, form) for line in lines for form in line.plain_forms)
+    easy = [option for option in plain if option[0] <= EASY]
+    for _, line, form, order in easy:
+        yield from line.plans(form, order)
+    divided = ranked((line, form) for line in lines for form in line.divided_forms())
+    harder = sorted(plain[len(easy) :] + divided, key=itemgetter(0))
+    for _, line, form, order in harder:
+        yield from line.plans(form, order)
+    for _, line, form, _ in (easy + harder)[:3]:
         yield from line.at_minimum(form)
         yield from line.between_bounds()
 
@@ -70,21 +80,32 @@ class Line:
         self.tried: set[Term] = set()
 
     def seen(self, term: Term) -> int:
-        signs = 0
-        for point in self.points:
-            signs |= sign_at(term, point)
-        return signs & NONZERO
+        return strict_signs(term, self.points)
 
-    def forms(self) -> list[Form]:
-        """The goal as it is, and divided so that differentiating removes a transcendental part."""
+    def plans(self, form: Form, order: int) -> Iterator[Plan]:
+        if order == 2:
+            yield from self.concave(form)
+        else:
+            yield from self.monotone(form)
+            yield from self.at_anchor(form)
+            yield from self.near_ends(form)
+
+    @cached_property
+    def plain_forms(self) -> list[Form]:
+        """The goal as it is, then with its denominators cleared if that is different."""
         term, core = self.goal.fact.term, core_of(self.goal).term
-        forms = {term: Form(term, ()), core: Form(core, (CANCEL,) * (core != term))}
-        for divisor in self._divisors(core):
+        same = primitive(core)[1] == primitive(term)[1]
+        return [Form(term, ())] + [Form(core, (CANCEL,))] * (not same)
+
+    def divided_forms(self) -> list[Form]:
+        """The goal divided so that differentiating removes a part of it."""
+        core, forms = self.plain_forms[-1], dict[Term, Form]()
+        for divisor in self._divisors(core.term):
             with suppress(Rejected):
-                if self.seen(divisor) in (POSITIVE, NEGATIVE):
-                    divisor = divisor if self.seen(divisor) == POSITIVE else -divisor
-                    divided = quotient(self.hopeful, core, divisor)
-                    steps = (*forms[core].steps, {"rule": "divide", "by": str(divisor)})
+                if (seen := self.seen(divisor)) in (POSITIVE, NEGATIVE):
+                    divisor = divisor if seen == POSITIVE else -divisor
+                    divided = quotient(self.hopeful, core.term, divisor)
+                    steps = (*core.steps, {"rule": "divide", "by": str(divisor)})
                     forms.setdefault(divided, Form(divided, steps, divisor))
         return [form for form in forms.values() if self.name in form.term.variables]
 
@@ -183,7 +204,7 @@ class Line:
             steps, keys = self._interval(*(start, other)[::-side])
             for strict in self._strictness():
                 rule = {"rule": "monotone", **keys, "start": "low" if side < 0 else "high"}
-                yield Plan([*steps, *form.steps, {**rule, "strict": strict}], focus=self.name)
+                yield Plan([*steps, *form.steps, {**rule, "strict": strict}])
             if start and not start.strict and not self.goal.fact.signs & NULL:
                 yield self._cut(start.value, [">", "=="], sign=-side)
 
@@ -191,7 +212,7 @@ class Line:
         steps, keys = self._interval(self._ends(-1)[0], self._ends(1)[0])
         for strict in self._strictness():
             rule = {"rule": "concave", **keys, "strict": strict}
-            yield Plan([*steps, *form.steps, rule], focus=self.name)
+            yield Plan([*steps, *form.steps, rule])
 
     def at_minimum(self, form: Form) -> Iterator[Plan]:
         if self.seen(derivative(form.term, self.name)) == NONZERO:
@@ -226,7 +247,8 @@ class Line:
         for anchor in anchors(self.hopeful, form.term, self.name, [b.value for b in self.bounds]):
             if anchor not in self.tried and self.seen(x - anchor) == NONZERO:
                 self.tried.add(anchor)
-                yield self._cut(anchor, [">=", "<"], cost=0)
+                tight = vanishes(self.points, form.term, self.name, anchor)
+                yield self._cut(anchor, [">=", "<"], cost=0 if tight else 1)
                 return
 
     def near_ends(self, form: Form) -> Iterator[Plan]:

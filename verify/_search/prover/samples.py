@@ -39,8 +39,20 @@ def sign_at(term: Term, point: Point) -> int:
         return POSITIVE if value > 0 else NEGATIVE
     if not value.is_finite():
         return 0
-    bases = [term] if value.is_zero() else [base for base, e in factor(term)[1] if e > 0]
-    return NULL * any(value_at(base, point).is_zero() for base in bases)
+    if value.is_zero() or not factor(term)[0]:
+        return NULL
+    return NULL * any(value_at(base, point).is_zero() for base, e in factor(term)[1] if e > 0)
+
+
+def strict_signs(term: Term, points: Iterable[Point]) -> int:
+    """Which of positive and negative the term is at these points."""
+    signs = 0
+    for point in points:
+        value = value_at(term, point)
+        signs |= POSITIVE if value > 0 else NEGATIVE if value < 0 else 0
+        if signs == POSITIVE | NEGATIVE:
+            break
+    return signs
 
 
 def all_variables(context: Context) -> frozenset[str]:
@@ -88,7 +100,8 @@ class Samples:
         for point in points if term.variables else points[:1]:
             seen |= sign_at(term, point)
         facts, names = connected(context, term.variables)
-        if len(names) > 1 and points and not any(equations(context)):
+        entangled = hunt and any(len(fact.term.variables) > 1 for fact in facts)
+        if entangled and points and not any(equations(context)):
             for sign in (s for s in (NEGATIVE, POSITIVE) if s & hunt & ~seen):
                 walk = Walk((*facts, Fact(term, sign)), sorted(names), context.integers)
                 starts = [{n: float(p[n]) for n in names} for p in points[:: len(points) // 2 + 1]]

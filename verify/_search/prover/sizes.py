@@ -18,7 +18,7 @@ from verify._kernel.real.goals import Goal
 from verify._kernel.real.terms import ONE, Term, constant, rational, total
 from verify._search.prover.algebra import CANCEL, core_of
 from verify._search.prover.engine import Plan, Search
-from verify._search.prover.samples import connected, sign_at, value_at
+from verify._search.prover.samples import connected, strict_signs, value_at
 
 MAX_PAIRS = 100
 GUESS = 1e-11  # the penalty on a ratio that has yet to be proved
@@ -108,10 +108,7 @@ class _Comparison:
         return steps
 
     def _seen(self, term: Term) -> int:
-        signs = 0
-        for point in self.points:
-            signs |= sign_at(term, point)
-        return signs & ~NULL
+        return strict_signs(term, self.points[:: 4 if len(term.parts) == 1 else 1])
 
     def _sides(self, term: Term) -> tuple[list[Term], list[Term]]:
         """The added and the subtracted products. A sum of logs counts as one factor."""

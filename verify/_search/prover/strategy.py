@@ -149,7 +149,8 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
     yield from boxes.by_boxes(search, goal, pieces=300)
     if not search.is_plausible(goal, hunt=True):
         return
-    if len(goal.fact.term.variables) > 2:
+    facts = connected(goal.context, goal.fact.term.variables)[0]
+    if len(goal.fact.term.variables) > 2 and any(len(f.term.variables) > 1 for f in facts):
         yield from sizes.by_sizes(search, goal, guessing=True)
         yield from algebra.by_bounds(search, goal)
     yield from algebra.by_logs(search, goal, eager=True)
