@@ -20,21 +20,23 @@ def behaviour(formula, *given, **options):
         ("z*exp(z**2/2)*(1 - Phi(z))", "1/sqrt(2*pi)"),
         ("z**2*(1 - z*sqrt(pi)*exp(z**2)*erfc(z))", "1/2"),
         ("z*(erf(1 + 1/z) - erf(1))", "2/(E*sqrt(pi))"),
-        ("exp(z)*(exp(1/z - exp(-z)) - exp(1/z))", None),
+        ("exp(z)*(exp(1/z - exp(-z)) - exp(1/z))", "-1"),
+        ("z**2*exp(z**2)*Phi(-z)**2", "1/(2*pi)"),
         ("(3**z + 5**z)**(1/z)", "5"),
         ("log(log(z + exp(z)))/log(z)", "1"),
         ("Piecewise((0, z < 10**50), (Min(z, 7), True))", "7"),
         ("erfc(-z) + Abs(1 - z) - z", "1"),
     ],
 )
-def test_a_finite_limit_is_right_or_withheld(formula, value):
-    if value is None:  # the two expansions agree in every power of 1/z
-        with pytest.raises(Rejected):
-            behaviour(formula)
-    else:
-        found = behaviour(formula)
-        assert found.growth == 0
-        assert holds(parse_tree(f"{found.coefficient} == {value}"), {})
+def test_a_finite_limit_is_right(formula, value):
+    found = behaviour(formula)
+    assert found.growth == 0
+    assert holds(parse_tree(f"{found.coefficient} == {value}"), {})
+
+
+def test_a_limit_is_withheld_when_its_parts_agree_in_every_power():
+    with pytest.raises(Rejected):
+        behaviour("exp(z)*(log(1 + 1/z + exp(-z)) - log(1 + 1/z))")
 
 
 @pytest.mark.parametrize(
@@ -65,6 +67,11 @@ def test_limits_are_one_sided():
     assert behaviour(jump, to=two, rising=False).coefficient == "3"
     found = behaviour("z*log(z)", to=parse_tree("0"), rising=False)
     assert (found.sign, found.growth) == (-1, -1)
+
+
+def test_a_small_factor_survives_being_multiplied_out():
+    found = behaviour("Phi(0.3 - z)**2")
+    assert (found.sign, found.growth, found.power) == (1, -1, "-2")
 
 
 def test_parameters_may_be_symbolic():

@@ -41,6 +41,8 @@ METHODS = {
     "tower of sizes": f"M*n/d + n*sqrt(log(n/delta))/sqrt(d) <= 2/C; {TOWER}",
     "named parts": f"sqrt(3/T)*{ROOTS} <= 3/(2*T) + {ROOTS}**2/2; b > 0; c > 0; n > 1; T > 0",
     "narrow peak": f"exp(z)/(1 + exp(z))**2 + (4*10**20*(z - 0.7311)**2 - 2)*{PEAK} >= -1.7806415",
+    "rational peak": "1/(1 + exp(z)) + 2*(z - 0.37)/(1 + 10**20*(z - 0.37)**2)**2 >= 0",
+    "logs against a curved exponent": "p*exp(t*(1-p)) + (1-p)*exp(-t*p) <= exp(t**2/8); 0<=p<=1",
     "branch that is not taken": "Piecewise((log(x), x > 1), (0, True)) >= 0",
     "no variables": "pi**E < E**pi",
 }
