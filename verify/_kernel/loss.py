@@ -132,7 +132,7 @@ def check(statement: Statement, proof: Proof) -> Verdict:
     claim = Claim(statement, values if rule else None)
     if rule and rule not in claim.rules:
         raise Rejected(f"the claim does not ask for {rule}")
-    if "definition" in proof:
+    if rule and "definition" in proof:
         return inequality.check(claim.definition(rule), {"witness": proof["point"]})
     shape = claim.shape(proof["cuts"], SideConditions(proof["lemmas"]))
     if rule:
