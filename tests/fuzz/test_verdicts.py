@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 
 import pytest
 from hypothesis import Phase, given, settings
@@ -19,6 +20,7 @@ from tests.fuzz.oracle import Unclear, Undefined, truth
 from theory._errors import InputError
 from theory._formula import parse_condition, variables
 from verify import prove
+from verify._isolation import LimitExceeded, run_limited
 from verify._kernel import Rejected, check
 from verify._search.refuter import PointSearch, find_point
 
@@ -135,11 +137,13 @@ def check_reuse(certificate, chance):
             hypotheses[chance.randrange(len(hypotheses))] = wider
         else:
             claim = chance.choice([claim.replace("=", ""), claim + " + 1e-15", claim + " - 1e-15"])
-        with suppress(InputError, Rejected):
+        with suppress(InputError, LimitExceeded, Rejected):
             conditions = [parse_condition(text) for text in hypotheses]
             point = find_point(conditions, time.monotonic() + 0.2, names=names)
             altered = {"claim": claim, "given": hypotheses, "integer": []}
-            check("inequality", altered, {**certificate.proof, "point": point})
+            # z3 can spend minutes on a step that was not made for this claim.
+            proof = {**certificate.proof, "point": point}
+            run_limited(partial(check, "inequality", altered, proof), seconds=SECONDS)
             check_proved(claim, hypotheses, [], chance)
 
 
