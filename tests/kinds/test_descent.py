@@ -1,4 +1,5 @@
 import math
+import time
 from fractions import Fraction
 
 import pytest
@@ -11,6 +12,7 @@ from verify._kernel.descent import check_goals
 from verify._kernel.descent_run import Run
 from verify._kernel.descent_setting import Setting
 from verify._kernel.side_conditions import SideConditions
+from verify._search.side_conditions import ProvedOnDemand
 
 LOSS = {"function": ["convex", "nonnegative"], "points": ["u"], "start": "0"}
 REFERENCE = ["eta <= 1/beta", "eps > 0", "f(u) <= eps"]
@@ -248,6 +250,22 @@ def test_a_bound_that_is_undefined_for_one_step_is_undecided(decide):
     finding = decide("descent", **TEXTBOOK | {"given": ["eta <= 1/beta"]})
     assert finding.verdict == "undecided"
     assert "T - 1" in finding.summary
+
+
+@pytest.mark.parametrize("factor", ["sqrt(a)", "log(a)"])
+def test_a_mean_of_vectors_must_be_defined(read, factor):
+    point = f"mean({factor}*w(t))"
+    square = {"weight": "1", "factors": [], "fact": "square", "points": [point], "at": "T"}
+    stages = {"potential": "0", "start": 1, "base": [], "step": [], "end": [square]}
+    proof = {"split": False, "goals": [{"least": 1, "cases": [], "scale": "1", **stages}]}
+
+    def attempt(*given):
+        statement = read("descent", claim=f"norm({point})^2 >= 0", given=list(given))
+        check_goals(Setting(statement), proof, ProvedOnDemand(time.monotonic() + 900))
+
+    attempt("a > 0")
+    with pytest.raises(Rejected, match=r"`a >=? 0`"):
+        attempt()
 
 
 def test_a_smoothness_under_another_name_gets_a_hint(decide):

@@ -11,6 +11,7 @@ from verify._kernel.side_conditions import SideConditions
 ONE = {"large": ["n"]}
 TWO = {"large": ["n", "m"]}
 SCALING = {"large": ["d"], "scaling": {"M": "d^(21/40)", "n": "d^(1/5)", "tau": "d^(3/20)"}}
+SET_SMALL = ONE | {"small": ["h"], "scaling": {"h": "c^2/n"}, "given": ["c != 0"]}
 MARGIN = {
     "large": ["gamma^2*T", "n"],
     "given": ["gamma <= 1", "alpha > 0"],
@@ -31,6 +32,8 @@ LOGS = "log(gamma^2*T)^(2/alpha)*log(n)^3 == softTheta(log(T)^(2/alpha))"
         ("refuted", "exp(-c*M^2/d) == o(1)", SCALING | {"given": ["c >= 0"]}),
         ("proved", "Phi(-sqrt(n)*M/(tau*sqrt(d)))/2 >= 0.2499", SCALING),
         ("refuted", "Phi(-sqrt(n)*M/(tau*sqrt(d)))/2 >= 1/4", SCALING),
+        ("proved", "h == O(1/n)", SET_SMALL),
+        ("refuted", "c*n + h > 0", SET_SMALL),
         ("proved", "n*log(n)^50 == softO(n)", ONE),
         ("refuted", "n^1.001 == softO(n)", ONE),
         ("refuted", "exp(sqrt(log(n))) == softO(1)", ONE),
@@ -150,6 +153,8 @@ def test_what_sizes_prove_holds_along_every_curve(read, left, right, order):
         (ONE | {"claim": "n == 1 + O(n)"}, "right of =="),
         (ONE | {"claim": "a == O(n)", "scaling": {"a": "b", "b": "a"}}, "in terms of itself"),
         (ONE | {"claim": "n == softO(n)", "hides": ["k"]}, "'hides'"),
+        (ONE | {"claim": "n == O(m)", "scaling": {"n": "c*m"}}, "name what varies"),
+        (ONE | {"claim": "d == o(n)", "scaling": {"d": "m"}, "varies": ["d"]}, "name what varies"),
         ({"claim": "n == O(1)", "large": ["n", "N"]}, "N is said to vary"),
     ],
 )

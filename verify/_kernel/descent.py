@@ -36,7 +36,7 @@ def check_goals(setting: Setting, proof: Proof, sides: SideConditions) -> None:
         raise Rejected(f"the name {SHARE} is reserved")
     checker = _Checker(setting, sides)
     for formula in setting.formulas:
-        checker.require_divisors(formula)
+        checker.require_defined(formula)
     for goal, argument in zip(goals(setting.claim, proof["split"]), proof["goals"], strict=True):
         checker.prove(goal, argument)
 
@@ -115,19 +115,23 @@ class _Checker:
             self.sides.require(claim, [*self.setting.given, *map(read_formula, extra)], ("t", "T"))
             self._required.add((claim, context))
 
-    def require_divisors(self, formula: Node) -> None:
+    def require_defined(self, formula: Node) -> None:
         for part in walk(formula):
             if part.op in ("/", "**"):
                 for condition in set(domain_conditions(part)) - {
                     inner for arg in part.args for inner in domain_conditions(arg)
                 }:
                     self.require(condition)
+            elif part.op in ("sum", "mean") and self.setting.is_vector(part):
+                # A sum of vectors is one unknown, so nothing else looks inside it.
+                for condition in domain_conditions(part):
+                    self.require(condition)
 
     def read(self, text: str, *, vector: bool = False) -> Node:
         node = read_formula(text)
         if self.setting.is_vector(node) != vector and node.value != 0:
             raise Rejected(f"{text} has the wrong type")
-        self.require_divisors(node)
+        self.require_defined(node)
         return node
 
     def prove(self, goal: Node, argument: Proof) -> None:

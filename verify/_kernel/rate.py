@@ -46,11 +46,20 @@ class Regime:
 
         self.growing = [scaled(text) for text in statement["large"]]
         self.growing += [Node("/", (ONE, scaled(text))) for text in statement["small"]]
-        self.varying = variables(*self.growing, *map(name, statement["varies"]))
+        # Only the names as written vary: a constant in a scaling stays a constant.
+        moving = (*statement["large"], *statement["small"], *statement["varies"])
+        named = {v: scaled(v) for v in variables(*map(parse_tree, moving))}
+        self.varying = tuple(v for v in named if v not in scaling)
+        for key, value in named.items():
+            if variables(value) and self.is_constant(value):
+                raise InputError(
+                    f"{key} is said to vary, but the scaling sets it to {unparse(value)}; "
+                    "name what varies there in 'large', 'small' or 'varies'"
+                )
         self.hidden = [scaled(text) for text in statement["hides"]] or [*map(name, self.varying)]
         self.integer: list[str] = statement["integer"]
         self.given = [link for text in statement["given"] for link in links(scaled(text))]
-        self.given += [Node(">", (name(v), number(0))) for v in self.varying]
+        self.given += [Node(">", (value, number(0))) for value in named.values()]
         self.fixed_given = [g for g in self.given if self.is_constant(g)]
         claim = scaled(statement["claim"])
         self.parts = [part for link in links(claim) for part in _parts(link)]
