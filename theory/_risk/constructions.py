@@ -34,7 +34,6 @@ class Construction:
 @dataclass(frozen=True)
 class ExpectedRisk:
     values: Array  # one for each number of steps
-    count_vectors: int
     omitted_probability: float
 
 
@@ -76,7 +75,7 @@ def expected_risk(
         tolerance=_FLOW_TOLERANCE,
     ).iterates
     risks = construction.loss(iterates @ construction.points.T) @ construction.probabilities
-    return ExpectedRisk(risks @ chances, len(chances), max(1 - float(chances.sum()), 0.0))
+    return ExpectedRisk(risks @ chances, max(1 - float(chances.sum()), 0.0))
 
 
 def _count_vectors(n: float, probabilities: Array) -> tuple[Array, Array]:
