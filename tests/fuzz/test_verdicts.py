@@ -123,6 +123,12 @@ def check_proved(claim, hypotheses, integer, chance):
     assert search.run(time.monotonic() + SECONDS, rounds=2, evaluations=1500) is None
 
 
+def is_accepted(statement, proof):
+    with suppress(Rejected):
+        return check("inequality", statement, proof) == "proved"
+    return False
+
+
 def check_reuse(certificate, chance):
     """The prover never offers steps for a false claim, so try its steps on altered claims.
 
@@ -137,14 +143,14 @@ def check_reuse(certificate, chance):
             hypotheses[chance.randrange(len(hypotheses))] = wider
         else:
             claim = chance.choice([claim.replace("=", ""), claim + " + 1e-15", claim + " - 1e-15"])
-        with suppress(InputError, LimitExceeded, Rejected):
+        with suppress(InputError, LimitExceeded):
             conditions = [parse_condition(text) for text in hypotheses]
             point = find_point(conditions, time.monotonic() + 0.2, names=names)
             altered = {"claim": claim, "given": hypotheses, "integer": []}
             # z3 can spend minutes on a step that was not made for this claim.
             proof = {**certificate.proof, "point": point}
-            run_limited(partial(check, "inequality", altered, proof), seconds=SECONDS)
-            check_proved(claim, hypotheses, [], chance)
+            if run_limited(partial(is_accepted, altered, proof), seconds=SECONDS):
+                check_proved(claim, hypotheses, [], chance)
 
 
 def check_refuted(claim, hypotheses, integer, witness):
