@@ -132,6 +132,66 @@ def test_a_loss_that_is_undefined_somewhere_gets_no_verdict(formula, point):
         assert (finding.verdict, finding.witness) == ("undecided", {"z": point})
 
 
+@pytest.mark.parametrize(
+    ("formula", "verdict", "reason"),
+    [
+        ("z/(exp(z) - 1)", "undecided", "undefined"),  # a tail function, given the value 1 at 0
+        ("exp(-z)*z/z", "undecided", "undefined"),
+        ("exp(-2*z)*z/z", "refuted", "slope is -2"),
+        ("1/z", "refuted", "undefined"),
+    ],
+)
+def test_a_gap_at_zero_refutes_a_tail_function_only_if_no_value_fills_it(formula, verdict, reason):
+    finding = decide({"loss": formula, "given": [], "properties": ["tail_function"]}, PATIENT)
+    assert (finding.verdict, finding.witness) == (verdict, {"z": "0"})
+    assert reason in finding.summary
+
+
+@pytest.mark.parametrize(
+    ("formula", "hypothesis", "applies"),
+    [
+        ("Piecewise((1 - a*z, z < 0), ((1 + z)^-a, True))", "a == 1", True),
+        ("Piecewise((1 - a*z, z < 0), ((1 + z)^-a, True))", "a >= 1", False),
+        ("Piecewise((1 - z, z < 0), (1/(1 + z), True)) + b*exp(-z)", "b == 0", True),
+        ("Piecewise((1 - z, z < 0), (1/(1 + z), True)) + b*exp(-z)", "b >= 0", False),
+    ],
+)
+def test_hypotheses_can_put_a_tail_in_a_theorem(formula, hypothesis, applies):
+    assert audit(formula, given=hypothesis).theorems["wang/theorem-3.2"].applies is applies
+
+
+def test_weights_follow_a_verdict_that_comes_after_the_tail(monkeypatch):
+    decided = audit_module._Auditor._decided
+
+    def late(self, key, so_far):
+        waits = key == "strictly_decreasing" and self.audit.tail.kind is None
+        return so_far if waits else decided(self, key, so_far)
+
+    monkeypatch.setattr(audit_module._Auditor, "_decided", late)
+    found = audit("1/(1 + z^2)")
+    assert found.properties["strictly_decreasing"].verdict == "refuted"
+    assert (found.tail.kind, found.weights.survive) == ("polynomial", None)
+
+
+@pytest.mark.parametrize(
+    ("formula", "holding", "broken"),
+    [
+        ("Piecewise((5, z == 0), (exp(-z), True))", "nonnegative", "continuous convex decreasing"),
+        ("Piecewise((-1, exp(z) + z == 2), (exp(-z), True))", "vanishes", "nonnegative continuous"),
+        ("Piecewise((1, z < log(4)), (2, z < 2*log(2)), (1, True))", "continuous", ""),
+        ("Abs(z)^2", "smooth convex", ""),
+        ("Abs(z)^1.5", "differentiable convex", "smooth"),
+        ("Piecewise((sqrt(-z), z < 0), (-sqrt(z), True))", "continuous", "differentiable"),
+        ("sqrt(exp(z) - 1 - z)", "continuous", "differentiable"),
+        ("-z^3", "strictly_decreasing", "convex smooth"),
+    ],
+)
+def test_single_points_count_exactly_when_they_should(formula, holding, broken):
+    expected = dict.fromkeys(holding.split(), "proved") | dict.fromkeys(broken.split(), "refuted")
+    claim = {"loss": formula, "given": []}
+    assert {k: decide(claim | {"properties": [k]}, PATIENT).verdict for k in expected} == expected
+
+
 def test_hypotheses_may_have_alternatives():
     found = audit("Piecewise((a - z, z < a), (0, True))", given="a > 0 or a < -1")
     assert failing(found) == {"differentiable", "strictly_decreasing"}

@@ -92,6 +92,13 @@ def test_a_point_beside_a_crossing_does_not_stand_for_it():
         check("loss", claim, proof | {"fails": "no_jump", "point": beside})
 
 
+@pytest.mark.parametrize("rule", ["sign", "no_jump", "no_rise", "start"])
+def test_a_missing_value_refutes_nothing(rule):
+    proof = {"parameters": {}, "cuts": [], "lemmas": {}, "fails": rule, "point": {}}
+    with pytest.raises(Rejected, match="unmet"):
+        check("loss", statement("exp(-z)*z/z", "tail_function"), proof)
+
+
 def test_parameters_must_meet_the_hypotheses():
     claim = statement("exp(-a*z)", "decreasing", given=["a > -1"])
     refutation = proof_of(claim, "refuted")

@@ -55,6 +55,12 @@ def test_quantifiers_cannot_be_swapped(changes, choice):
         obligations(statement, choice)
 
 
+@pytest.mark.parametrize("key", ["integer", "depends_on"])
+def test_a_constant_is_not_also_a_variable(decide, key):
+    outcome = decide(f'claim = "x <= c"\n{key} = "c"')
+    assert outcome.verdict == "undecided" and f"cannot be in '{key}'" in outcome.claim.mistake
+
+
 def test_a_certificate_is_for_its_own_claim_and_whole(decide):
     certificate = decide('claim = "x^2 + 1 >= c*x"').finding.certificate
     with pytest.raises(Rejected):

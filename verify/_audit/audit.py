@@ -20,17 +20,10 @@ from verify._isolation import LimitExceeded
 from verify._kernel import Rejected, Statement, Verdict
 from verify._kernel.loss import Claim
 from verify._kernel.loss_pieces import Shape
+from verify._kinds.loss import PROPERTIES
 from verify._prove import within_limit
 
 DEFAULT_TIMEOUT = 60.0
-PROPERTIES = (
-    "nonnegative",
-    "continuous",
-    "differentiable",
-    "convex",
-    "strictly_decreasing",
-    "vanishes",
-)
 
 _NOT_REACHED = undecided("The time limit came first. Try a longer one.")
 
@@ -153,7 +146,9 @@ class _Auditor:
         return self.investigation.decide(self._statement(key))
 
     def _update(self, **changes: object) -> LossAudit:
-        self.audit = replace(self.audit, **changes)  # type: ignore[arg-type]
+        audit = replace(self.audit, **changes)  # type: ignore[arg-type]
+        decreasing = audit.properties["strictly_decreasing"].verdict
+        self.audit = replace(audit, weights=weights_of(audit.tail, decreasing))
         return self.audit
 
     def stages(self, *, repairing: bool = True) -> Iterator[LossAudit]:
@@ -191,8 +186,7 @@ class _Auditor:
         if shape := self._shape(sample):
             with suppress(Rejected):  # a join beyond the floats is not drawn
                 self._update(joins=tuple(float(location(join.place)) for join in shape.joins))
-        weights = weights_of(tail, self.audit.properties["strictly_decreasing"].verdict)
-        return self._update(tail=tail, weights=weights, sample=sample)
+        return self._update(tail=tail, sample=sample)
 
     def _with_smoothness(self) -> LossAudit:
         with suppress(FormulaError):

@@ -78,7 +78,7 @@ class Investigation:
         try:
             self.shape(Claim(statement), sample)
         except Rejected:
-            if hole := self._hole(statement):
+            if hole := self._hole(statement, "z > 0"):
                 return hole
         if refutation := self.refute(statement, sample):
             return refutation
@@ -89,7 +89,10 @@ class Investigation:
         for values in self._other_parameters(statement, sample):
             if refutation := self.refute(statement, values):
                 return refutation
-        return self._refute_definition(statement, sample) or undecided(_advice(obstacle))
+        if refutation := self._refute_definition(statement, sample):
+            return refutation
+        hole = self._hole(statement, "z == 0") if Claim(statement).half else None
+        return hole or undecided(_advice(obstacle))
 
     def prove(self, statement: Statement, sample: Point, **extra: object) -> Finding:
         claim = Claim(statement)
@@ -171,9 +174,9 @@ class Investigation:
                     return _refutation(statement, values, proof, failure)
         return None
 
-    def _hole(self, statement: Statement) -> Finding | None:
+    def _hole(self, statement: Statement, on_half_line: str) -> Finding | None:
         claim = Claim(statement)
-        given = [*claim.given, *[parse("z > 0")] * claim.half]
+        given = [*claim.given, *[parse(on_half_line)] * claim.half]
         search = UndefinedSearch(Node(">=", (claim.formulas["loss"], number(0))), given, ())
         hole = search.run(self.library.soon(), evaluations=400)
         if hole is None:

@@ -103,14 +103,22 @@ def weights_of(tail: Tail, decreasing: Verdict) -> Weights:
     return Weights(False, reason="The tail falls faster than every power: the limit is max-margin.")
 
 
-def _is_shifted_power(shape: Shape | None) -> bool | None:
+def _is_zero_far_out(text: str, given: Sequence[Node]) -> bool:
+    """It may be so only by the hypotheses, as a - 1 is by a == 1."""
+    with suppress(Rejected, FormulaError):
+        return _far_out("loss", parse(text), given).sign == 0
+    return False
+
+
+def _is_shifted_power(shape: Shape | None, given: Sequence[Node]) -> bool | None:
     """Whether the last piece is c (z + s)**-alpha: those are the g for which g/g' is linear."""
     if shape is None:
         return None
     value, slope, curvature = shape.pieces[-1].orders
     with suppress(Rejected):
         bend = value * curvature  # (g/g')' is 1 - bend/g'**2, and this is that ratio's derivative
-        return not factor(derivative(bend, "z") * slope - bend * curvature * 2)[0]
+        change = derivative(bend, "z") * slope - bend * curvature * 2
+        return not factor(change)[0] or (bool(given) and _is_zero_far_out(str(change), given))
     return None
 
 
@@ -151,12 +159,12 @@ def theorems_of(
     power = _by_tail(
         tail,
         "polynomial",
-        lambda: _is_shifted_power(shape),
+        lambda: _is_shifted_power(shape, given),
         yes=f"Up to scale it is in their family, with `alpha = {tail.alpha}`.",
         no="Its tail is not exactly a power of `z + s`.",
     )
     first_power = power
-    if power.applies and tail.alpha != "1":
+    if power.applies and not _is_zero_far_out(f"({tail.alpha}) - 1", given):
         first_power = Theorem(False, f"It is stated for `alpha = 1`, not `{tail.alpha}`.")
     exponential = _by_tail(
         tail,

@@ -134,7 +134,7 @@ def failure(shape: Shape, rule: str, need: Need, point: Mapping[str, str]) -> Fa
 def _at_join(shape: Shape, rule: str, need: Need, join: Join) -> Failure:
     at = place_text(join.place)
     witness, here = {"z": at}, f"At `z = {at}`"
-    if isinstance(join.value, float):
+    if any(isinstance(side, float) and isnan(side) for side in (need.left, need.right)):
         return f"{here} the loss is undefined", witness, {}
     if rule == "sign":
         return f"{here} the loss is {_decimal(join.value, join.place)}, below 0", witness, {}

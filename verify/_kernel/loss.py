@@ -10,6 +10,7 @@ that "in_class" refers to. Every proof has "parameters", values that meet `given
 
 from collections.abc import Mapping
 from contextlib import suppress
+from math import inf
 
 from theory._formula import Node, name, substitute, unparse, variables
 from verify._kernel import Proof, Rejected, Statement, Verdict, inequality
@@ -107,8 +108,10 @@ def on_piece(need: Need) -> Statement | None:
 
 def is_unmet(need: Need, point: Mapping[str, str]) -> bool:
     """For a loss without parameters."""
-    if need.fact is None or not need.is_necessary:
-        return need.is_necessary
+    if not need.is_necessary:
+        return False
+    if need.fact is None:
+        return any(isinstance(side, float) and abs(side) == inf for side in (need.left, need.right))
     if (statement := on_piece(need)) is None:
         return need.region.shows(Fact(need.fact.term, ANY & ~need.fact.signs))
     with suppress(Rejected):

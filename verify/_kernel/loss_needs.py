@@ -1,7 +1,8 @@
 """Each property of a loss, as comparisons on its pieces and at its joins.
 
 Given the pieces, a property holds exactly if every need of each of its rules is met. So one unmet
-need refutes it. A need that compares an infinite or undefined value is unmet.
+need refutes it. A need that compares an infinite value is unmet. An undefined value alone, as in
+z/(exp(z) - 1) at 0, decides nothing.
 """
 
 from collections.abc import Callable, Iterator, Mapping

@@ -29,6 +29,9 @@ def read(fields: ClaimFields) -> Statement:
     statement = inequality.read(fields)
     for key, names in (("exists", exists), ("depends_on", depends_on)):
         fields.check_occur(key, names, [statement["claim"], *statement["given"]])
+    for key, names in (("integer", statement["integer"]), ("depends_on", depends_on)):
+        if both := set(exists) & set(names):
+            raise fields.error(f"{min(both)} is a real constant, so it cannot be in '{key}'")
     fields.shown += [("may depend on", variable) for variable in depends_on]
     hints: list[Proof] = []
     if "value" in fields:

@@ -8,16 +8,16 @@ from verify._findings import Finding
 from verify._kernel import Statement, Verdict
 
 PRELOAD = ("verify._audit",)
+# Those that every audit reports.
 PROPERTIES = (
     "nonnegative",
     "continuous",
     "differentiable",
     "convex",
     "strictly_decreasing",
-    "decreasing",
     "vanishes",
-    "smooth",
 )
+_CLAIMABLE = (*PROPERTIES, "decreasing", "smooth")
 
 
 def read(fields: ClaimFields) -> Statement:
@@ -48,8 +48,8 @@ def read(fields: ClaimFields) -> Statement:
 
 def _property(fields: ClaimFields, typed: str) -> str:
     key = "_".join(typed.lower().replace("-", " ").split())
-    if key not in PROPERTIES:
-        raise fields.error(f"{typed!r} is not one of the properties {', '.join(PROPERTIES)}")
+    if key not in _CLAIMABLE:
+        raise fields.error(f"{typed!r} is not one of the properties {', '.join(_CLAIMABLE)}")
     return key
 
 
