@@ -7,6 +7,7 @@ import pytest
 
 from theory import InputError
 from verify._isolation import MEMORY_LIMIT, Job, LimitExceeded, run_each, run_limited
+from verify._kernel import Rejected, check
 
 
 def test_large_results_and_errors_come_back():
@@ -51,3 +52,10 @@ def test_a_nested_job_dies_with_the_job_that_started_it():
     os.close(writing)
     assert select.select([reading], [], [], 60)[0], "a descendant still holds the pipe"
     os.close(reading)
+
+
+def test_the_kernels_reason_for_a_rejection_comes_back():
+    statement = {"claim": "sqrt(exp(x) - y) >= 0", "given": [], "integer": []}
+    proof = {"point": {"x": "0", "y": "0"}, "steps": {"rule": "unfold"}}
+    with pytest.raises(Rejected, match=r"the sign of exp\(x\) - y"):
+        run_limited(lambda: check("inequality", statement, proof), seconds=60)

@@ -15,7 +15,7 @@ IDENTITIES = [
     "wang/lemma-E.6/eq-22-factor",
     "wang/lemma-E.7/rearrange",
     "wang/lemma-F.1/eq-26-factor",
-    "wang/lemma-F.3/ratio-update",
+    "wang/lemma-F.3/eq-30-factor",
 ]
 TIGHT_INEQUALITIES = [
     ("wang/lemma-F.2/sqrt-bound", "x/4", "x/3.999999"),

@@ -44,6 +44,10 @@ class Atom(str):
         atom.variables = frozenset([name]) if kind == "name" else argument.variables
         return atom
 
+    def __reduce__(self) -> tuple[type["Atom"], tuple[str, "Term", str]]:
+        """So that an error which holds a term can leave the process that raised it."""
+        return Atom, (self.kind, self.argument, str(self))
+
 
 Monomial = tuple[tuple[Atom, Exponent], ...]
 
