@@ -35,6 +35,7 @@ class LimitExceeded(Exception):
 class Job(Generic[T]):
     function: Callable[[], T]
     seconds: float
+    not_before: float = 0.0  # on time.monotonic(); a job that is never reached costs no fork
 
 
 @dataclass
@@ -65,15 +66,20 @@ def run_each(
 ) -> Generator[tuple[int, T | Exception], None, None]:
     """Each job's position with its result or exception, as they finish."""
     waiting = enumerate(jobs)
+    entry = None
     with selectors.DefaultSelector() as running:
         try:
             while True:
-                while len(running.get_map()) < workers and (entry := next(waiting, None)):
+                while len(running.get_map()) < workers and (entry := entry or next(waiting, None)):
+                    if entry[1].not_before > time.monotonic():
+                        break
                     _start(*entry, running)
+                    entry = None
                 keys = list(running.get_map().values())
-                if not keys:
+                due = [key.data.deadline for key in keys] + ([entry[1].not_before] if entry else [])
+                if not due:
                     return
-                patience = min(key.data.deadline for key in keys) - time.monotonic()
+                patience = min(due) - time.monotonic()
                 ready = {key.fd for key, _ in running.select(min(patience, 60))}
                 for key in keys:
                     child: _Child = key.data

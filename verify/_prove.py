@@ -122,9 +122,10 @@ class _Decision:
     def _race(self, deadline: float) -> Finding | None:
         """Each in a process of its own, so that a runaway call in one cannot hold up the other."""
         seconds = deadline - time.monotonic()
+        joins = time.monotonic() + min(_HEAD_START, self.seconds / 10)
         jobs = [
             Job(partial(_proof, self.statement, deadline), seconds + self.seconds / 25),
-            Job(partial(self._refute, pausing=True), self._after(1) - time.monotonic()),
+            Job(partial(self._refute, pausing=True), self._after(1) - joins, not_before=joins),
         ]
         with closing(run_each(jobs, workers=2)) as outcomes:
             for index, outcome in outcomes:
@@ -138,7 +139,7 @@ class _Decision:
 
     def _refute(self, *, pausing: bool) -> Finding | None:
         """Beside the prover, the later rounds leave it most of a shared core."""
-        end, pause = self._after(1), min(_HEAD_START, self.seconds / 10)
+        end, pause = self._after(1), 0.0
         while self.refuter.rounds < _MOST_ROUNDS and not self.refuter.is_finished():
             time.sleep(pause * pausing)
             if (began := time.monotonic()) > end:

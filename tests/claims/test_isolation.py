@@ -59,3 +59,9 @@ def test_the_kernels_reason_for_a_rejection_comes_back():
     proof = {"point": {"x": "0", "y": "0"}, "steps": {"rule": "unfold"}}
     with pytest.raises(Rejected, match=r"the sign of exp\(x\) - y"):
         run_limited(lambda: check("inequality", statement, proof), seconds=60)
+
+
+def test_a_job_waits_for_its_time():
+    due = time.monotonic() + 0.3
+    [(_, started)] = run_each([Job(time.monotonic, 60, not_before=due)], workers=1)
+    assert started >= due

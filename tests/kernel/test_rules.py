@@ -2,10 +2,11 @@
 
 import pytest
 
+from theory._formula import parse_tree
 from verify._kernel import Rejected
 from verify._kernel.real.context import Context
 from verify._kernel.real.goals import Goal
-from verify._kernel.real.reading import parse, read_fact
+from verify._kernel.real.reading import read_fact
 from verify._kernel.real.rules import subgoals, upright
 
 
@@ -13,9 +14,9 @@ def evident(claim, given, step):
     """Whether the rule applies, and leaves only goals that hold at a glance."""
     context = Context((), ("n",))
     for text in given:
-        context = context.assume(read_fact(context, parse(text)))
+        context = context.assume(read_fact(context, parse_tree(text)))
     try:
-        goals = subgoals(Goal(context, upright(read_fact(context, parse(claim)))), step)
+        goals = subgoals(Goal(context, upright(read_fact(context, parse_tree(claim)))), step)
     except Rejected:
         return False
     return all(goal.context.knows(goal.fact) for goal in goals)

@@ -11,6 +11,7 @@ import operator
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from theory._formula.tokens import FormulaError, Token, tokenize
@@ -65,7 +66,12 @@ _OPERATORS: dict[type, str] = {
 
 def parse_tree(text: str, *, functions: Mapping[str, int] | None = None) -> Node:
     """A value or a condition. `functions` admits further calls, by name and arity."""
-    return _Reader(text, functions or {}).read()
+    return _parsed(text, tuple((functions or {}).items()))
+
+
+@lru_cache(maxsize=8192)
+def _parsed(text: str, functions: tuple[tuple[str, int], ...]) -> Node:
+    return _Reader(text, dict(functions)).read()
 
 
 def parse_value(text: str, *, functions: Mapping[str, int] | None = None) -> Node:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 
-from theory._formula import Node, number, substitute, unparse
+from theory._formula import Node, number, parse_tree, substitute, unparse
 from verify._audit import scan
 from verify._audit.lemmas import Lemmas, Library
 from verify._kernel import Rejected
@@ -13,7 +13,7 @@ from verify._kernel.balls import enclose, holds
 from verify._kernel.loss import Claim
 from verify._kernel.real.context import Context, Undetermined
 from verify._kernel.real.factors import factor
-from verify._kernel.real.reading import parse, read
+from verify._kernel.real.reading import read
 from verify._kernel.real.terms import Term
 from verify._search.refuter.solving import roots
 
@@ -27,7 +27,7 @@ Cuts = dict[Fraction, str]  # each formula, by its value at sample parameters
 
 def find_cuts(claim: Claim, sample: Mapping[str, str], library: Library) -> list[str]:
     """Cuts for which the kernel accepts the loss's pieces; else its last `Rejected` is raised."""
-    point = {name: parse(text) for name, text in sample.items()}
+    point = {name: parse_tree(text) for name, text in sample.items()}
     cuts: Cuts = {}
     while len(cuts) <= MAX_CUTS:
         ordered = [cuts[place] for place in sorted(cuts)]
@@ -50,7 +50,7 @@ def _zeros(term: Term, point: Mapping[str, Node]) -> Iterator[Cuts]:
     for base, _ in factor(term)[1]:
         if "z" not in base.variables:
             continue
-        tree, is_zero = parse(str(base)), parse(f"{base} == 0")
+        tree, is_zero = parse_tree(str(base)), parse_tree(f"{base} == 0")
         for root in (*roots(tree, number(0), "z"), number(0)):
             place = enclose(root, point, _BITS)
             residual = enclose(substitute(tree, {"z": root}), point, _BITS)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 
-from theory._formula import FormulaError, Node, number, unparse
+from theory._formula import FormulaError, Node, number, parse_tree, unparse
 from verify._audit import scan, wording
 from verify._audit.cuts import find_cuts
 from verify._audit.lemmas import Lemmas, Library
@@ -15,7 +15,6 @@ from verify._kernel.loss import DEFINITIONS, Claim, is_unmet, on_piece, paramete
 from verify._kernel.loss_needs import Need
 from verify._kernel.loss_pieces import Piece, Shape
 from verify._kernel.real.context import NONNEGATIVE, Undetermined
-from verify._kernel.real.reading import parse
 from verify._kernel.side_conditions import links
 from verify._search.refuter import Point, find_point, find_witness
 from verify._search.refuter.undefined import UndefinedSearch
@@ -46,13 +45,13 @@ class Investigation:
 
     def sample(self, statement: Statement) -> Point | None:
         """Simple values of the parameters that meet the hypotheses."""
-        given = [parse(text) for text in statement["given"]]
+        given = [parse_tree(text) for text in statement["given"]]
         for point in self._simple(statement):
             return point
         return find_point(given, self.library.soon(), names=parameters_of(statement))
 
     def _simple(self, statement: Statement) -> Iterator[Point]:
-        given = [link for text in statement["given"] for link in links(parse(text))]
+        given = [link for text in statement["given"] for link in links(parse_tree(text))]
         for point in simple_points(parameters_of(statement), given):
             yield {name: str(value) for name, value in point.items()}
 
@@ -176,7 +175,7 @@ class Investigation:
 
     def _hole(self, statement: Statement, on_half_line: str) -> Finding | None:
         claim = Claim(statement)
-        given = [*claim.given, *[parse(on_half_line)] * claim.half]
+        given = [*claim.given, *[parse_tree(on_half_line)] * claim.half]
         search = UndefinedSearch(Node(">=", (claim.formulas["loss"], number(0))), given, ())
         hole = search.run(self.library.soon(), evaluations=400)
         if hole is None:

@@ -8,14 +8,13 @@ import mpmath as mp
 import sympy
 
 from theory._errors import InputError
-from theory._formula import Node, substitute, symbol, to_sympy, unparse, variables
+from theory._formula import Node, parse_tree, substitute, symbol, to_sympy, unparse, variables
 from theory._losses import Loss
 from theory._losses.families import decimal_root
 from verify._audit.wording import factored
 from verify._kernel.balls import enclose, holds
 from verify._kernel.loss_needs import inner_points
 from verify._kernel.loss_pieces import Shape
-from verify._kernel.real.reading import parse
 from verify._search.refuter import Point
 
 _SHORT = 30  # characters of a constant that is worth showing exactly
@@ -34,12 +33,12 @@ class Rescaling:
 
 def repair_joins(loss: Node, shape: Shape, sample: Point) -> tuple[str, list[Rescaling]] | None:
     """A loss with the same tail and exactly smooth joins, if positive constants give one."""
-    point = {name: parse(text) for name, text in sample.items()}
+    point = {name: parse_tree(text) for name, text in sample.items()}
     branches = []
     for piece in shape.pieces:
         if (inner := inner_points(piece)) is None:
             return None
-        branches.append(_branch(loss, {**point, "z": substitute(parse(str(inner[0])), point)}))
+        branches.append(_branch(loss, {**point, "z": substitute(parse_tree(str(inner[0])), point)}))
 
     def is_true(claim: str) -> bool:
         try:
@@ -49,7 +48,7 @@ def repair_joins(loss: Node, shape: Shape, sample: Point) -> tuple[str, list[Res
 
     changes = []
     for index, join in reversed(list(enumerate(shape.joins))):
-        joiner = _Joiner(branches[index], branches[index + 1], parse(str(join.place)), is_true)
+        joiner = _Joiner(branches[index], branches[index + 1], parse_tree(str(join.place)), is_true)
         if not joiner.is_smooth():
             if (fitted := joiner.by_scaling() or joiner.fitted("1")) is None:
                 return None
@@ -125,13 +124,13 @@ class _Joiner:
 
     def fitted(self, scale: str) -> tuple[Node, Rescaling] | None:
         """The factor gives the exact slope and the offset the exact value, whatever the scale."""
-        k = symbol(_ROUNDED) if "." in scale else to_sympy(parse(scale))
+        k = symbol(_ROUNDED) if "." in scale else to_sympy(parse_tree(scale))
         multiple, part = self.left.subs(self.z, k * self.z).as_independent(self.z, as_Add=False)
         value, slope = self._at_join(part)
         factor = factored(self.slope / slope)
 
         def node(expr: sympy.Expr) -> Node:
-            return substitute(parse(str(expr)), {_ROUNDED: parse(scale)})
+            return substitute(parse_tree(str(expr)), {_ROUNDED: parse_tree(scale)})
 
         if not self.is_true(f"{factor / multiple} > 0".replace(_ROUNDED, scale)):
             return None

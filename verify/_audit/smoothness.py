@@ -6,7 +6,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
-from theory._formula import number, rational_value, to_sympy, unparse
+from theory._formula import number, parse_tree, rational_value, to_sympy, unparse
 from verify._audit import scan
 from verify._audit.decision import Investigation, interval_of
 from verify._audit.wording import factored
@@ -14,7 +14,6 @@ from verify._findings import Finding
 from verify._kernel import Rejected, Statement
 from verify._kernel.loss import Claim
 from verify._kernel.loss_pieces import Crossing, Piece, Shape
-from verify._kernel.real.reading import parse
 from verify._kernel.real.terms import ZERO, Term, constant
 
 _SLACK = Fraction(1, 10**7)  # relative for a constant below 1, or if an absolute slack is too tight
@@ -36,7 +35,7 @@ def enclose_smoothness(investigation: Investigation, statement: Statement) -> Fi
     sample = investigation.sample(statement) or {}
     witnesses = investigation.library.witnesses()
     # Where an earlier bound failed, there is a peak that the samples missed.
-    failures = (rational_value(parse(p["z"])) for p in witnesses if "z" in p)
+    failures = (rational_value(parse_tree(p["z"])) for p in witnesses if "z" in p)
     hints = [z for z in failures if z is not None]
     with suppress(Rejected):
         shape, _ = investigation.shape(Claim(statement), sample)
@@ -68,7 +67,7 @@ def _formulas(shape: Shape) -> Iterator[Guess]:
     """With parameters nothing can be sampled, but the supremum is usually at a landmark."""
     for peak in _landmarks(shape):
         for size in (peak.value, -peak.value):
-            text = min(str(size), str(factored(to_sympy(parse(str(size))))), key=len)
+            text = min(str(size), str(factored(to_sympy(parse_tree(str(size))))), key=len)
             yield text, text, peak
 
 

@@ -4,14 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from theory._formula import FormulaError, Node, substitute, to_sympy
+from theory._formula import FormulaError, Node, parse_tree, substitute, to_sympy
 from verify._findings import Finding
 from verify._kernel import Rejected, Verdict, conjunction
 from verify._kernel.loss_pieces import Shape
 from verify._kernel.real.context import SIGNS
 from verify._kernel.real.factors import factor
 from verify._kernel.real.limits import Asymptote, asymptote
-from verify._kernel.real.reading import parse
 from verify._kernel.real.terms import derivative
 from verify._kernel.side_conditions import links
 
@@ -51,7 +50,7 @@ class Theorem:
 
 def _far_out(text: str, loss: Node, given: Sequence[Node]) -> Asymptote:
     relations = [link for condition in given for link in links(condition) if link.op in SIGNS]
-    return asymptote(substitute(parse(text), {"loss": loss}), "z", given=relations)
+    return asymptote(substitute(parse_tree(text), {"loss": loss}), "z", given=relations)
 
 
 def find_tail(loss: Node, given: Sequence[Node]) -> Tail:
@@ -62,7 +61,7 @@ def find_tail(loss: Node, given: Sequence[Node]) -> Tail:
         leading = _product(end.coefficient, end.scale)
         if end.growth >= 0:
             return Tail("none", leading_term=leading)
-        scale = parse(end.scale)
+        scale = parse_tree(end.scale)
         power = _far_out("-log(loss)/log(z)", scale, given)
         if power.growth == 0:
             return Tail("polynomial", power.coefficient, leading)
@@ -74,7 +73,7 @@ def find_tail(loss: Node, given: Sequence[Node]) -> Tail:
 
 
 def _simplified(text: str) -> str:
-    return str(to_sympy(parse(text)))
+    return str(to_sympy(parse_tree(text)))
 
 
 def _product(coefficient: str, scale: str) -> str:
@@ -106,7 +105,7 @@ def weights_of(tail: Tail, decreasing: Verdict) -> Weights:
 def _is_zero_far_out(text: str, given: Sequence[Node]) -> bool:
     """It may be so only by the hypotheses, as a - 1 is by a == 1."""
     with suppress(Rejected, FormulaError):
-        return _far_out("loss", parse(text), given).sign == 0
+        return _far_out("loss", parse_tree(text), given).sign == 0
     return False
 
 

@@ -6,13 +6,13 @@ from math import inf, isnan
 
 import sympy
 
+from theory._formula import parse_tree
 from verify._audit import scan
 from verify._findings import Cell, Evidence, Table
 from verify._kernel import Statement
 from verify._kernel.loss_needs import Need, inner_points
 from verify._kernel.loss_pieces import Crossing, Join, Piece, Place, Shape, Value
 from verify._kernel.real.enclosures import constant_ball
-from verify._kernel.real.reading import parse
 from verify._kernel.real.terms import Term, constant
 from verify._sides import point_text, sides_at
 
@@ -126,7 +126,7 @@ def failure(shape: Shape, rule: str, need: Need, point: Mapping[str, str]) -> Fa
         return _at_join(shape, rule, need, need.where)
     if point:
         quantity, verdict = _QUANTITIES[rule]
-        value = sides_at(parse(f"{need.left} >= 0"), point).left
+        value = sides_at(parse_tree(f"{need.left} >= 0"), point).left
         return f"At {point_text(point)} {quantity} is {value}, {verdict}", dict(point), {}
     return _of_piece(shape, rule, need, need.where)
 
@@ -168,6 +168,6 @@ def _of_piece(shape: Shape, rule: str, need: Need, piece: Piece) -> Failure:
 
 
 def broken_definition(rule: str, statement: Statement, point: Mapping[str, str]) -> Failure:
-    sides = sides_at(parse(statement["claim"]), point)
+    sides = sides_at(parse_tree(statement["claim"]), point)
     sentence = f"{_BROKEN_DEFINITIONS[rule]} at {point_text(point)}"
     return f"{sentence} ({sides.left} against {sides.right})", dict(point), {}

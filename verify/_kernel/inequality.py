@@ -1,18 +1,18 @@
 """Claims about real numbers: a proof for every point of the domain, or one point where it fails."""
 
-from theory._formula import Node, domain_conditions, variables
+from theory._formula import Node, domain_conditions, parse_tree, variables
 from verify._kernel import Proof, Rejected, Statement, Verdict
 from verify._kernel.balls import enclose, holds
 from verify._kernel.real.context import Context
 from verify._kernel.real.goals import Goal, claim_of
-from verify._kernel.real.reading import parse, read
+from verify._kernel.real.reading import read
 from verify._kernel.real.rules import verify
 from verify._kernel.real.terms import variable
 
 
 def check(statement: Statement, proof: Proof) -> Verdict:
     """A proof is {"point": ..., "steps": ...}, and a refutation is {"witness": ...}."""
-    goal, claim = goal_of(statement), parse(statement["claim"])
+    goal, claim = goal_of(statement), parse_tree(statement["claim"])
     if "witness" in proof:
         point = _admitted(statement, proof["witness"])
         if not all(holds(condition, point) for condition in domain_conditions(claim)):
@@ -26,18 +26,18 @@ def check(statement: Statement, proof: Proof) -> Verdict:
 
 
 def goal_of(statement: Statement) -> Goal:
-    given = [parse(text) for text in statement.get("given", [])]
+    given = [parse_tree(text) for text in statement.get("given", [])]
     integers = tuple(variable(name).text for name in statement.get("integer", []))
     if not all(isinstance(statement.get(key, []), list | tuple) for key in ("given", "integer")):
         raise Rejected("the hypotheses and the integers must be lists")
-    return Goal(Context((), integers), claim_of(given, parse(statement["claim"])))
+    return Goal(Context((), integers), claim_of(given, parse_tree(statement["claim"])))
 
 
 def _admitted(statement: Statement, values: dict[str, str]) -> dict[str, Node]:
     """The point, checked to be real, whole where declared, and to satisfy every hypothesis."""
-    point = {name: parse(text) for name, text in values.items()}
-    given = [parse(text) for text in statement.get("given", [])]
-    for name in variables(parse(statement["claim"]), *given):
+    point = {name: parse_tree(text) for name, text in values.items()}
+    given = [parse_tree(text) for text in statement.get("given", [])]
+    for name in variables(parse_tree(statement["claim"]), *given):
         if name not in point or point[name].is_condition or variables(point[name]):
             raise Rejected(f"the point needs a number for {name}")
         if not any(enclose(point[name], {}, bits).is_finite() for bits in (128, 4096)):

@@ -12,13 +12,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from math import inf
 
-from theory._formula import Node, name, substitute, unparse, variables
+from theory._formula import Node, name, parse_tree, substitute, unparse, variables
 from verify._kernel import Proof, Rejected, Statement, Verdict, inequality
 from verify._kernel.balls import enclose, holds
 from verify._kernel.loss_needs import RULES, RULES_OF, Need, Needs, curvature_within
 from verify._kernel.loss_pieces import Crossing, Piece, Region, Shape, Value
 from verify._kernel.real.context import ANY, NONNEGATIVE, POSITIVE, Context, Fact
-from verify._kernel.real.reading import parse
 from verify._kernel.side_conditions import SideConditions
 
 # What a property implies, in the loss at z, at y > z and half way between.
@@ -35,10 +34,10 @@ class Claim:
     """A statement, for all its parameters or, if `values` are given, for those."""
 
     def __init__(self, statement: Statement, values: Mapping[str, str] | None = None) -> None:
-        point = {key: parse(text) for key, text in (values or {}).items()}
+        point = {key: parse_tree(text) for key, text in (values or {}).items()}
         keys = [key for key in ("loss", "smoothness", "at_least", "tail") if key in statement]
-        self.formulas = {key: substitute(parse(statement[key]), point) for key in keys}
-        self.given = [parse(text) for text in statement["given"]] if values is None else []
+        self.formulas = {key: substitute(parse_tree(statement[key]), point) for key in keys}
+        self.given = [parse_tree(text) for text in statement["given"]] if values is None else []
         properties = statement["properties"]
         self.half = "tail_function" in properties
         self.rules = list(dict.fromkeys(rule for key in properties for rule in RULES_OF[key]))
@@ -51,7 +50,9 @@ class Claim:
 
     def shape(self, cuts: list[str], lemmas: SideConditions) -> Shape:
         outside = Region(lemmas, self.given, Context())
-        return Shape(self.formulas["loss"], [parse(cut) for cut in cuts], outside, half=self.half)
+        return Shape(
+            self.formulas["loss"], [parse_tree(cut) for cut in cuts], outside, half=self.half
+        )
 
     def needs(self, shape: Shape, rule: str) -> Needs:
         if rule == "bounded_curvature" and "smoothness" in self.formulas:
@@ -61,7 +62,7 @@ class Claim:
     def definition(self, rule: str) -> Statement:
         """An inequality in the loss as typed, which the rule's properties imply."""
         loss = self.formulas["loss"]
-        places = {"z": name("z"), "y": name("y"), "middle": parse("(z + y)/2")}
+        places = {"z": name("z"), "y": name("y"), "middle": parse_tree("(z + y)/2")}
         texts = {key: unparse(substitute(loss, {"z": place})) for key, place in places.items()}
         if rule == "below":
             texts["tail"] = unparse(self.formulas["tail"])
@@ -72,7 +73,7 @@ class Claim:
     def require(self, shape: Shape, rule: str) -> None:
         if rule == "below":
             below = self.definition(rule)
-            shape.outside.lemmas.require(below["claim"], [*map(parse, below["given"])])
+            shape.outside.lemmas.require(below["claim"], [*map(parse_tree, below["given"])])
             return
         for need in self.needs(shape, rule):
             if need.fact is None:
@@ -85,7 +86,7 @@ class Claim:
         if isinstance(piece.low, Crossing) or isinstance(piece.high, Crossing):
             raise Rejected("the piece has no exact ends")
         if isinstance(point, str):
-            place = outside.constant(parse(point))
+            place = outside.constant(parse_tree(point))
             for end, side in ((piece.low, 1), (piece.high, -1)):
                 if end is not None:
                     outside.require(Fact((place - end) * side, POSITIVE))
@@ -126,9 +127,9 @@ def parameters_of(statement: Statement) -> list[str]:
 
 def check(statement: Statement, proof: Proof) -> Verdict:
     values = {key: proof["parameters"][key] for key in parameters_of(statement)}
-    point: dict[str, Node] = {key: parse(text) for key, text in values.items()}
+    point: dict[str, Node] = {key: parse_tree(text) for key, text in values.items()}
     if not all(enclose(value, {}, 4096).is_finite() for value in point.values()) or not all(
-        holds(parse(condition), point) for condition in statement["given"]
+        holds(parse_tree(condition), point) for condition in statement["given"]
     ):
         raise Rejected("the parameters are not numbers that meet the hypotheses")
     rule = proof.get("definition") or proof.get("fails")

@@ -6,11 +6,11 @@ from itertools import pairwise
 from math import inf, nan
 from typing import TypeVar
 
-from theory._formula import Node, variables
+from theory._formula import Node, parse_tree, variables
 from verify._kernel import Rejected
 from verify._kernel.real.context import ANY, NEGATIVE, NULL, POSITIVE, Context, Fact, Undetermined
 from verify._kernel.real.limits import Approach, limit
-from verify._kernel.real.reading import parse, read, require, substitute
+from verify._kernel.real.reading import read, require, substitute
 from verify._kernel.real.terms import ZERO, Term, Undefined, base_of, derivative, variable
 from verify._kernel.side_conditions import SideConditions
 
@@ -28,7 +28,7 @@ class Region:
         self.lemmas, self.given, self.context = lemmas, given, context
 
     def where(self, *facts: Fact) -> "Region":
-        given = [*self.given, *(parse(str(fact)) for fact in facts)]
+        given = [*self.given, *(parse_tree(str(fact)) for fact in facts)]
         return Region(self.lemmas, given, self.context.assume(*facts))
 
     def shows(self, fact: Fact) -> bool:

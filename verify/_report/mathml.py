@@ -4,8 +4,9 @@ import re
 import unicodedata
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from theory._errors import InputError
 from theory._formula import Node, parse_tree
@@ -21,6 +22,7 @@ _PRODUCT = precedence(Node("*"))
 _ATOM = precedence(Node("name"))
 
 
+@lru_cache(maxsize=10_000)
 def typeset(text: str, *, display: bool = False) -> Markup:
     """The formula as it was typed; text that is no formula is shown as code."""
     try:
@@ -53,9 +55,10 @@ def _calls(text: str) -> dict[str, int]:
 
 
 def _tag(name: str, *children: str) -> Markup:
-    return Markup(f"<{name}>{{}}</{name}>").format(Markup().join(children))
+    return Markup(f"<{name}>{''.join(map(escape, children))}</{name}>")
 
 
+@lru_cache(maxsize=100)
 def _sign(op: str) -> Markup:
     return _tag("mo", _SIGNS.get(op, op))
 
@@ -66,9 +69,8 @@ def _word(text: str) -> Markup:
 
 def _fenced(inside: Markup, left: str = "(", right: str = ")") -> Markup:
     is_tall = any(tag in inside for tag in ("<mfrac", "<mtable", "<msqrt", "<munder"))
-    fence = Markup('<mo stretchy="{}" lspace="0" rspace="0">{}</mo>')
-    stretchy = str(is_tall).lower()
-    return _tag("mrow", fence.format(stretchy, left), inside, fence.format(stretchy, right))
+    fence = f'<mo stretchy="{str(is_tall).lower()}" lspace="0" rspace="0">'
+    return Markup(f"<mrow>{fence}{left}</mo>{inside}{fence}{right}</mo></mrow>")
 
 
 def _operand(node: Node, at_least: int) -> Markup:
@@ -85,6 +87,7 @@ def _letter(word: str) -> Markup:
     return _tag("mi", word)
 
 
+@lru_cache(maxsize=1000)
 def _name(text: str) -> Markup:
     parts = re.fullmatch(r"([^\W\d_]+)(?:_(\w+)|(\d+))", text)
     if parts is None or min(len(parts[1]), len(parts[2] or "")) > 2:

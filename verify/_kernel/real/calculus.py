@@ -2,12 +2,13 @@
 
 from flint import fmpq
 
+from theory._formula import parse_tree
 from verify._kernel import Proof, Rejected
 from verify._kernel.real.context import NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact
 from verify._kernel.real.enclosures import Box, positive_on
 from verify._kernel.real.goals import Goal
 from verify._kernel.real.limits import Approach, limit
-from verify._kernel.real.reading import parse, read, require
+from verify._kernel.real.reading import read, require
 from verify._kernel.real.terms import ZERO, Term, base_of, constant, derivative, variable
 
 MAX_PRECISION = 4096
@@ -29,7 +30,7 @@ class Segment:
         between = []
         for side, key in ((-1, "low"), (1, "high")):
             if step[key] is not None:
-                self.ends[side] = read(self.outside, parse(step[key]))
+                self.ends[side] = read(self.outside, parse_tree(step[key]))
                 gap = (self.ends[side] - moving) * side
                 if self.name in self.ends[side].variables:
                     raise Rejected(f"an end of the interval mentions {self.name}")

@@ -5,9 +5,8 @@ Each operation that is partial, or defined by cases, asks the context for the si
 
 from collections.abc import Mapping
 from fractions import Fraction
-from functools import lru_cache
 
-from theory._formula import Node, parse_tree, rational_value
+from theory._formula import Node, rational_value
 from verify._kernel import Rejected
 from verify._kernel.real.context import (
     ANY,
@@ -44,8 +43,6 @@ from verify._kernel.real.terms import (
 
 Values = Mapping[str, Term]
 HALF = Fraction(1, 2)
-
-parse = lru_cache(maxsize=4096)(parse_tree)
 
 
 def require(context: Context, term: Term, signs: int) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from theory._formula import Node, rational_value
+from theory._formula import Node, parse_tree, rational_value
 from verify._kernel import Proof, Rejected
 from verify._kernel.real import calculus, reading
 from verify._kernel.real.arithmetic import contradictory
@@ -26,7 +26,7 @@ from verify._kernel.real.context import (
 )
 from verify._kernel.real.factors import reduced
 from verify._kernel.real.goals import Claim, Goal, claim_of, consequences, without_negation
-from verify._kernel.real.reading import parse, read, read_fact
+from verify._kernel.real.reading import read, read_fact
 from verify._kernel.real.terms import Exponent, Undefined, exp, exponent_of, product, variable
 
 
@@ -39,13 +39,13 @@ def known(goal: Goal, step: Proof) -> list[Goal]:
 
 def have(goal: Goal, step: Proof) -> list[Goal]:
     """Prove a relation, then use it."""
-    fact = read_fact(goal.context, parse(step["fact"]))
+    fact = read_fact(goal.context, parse_tree(step["fact"]))
     return [Goal(goal.context, upright(fact)), goal.assuming(fact)]
 
 
 def cases(goal: Goal, step: Proof) -> list[Goal]:
     """Split on the sign of a term. The cases cover every sign that it can have."""
-    term = read(goal.context, parse(step["on"]))
+    term = read(goal.context, parse_tree(step["on"]))
     missing = goal.context.signs(term)
     for relation in step["signs"]:
         missing &= ~SIGNS[relation]
@@ -56,7 +56,7 @@ def cases(goal: Goal, step: Proof) -> list[Goal]:
 
 def whole(goal: Goal, step: Proof) -> list[Goal]:
     """A polynomial in integers, with integer coefficients, is at most 0 or at least 1."""
-    term = read(goal.context, parse(step["on"]))
+    term = read(goal.context, parse_tree(step["on"]))
     integral = all(c.q == 1 for c in term.parts.values()) and all(
         atom in goal.context.integers and e.denominator == 1 and e > 0 for atom, e in term.powers
     )
@@ -108,8 +108,10 @@ def _read_all(context: Context, condition: Node) -> None:
 
 def lemma(goal: Goal, step: Proof) -> list[Goal]:
     """Prove a claim for all real values of its variables, then use it at particular ones."""
-    given, conclusion = [parse(text) for text in step["given"]], parse(step["claim"])
-    values = {variable(n).text: read(goal.context, parse(text)) for n, text in step["at"].items()}
+    given, conclusion = [parse_tree(text) for text in step["given"]], parse_tree(step["claim"])
+    values = {
+        variable(n).text: read(goal.context, parse_tree(text)) for n, text in step["at"].items()
+    }
     goals = [Goal(Context(), claim_of(given, conclusion))]
     context = goal.context
     for relation in given:
@@ -121,7 +123,7 @@ def lemma(goal: Goal, step: Proof) -> list[Goal]:
 
 def substitute(goal: Goal, step: Proof) -> list[Goal]:
     """Replace a variable by a term that equals it. A fact that cannot be rewritten is dropped."""
-    name, value = step["variable"], read(goal.context, parse(step["value"]))
+    name, value = step["variable"], read(goal.context, parse_tree(step["value"]))
     equal = Fact(variable(name) - value, NULL)
     if name in value.variables:
         raise Rejected(f"the value of {name} mentions {name}")
@@ -153,7 +155,7 @@ def cancel(goal: Goal, step: Proof) -> list[Goal]:
 
 def divide(goal: Goal, step: Proof) -> list[Goal]:
     """Divide by a term whose strict sign is known."""
-    divisor = read(goal.context, parse(step["by"]))
+    divisor = read(goal.context, parse_tree(step["by"]))
     signs = times(goal.fact.signs, goal.context.decide(divisor, POSITIVE, NEGATIVE))
     quotient = reading.quotient(goal.context, goal.fact.term, divisor)
     return [Goal(goal.context, upright(Fact(quotient, signs)))]
@@ -161,7 +163,7 @@ def divide(goal: Goal, step: Proof) -> list[Goal]:
 
 def add(goal: Goal, step: Proof) -> list[Goal]:
     """Split a sum into a part and the rest: neither is negative, and for `> 0` one is positive."""
-    part = read_fact(goal.context, parse(step["part"]))
+    part = read_fact(goal.context, parse_tree(step["part"]))
     if part.signs not in (POSITIVE, NONNEGATIVE):
         raise Rejected("the part must be at least zero")
     signs = goal.lower_bound | (NULL if part.signs == POSITIVE else 0)
@@ -171,10 +173,10 @@ def add(goal: Goal, step: Proof) -> list[Goal]:
 def enlarge(goal: Goal, step: Proof) -> list[Goal]:
     """Multiply a subtracted part that is not negative by powers of ratios that are at least 1."""
     context, signs = goal.context, goal.lower_bound
-    part = larger = read(context, parse(step["part"]))
+    part = larger = read(context, parse_tree(step["part"]))
     reading.require(context, part, NONNEGATIVE)
     for text, weight in step["ratios"]:
-        ratio = read(context, parse(text))
+        ratio = read(context, parse_tree(text))
         reading.require(context, ratio - 1, NONNEGATIVE)
         larger = reduced(larger * reading.power(context, ratio, _positive_number(weight)))
         if context.knows(Fact(part, POSITIVE)) and context.knows(Fact(ratio - 1, POSITIVE)):
@@ -183,7 +185,7 @@ def enlarge(goal: Goal, step: Proof) -> list[Goal]:
 
 
 def _positive_number(text: str) -> Exponent:
-    number = rational_value(parse(text))
+    number = rational_value(parse_tree(text))
     if number is None or number <= 0:
         raise Rejected(f"{text} is not a positive rational number")
     return exponent_of(number)
@@ -192,7 +194,7 @@ def _positive_number(text: str) -> Exponent:
 def apply(goal: Goal, step: Proof) -> list[Goal]:
     """Write the term as left - right, and apply a strictly increasing function to both."""
     context = goal.context
-    left = read(context, parse(step["left"]))
+    left = read(context, parse_tree(step["left"]))
     right = left - goal.fact.term
     if step["function"] == "exp":
         gap = exp(left) - exp(right)

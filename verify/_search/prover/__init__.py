@@ -1,9 +1,8 @@
 """Search for a proof of an inequality, guided by numerical samples."""
 
-from theory._formula import variables
+from theory._formula import parse_tree, variables
 from verify._kernel import Proof, Statement
 from verify._kernel.inequality import goal_of
-from verify._kernel.real.reading import parse
 from verify._search.prover.engine import Search
 from verify._search.prover.strategy import plans_for
 from verify._search.refuter import find_point
@@ -16,7 +15,7 @@ def find_proof(statement: Statement, deadline: float) -> Proof | None:
     steps = Search(plans_for, deadline).run(goal_of(statement))
     if steps is None:
         return None
-    given = [parse(text) for text in statement.get("given", [])]
-    names = variables(parse(statement["claim"]))
+    given = [parse_tree(text) for text in statement.get("given", [])]
+    names = variables(parse_tree(statement["claim"]))
     point = find_point(given, deadline, integer=statement.get("integer", []), names=names)
     return None if point is None else {"point": point, "steps": steps}

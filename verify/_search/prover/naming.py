@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 
-from theory._formula import Node, name, number, unparse, variables, walk
+from theory._formula import Node, name, number, parse_tree, unparse, variables, walk
 from verify._kernel import Rejected
 from verify._kernel.real.context import NONNEGATIVE, POSITIVE, RELATION, SIGNS, Context
 from verify._kernel.real.goals import Goal
-from verify._kernel.real.reading import parse, read, read_fact
+from verify._kernel.real.reading import read, read_fact
 from verify._search.prover.engine import Plan, Search
 from verify._search.prover.samples import Hopeful, connected
 
@@ -23,7 +23,7 @@ def by_naming(search: Search, goal: Goal) -> Iterator[Plan]:
     if claim.op not in SIGNS or len(variables(claim)) < MIN_VARIABLES:
         return
     facts = connected(goal.context, variables(claim))[0]
-    given = [parse(str(fact)) for fact in facts]
+    given = [parse_tree(str(fact)) for fact in facts]
     fresh = (n for n in map("u{}".format, count(1)) if n not in variables(claim, *given))
     values: dict[str, str] = {}
     tried: set[Node] = set()
