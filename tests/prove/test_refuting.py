@@ -126,3 +126,8 @@ def test_a_point_is_found_under_a_tower_of_hypotheses():
 
 def test_contradictory_conditions_have_no_point():
     assert find_point([parse_condition("x**2 + 1 <= x")], time.monotonic() + 60) is None
+
+
+def test_a_search_that_outgrows_the_parser_is_not_bad_input():
+    claim = "log(log(1 + exp(x))) <= log(1 + exp(x)) - 1 + 1e-15"
+    assert prove(claim, given=["x > 0"], timeout=5).verdict != "refuted"

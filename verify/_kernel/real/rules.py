@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from theory._formula import Node, parse_tree, rational_value
+from theory._formula import FormulaError, Node, parse_tree, rational_value
 from verify._kernel import Proof, Rejected
 from verify._kernel.real import calculus, reading
 from verify._kernel.real.arithmetic import contradictory
@@ -235,7 +235,10 @@ RULES: dict[str, Callable[[Goal, Proof], list[Goal]]] = {
 
 
 def subgoals(goal: Goal, step: Proof) -> list[Goal]:
-    return RULES[step["rule"]](goal, step)
+    try:
+        return RULES[step["rule"]](goal, step)
+    except FormulaError as error:  # the step's own text, such as a power past the parser's limit
+        raise Rejected(error.problem) from None
 
 
 def verify(goal: Goal, proof: Proof) -> None:
