@@ -8,6 +8,7 @@ import pytest
 
 from tests.fuzz.oracle import truth
 from theory._formula import parse_condition
+from verify import prove
 from verify._kernel import check
 from verify._search.refuter import PointSearch, find_point, find_witness
 
