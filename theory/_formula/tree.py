@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 
 RELATIONS = ("<", "<=", ">", ">=", "==", "!=")
+NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 CONDITIONS = (*RELATIONS, "chain", "and", "or", "not", "true")
 
 _ATOM = 9

@@ -7,9 +7,8 @@ Both reduce to inequalities, which must be proved.
 from collections.abc import Iterable, Mapping
 
 from theory._formula import Node, parse_condition, parse_value, substitute, unparse, variables
+from theory._formula.tree import NEGATED
 from verify._kernel import Proof, Rejected, Statement, Verdict, inequality
-
-_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
 def check(statement: Statement, proof: Proof) -> Verdict:
@@ -62,9 +61,7 @@ def obligations(statement: Statement, choice: Proof) -> list[Statement]:
     )
     # Past any real bound there is an integer, so these hypotheses can always be met.
     large = [Node(">=", (Node("name", value=v), bound)) for v, bound in sorted(beyond.items())]
-    opposite = (
-        Node(_OPPOSITE[claim.op], claim.args) if claim.op in _OPPOSITE else Node("not", (claim,))
-    )
+    opposite = Node(NEGATED[claim.op], claim.args) if claim.op in NEGATED else Node("not", (claim,))
     broken = [*map(_defined, family.values()), *_at(family, [*given, opposite])]
     return [
         *(_goal(_defined(bound), where, set()) for bound in beyond.values()),

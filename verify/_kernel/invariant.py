@@ -15,13 +15,13 @@ from typing import Any
 from flint import ctx, fmpq
 
 from theory._formula import Node, parse_value, rational_value, unparse, variables
+from theory._formula.tree import NEGATED
 from verify._kernel import Proof, Rejected, Statement, Verdict
 from verify._kernel import check as check_other
 from verify._kernel.invariant_program import Definition, Program, free_indices, parse_program
 from verify._kernel.invariant_run import Run, whole
 
 MAX_PRECISION = 1 << 14
-_OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
 class NoCounterexample(Rejected):
@@ -81,7 +81,7 @@ def _checked_failure(run: Run, spans: dict[str, range], failure: Proof) -> State
     used = variables(outcome)
     constants = [f"{name} > 0" for name in used if name.startswith("constant_")]
     intervals = [unparse(end) for end in run.intervals if end.args[0].value in used]
-    opposite = unparse(Node(_OPPOSITE[outcome.op], outcome.args))
+    opposite = unparse(Node(NEGATED[outcome.op], outcome.args))
     return {"claim": opposite, "given": constants + intervals, "integer": []}
 
 

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from theory._formula import Node
+from theory._formula.tree import NEGATED
 from verify._kernel.real.context import NONNEGATIVE, POSITIVE, SIGNS, Context, Fact
-
-_NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Goal:
 def without_negation(condition: Node, *, negate: bool = False) -> Node:
     """The condition, or its negation, in relations, `and` and `or` alone, by De Morgan's laws."""
     if condition.op in SIGNS:
-        return Node(_NEGATED[condition.op], condition.args) if negate else condition
+        return Node(NEGATED[condition.op], condition.args) if negate else condition
     if condition.op == "not":
         return without_negation(condition.args[0], negate=not negate)
     if not condition.is_condition:
