@@ -107,20 +107,30 @@ def rests_on(
 
 
 def _with_known_ids(claim: Claim, claims: Mapping[str, Claim]) -> Claim:
-    repairs = () if claim.repairs is None else (claim.repairs,)
-    for key, named in (("uses", claim.uses), ("parts", claim.parts), ("repairs", repairs)):
-        for other in named:
-            if other not in claims:
+    named = {
+        "uses": claim.uses,
+        "parts": claim.parts,
+        "repairs": [claim.repairs],
+        "same_as": [claim.same_as],
+    }
+    for key, others in named.items():
+        for other in others:
+            if other is not None and other not in claims:
                 return _mistaken(
                     claim, f"claim {claim.id!r}: in '{key}': {_unknown(other, claims)}"
                 )
     if claim.repairs == claim.id:
         return _mistaken(claim, f"claim {claim.id!r}: a claim cannot repair itself")
+    if claim.same_as is not None and claims[claim.same_as].same_as is not None:
+        problem = "'same_as' must name the error's first occurrence, which has no 'same_as'"
+        return _mistaken(claim, f"claim {claim.id!r}: {problem}")
     return claim
 
 
 def _mistaken(claim: Claim, mistake: str) -> Claim:
-    return replace(claim, statement=None, uses=(), parts=(), repairs=None, mistake=mistake)
+    return replace(
+        claim, statement=None, uses=(), parts=(), repairs=None, same_as=None, mistake=mistake
+    )
 
 
 def _unknown(key: str, claims: Mapping[str, Claim]) -> str:

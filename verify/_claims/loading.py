@@ -10,7 +10,7 @@ from theory._io.toml import Fields, as_list, plain_key, read_toml
 from verify._claims.definitions import read_definitions
 from verify._claims.dependencies import link
 from verify._claims.fields import ClaimFields, Shared
-from verify._claims.model import Claim
+from verify._claims.model import Claim, Severity
 from verify._kernel import Verdict
 from verify._kinds import KINDS, load_kind
 
@@ -18,20 +18,21 @@ FORMAT = 1
 MAX_CLAIMS = 10_000
 PAPERS = tuple(Path(__file__).parents[1] / "_ledgers" / name for name in ("wang", "schliserman"))
 
-_PROSE = ("title", "says", "source", "consequence", "cite", "unchecked")
+_PROSE = ("title", "says", "source", "consequence", "cite", "unchecked", "holds_for", "doubt")
 
 
 def load_claims(paths: Sequence[Path]) -> dict[str, Claim]:
     """The claims of these files, and of the TOML files in these folders, by id."""
     claims: dict[str, Claim] = {}
     for path in paths:
-        document = ""
+        document = note = ""
         for file in sorted(path.glob("*.toml")) if path.is_dir() else [path]:
             top = read_toml(file)
             top.check_format(FORMAT)
             title = top.text("title", path.resolve().name)
             document = document or title
-            for claim in _read_file(top, document):
+            note = top.text("note", note).strip()
+            for claim in _read_file(top, document, note):
                 if claim.id in claims:
                     mistake = f"{file}, claim {claim.id!r}: duplicate id; it is already in use"
                     claim = Claim(
@@ -47,13 +48,13 @@ def load_claims(paths: Sequence[Path]) -> dict[str, Claim]:
     return link(claims)
 
 
-def _read_file(top: Fields, document: str) -> Iterator[Claim]:
+def _read_file(top: Fields, document: str, note: str) -> Iterator[Claim]:
     shared = _read_shared(top)
     setups = top.table("setup").as_typed
     tables = top.tables("claim")
     top.finish()
     for position, table in enumerate(tables, 1):
-        claim = Claim(f"{top.where}, claim {position}", document)
+        claim = Claim(f"{top.where}, claim {position}", document, note)
         try:
             claim = replace(claim, id=_read_id(table))
             table.where = f"{top.where}, claim {claim.id!r}"
@@ -113,6 +114,7 @@ def _read_claim(claim: Claim, fields: ClaimFields) -> Claim:
     prose = {key: fields.text(key, "").strip() for key in _PROSE}
     parts = tuple(fields.texts("parts"))
     expect = fields.choice("expect", list(Verdict), None)
+    severity = fields.choice("severity", list(Severity), None)
     timeout = fields.number("timeout", None)
     if timeout is not None and timeout <= 0:
         raise fields.error("'timeout' must be a positive number of seconds")
@@ -122,6 +124,9 @@ def _read_claim(claim: Claim, fields: ClaimFields) -> Claim:
         uses=tuple(fields.texts("uses")),
         parts=parts,
         repairs=fields.text("repairs", None),
+        severity=Severity(severity) if severity else None,
+        same_as=fields.text("same_as", None),
+        granted=tuple(fields.texts("granted")),
         expect=Verdict(expect) if expect else None,
         timeout=timeout,
     )

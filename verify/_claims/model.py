@@ -2,11 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 from verify._findings import Finding
 from verify._kernel import Statement, Verdict
 
 _AS_CLAIMED = (Verdict.PROVED, Verdict.SUPPORTED, Verdict.CITED)
+
+
+class Severity(StrEnum):
+    """How much an error matters, worst first."""
+
+    BREAKS = "breaks"  # a statement must change
+    GAP = "gap"  # a step does not follow, and the statement survives
+    SLIP = "slip"  # a typo
+    CORNER = "corner"  # a case that no reader intends
 
 
 @dataclass(frozen=True)
@@ -15,6 +25,7 @@ class Claim:
 
     id: str
     document: str = ""
+    document_note: str = ""
     kind: str | None = None
     statement: Statement | None = None
     shown: tuple[tuple[str, str], ...] = ()
@@ -28,6 +39,11 @@ class Claim:
     uses: tuple[str, ...] = ()
     parts: tuple[str, ...] = ()
     repairs: str | None = None
+    severity: Severity | None = None
+    same_as: str | None = None
+    holds_for: str = ""
+    doubt: str = ""
+    granted: tuple[str, ...] = ()
     expect: Verdict | None = None
     timeout: float | None = None
     mistake: str = ""
@@ -40,6 +56,7 @@ class Outcome:
     seconds: float
     rests_on: tuple[str, ...]
     repaired_by: tuple[str, ...]
+    rests_on_more: bool = False
 
     @property
     def verdict(self) -> Verdict:
