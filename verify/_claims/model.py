@@ -56,7 +56,9 @@ class Outcome:
     seconds: float
     rests_on: tuple[str, ...]
     repaired_by: tuple[str, ...]
-    rests_on_more: bool = False
+    rests_on_more: bool = False  # whether `rests_on` was cut to the nearest few
+    failure: str = ""  # an internal error, which leaves the claim without a verdict of its own
+    reused: bool = False  # whether the kernel accepted a stored certificate, with no search
 
     @property
     def verdict(self) -> Verdict:
@@ -64,7 +66,7 @@ class Outcome:
 
     @property
     def as_expected(self) -> bool:
-        if self.claim.mistake:
+        if self.claim.mistake or self.failure:
             return False
         if self.claim.expect is not None:
             return self.verdict == self.claim.expect
