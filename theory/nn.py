@@ -1,4 +1,4 @@
-"""Polynomially tailed losses for PyTorch, called like `torch.nn.CrossEntropyLoss`."""
+"""Losses for PyTorch, called like `CrossEntropyLoss` or `BCEWithLogitsLoss`."""
 
 from theory._errors import needs_extra
 

@@ -24,6 +24,13 @@ def _rise(u: Tensor) -> Tensor:
     return torch.where(u < 0, 0.25 / half, half)
 
 
+def _log_phi(u: Tensor) -> Tensor:
+    """Apple's GPUs lack `log_ndtr`, and their `erfc` is 0 in the tail."""
+    scaled_tail, exponent = torch.special.erfcx(u.abs() / math.sqrt(2)) / 2, -u / 2 * u
+    left = torch.log(scaled_tail) + exponent
+    return torch.where(u < 0, left, torch.log1p(-scaled_tail * torch.exp(exponent)))
+
+
 def _hazard(u: Tensor) -> Tensor:
     ratio = math.sqrt(2 / math.pi) / torch.special.erfcx(-u / math.sqrt(2))
     return torch.where(u < -1e9, -u, ratio)  # erfcx reaches 0 just before the largest float
@@ -44,7 +51,7 @@ _OPERATIONS: Operations = {
     "log1p": torch.log1p,
     "softplus": lambda u: torch.relu(u) + torch.log1p(torch.exp(-u.abs())),
     "sigmoid": torch.sigmoid,
-    "log_phi": torch.special.log_ndtr,
+    "log_phi": _log_phi,
     "hazard": _hazard,
     "hypot": _hypot,
     "saturate": lambda u: u / _hypot(u),
@@ -122,3 +129,15 @@ def class_margins(logits: Tensor, target: Tensor) -> Tensor:
     total = torch.exp(others - largest.nan_to_num()).sum(1)
     total = torch.where(total == 0, 1, total)
     return true - largest.squeeze(1).to(wide) - total.to(wide).log()
+
+
+def every_class_margin(logits: Tensor) -> Tensor:
+    """What `class_margins` would give if each class in turn were the true one, in linear time."""
+    best = logits.argmax(1, keepdim=True)
+    wide = logits.to(widest_float(logits))
+    shifted = wide - wide.detach().amax(1, keepdim=True)
+    terms = torch.exp(shifted)
+    # Taking a term from the total cancels only for the best class, which is done apart.
+    others = (terms.sum(1, keepdim=True) - terms).scatter(1, best, 1.0)
+    of_best = class_margins(logits, best.squeeze(1)).unsqueeze(1)
+    return (shifted - others.log()).scatter(1, best, of_best)

@@ -1,25 +1,42 @@
 """The loss modules."""
 
+from numbers import Real
+from typing import Any
+
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
 from theory._errors import InputError
 from theory._losses import as_loss, poly_tail
-from theory._torch.margins import class_margins, margin_function
+from theory._torch.margins import class_margins, every_class_margin, margin_function
+from theory._torch.targets import (
+    Batch,
+    binary_batch,
+    class_batch,
+    looks_binary,
+    warn_of_improper_probabilities,
+)
 
-_REDUCTIONS = ("mean", "sum", "none")
+_REDUCTIONS = ("mean", "weighted_mean", "sum", "none")
 
 
 class FormulaLoss(torch.nn.Module):
     """Any formula in the margin z, or a built-in loss by name, as a classification loss.
 
-    The margin is the true class's logit minus the log-sum-exp of the others, so that "logistic" is
-    the cross-entropy. `weight` holds one weight a class. Unlike `CrossEntropyLoss`, "mean" divides
-    by the number of examples and not by their weights, which would cancel them in a small batch.
+    It takes the options and targets of `CrossEntropyLoss` and `BCEWithLogitsLoss`. The margin is
+    the true class's logit minus the log-sum-exp of the others, so that "logistic" equals those two.
+    A soft target averages the losses of its classes.
+
+    "mean" divides by the number of examples. "weighted_mean" divides by their weights, as
+    `CrossEntropyLoss` does for class indices, which cancels the weights in a batch of one class.
+
+    `binary` says whether each logit is a yes or no of its own, as in `BCEWithLogitsLoss`. By
+    default that is so with `pos_weight`, or with one logit an example: (N,), (N, 1) or (N, 1, ...).
     """
 
     weight: Tensor | None
+    pos_weight: Tensor | None
 
     def __init__(
         self,
@@ -28,52 +45,88 @@ class FormulaLoss(torch.nn.Module):
         weight: Tensor | ArrayLike | None = None,
         reduction: str = "mean",
         ignore_index: int = -100,
+        label_smoothing: float = 0.0,
+        pos_weight: Tensor | ArrayLike | None = None,
+        binary: bool | None = None,
     ) -> None:
         super().__init__()
         if reduction not in _REDUCTIONS:
-            raise InputError(f"reduction must be mean, sum or none, not {reduction!r}.")
+            raise InputError(
+                f"reduction must be one of {', '.join(_REDUCTIONS)}, not {reduction!r}."
+            )
+        if not (isinstance(label_smoothing, Real) and 0 <= label_smoothing <= 1):
+            raise InputError(f"label_smoothing must be from 0 to 1, not {label_smoothing!r}.")
+        if pos_weight is not None and binary is False:
+            raise InputError("pos_weight is for binary logits; give classes a weight instead.")
         loss = as_loss(formula)
         self.formula = loss.formula.text
         self.reduction = reduction
         self.ignore_index = ignore_index
+        self.label_smoothing = float(label_smoothing)
+        self.binary = binary
         self._function = margin_function(loss)
-        self.register_buffer("weight", None if weight is None else _class_weights(weight))
+        self._probabilities_checked = False
+        self.register_buffer("weight", _checked_weights("weight", weight))
+        self.register_buffer("pos_weight", _checked_weights("pos_weight", pos_weight))
 
     def forward(
         self, input: Tensor, target: Tensor, sample_weight: Tensor | ArrayLike | None = None
     ) -> Tensor:
-        """The loss of logits (N, C, ...) for class indices (N, ...), each with an optional weight.
+        """The loss of the logits. `sample_weight` has the shape that reduction="none" gives.
 
-        One logit an example, as (N,) or (N, 1), is that of class 1 against class 0. The result is
-        float64 for float64 logits, and otherwise float32.
+        The result is float64 for float64 logits, and otherwise float32.
         """
-        logits, classes = _batched(input, target)
-        counted = classes != self.ignore_index
-        classes = torch.where(counted, classes, 0)
-        margins = torch.where(counted, class_margins(logits, classes), 0)
-        losses = torch.where(counted, self._function(margins), 0)
-        if self.weight is not None:
-            if len(self.weight) != logits.shape[1]:
-                raise InputError(
-                    f"weight has {len(self.weight)} entries for {logits.shape[1]} classes. Weights "
-                    "of examples go in the call: loss(logits, target, sample_weight)."
-                )
-            losses = losses * self.weight.to(losses)[classes]
-        losses = losses.reshape(target.shape)
-        if sample_weight is not None:
-            weights = torch.as_tensor(sample_weight, dtype=losses.dtype, device=losses.device)
-            if weights.shape != target.shape:
-                raise InputError(
-                    f"sample_weight has shape {tuple(weights.shape)}, but there are targets of "
-                    f"shape {tuple(target.shape)}. Pass the weights of this batch's examples."
-                )
-            losses = losses * weights
-        if self.reduction != "none":
-            losses = (losses / counted.sum() if self.reduction == "mean" else losses).sum()
-        return losses.to(torch.promote_types(input.dtype, torch.float32))
+        batch = self._batch(input, target)
+        losses = self._losses(batch)
+        factors = _sample_weights(sample_weight, batch)
+        losses = losses * factors
+        if self.reduction == "mean":
+            losses = losses / batch.counted.sum()
+        elif self.reduction == "weighted_mean":
+            losses = losses / (_target_weights(batch) * factors * batch.counted).sum()
+        result = losses.reshape(batch.shape) if self.reduction == "none" else losses.sum()
+        return result.to(torch.promote_types(input.dtype, torch.float32))
+
+    def _batch(self, logits: Tensor, target: Tensor) -> Batch:
+        binary = self.binary
+        if binary is None:
+            binary = self.pos_weight is not None or looks_binary(logits, target)
+        if binary:
+            batch = binary_batch(logits, target, self.weight, self.pos_weight, self.ignore_index)
+        else:
+            batch = class_batch(logits, target, self.weight, self.ignore_index)
+        # Once only, since reading a value makes a GPU wait.
+        may_check = target.is_floating_point() and not torch.compiler.is_compiling()
+        if may_check and not self._probabilities_checked:
+            self._probabilities_checked = True
+            warn_of_improper_probabilities(batch)
+        return batch
+
+    def _losses(self, batch: Batch) -> Tensor:
+        """One for each example, with the weights of the classes."""
+        logits, target, counted, weights, _ = batch
+        if not target.is_floating_point():
+            if not self.label_smoothing:
+                losses = self._masked_loss(class_margins(logits, target), counted)
+                return losses * _target_weights(batch)
+            target = torch.zeros_like(weights).scatter(1, target[:, None], 1.0)
+        shares = target * (1 - self.label_smoothing) + self.label_smoothing / logits.shape[1]
+        margins = every_class_margin(logits)
+        # A class with no share may have an infinite loss. Only a target's own gradient needs it.
+        needed = (shares != 0) | (margins.isfinite() & shares.requires_grad)
+        return (self._masked_loss(margins, needed & counted[:, None]) * shares * weights).sum(1)
+
+    def _masked_loss(self, margins: Tensor, mask: Tensor) -> Tensor:
+        return torch.where(mask, self._function(torch.where(mask, margins, 0)), 0)
 
     def extra_repr(self) -> str:
         return f"{self.formula!r}, reduction={self.reduction!r}"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle may lack the options for soft and binary targets."""
+        defaults = {"label_smoothing": 0.0, "binary": None, "_probabilities_checked": False}
+        super().__setstate__(defaults | state)
+        self._buffers.setdefault("pos_weight", None)
 
 
 class PolyTailLoss(FormulaLoss):
@@ -93,32 +146,44 @@ class PolyTailLoss(FormulaLoss):
         weight: Tensor | ArrayLike | None = None,
         reduction: str = "mean",
         ignore_index: int = -100,
+        label_smoothing: float = 0.0,
+        pos_weight: Tensor | ArrayLike | None = None,
+        binary: bool | None = None,
     ) -> None:
-        formula = poly_tail(alpha, beta, left).formula.text
-        super().__init__(formula, weight=weight, reduction=reduction, ignore_index=ignore_index)
+        super().__init__(
+            poly_tail(alpha, beta, left).formula.text,
+            weight=weight,
+            reduction=reduction,
+            ignore_index=ignore_index,
+            label_smoothing=label_smoothing,
+            pos_weight=pos_weight,
+            binary=binary,
+        )
 
 
-def _class_weights(weight: Tensor | ArrayLike) -> Tensor:
-    weights = torch.as_tensor(weight)
-    if weights.ndim != 1 or not bool((weights.isfinite() & (weights >= 0)).all()):
-        raise InputError("weight must hold one finite, nonnegative number for each class.")
+def _checked_weights(name: str, given: Tensor | ArrayLike | None) -> Tensor | None:
+    if given is None:
+        return None
+    weights = torch.as_tensor(given)
+    if not bool((weights.isfinite() & (weights >= 0)).all()):
+        raise InputError(f"{name} must hold finite, nonnegative numbers.")
     return weights
 
 
-def _batched(logits: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
-    """Logits (N, C, ...) with C at least 2, and class indices (N, ...)."""
-    shapes = tuple(logits.shape), tuple(target.shape)
-    if target.is_floating_point():
-        raise InputError(f"target must hold class indices, not {target.dtype}; use target.long().")
-    if logits.ndim == 1 and target.ndim == 0:
-        logits, target = logits.unsqueeze(0), target.unsqueeze(0)
-    elif logits.ndim == 1:
-        logits = logits.unsqueeze(1)
-    if logits.ndim < 2 or logits.shape[:1] + logits.shape[2:] != target.shape:
+def _sample_weights(given: Tensor | ArrayLike | None, batch: Batch) -> Tensor | float:
+    if given is None:
+        return 1.0
+    weights = torch.as_tensor(given, dtype=batch.weights.dtype, device=batch.weights.device)
+    if weights.shape != batch.shape:
         raise InputError(
-            f"Logits of shape {shapes[0]} do not fit targets of shape {shapes[1]}: expected "
-            "(examples, classes) and (examples,)."
+            f"sample_weight has shape {tuple(weights.shape)}, but the losses have shape "
+            f"{tuple(batch.shape)}. Pass the weights of this batch's examples."
         )
-    if logits.shape[1] == 1:
-        logits = torch.cat([torch.zeros_like(logits), logits], 1)
-    return logits, target.long()
+    return weights.reshape(-1)
+
+
+def _target_weights(batch: Batch) -> Tensor:
+    """The weight of each example's class, or its mean over a soft target's classes."""
+    if batch.target.is_floating_point():
+        return (batch.weights * batch.target).sum(1)
+    return batch.weights.gather(1, batch.target[:, None]).squeeze(1)
