@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from theory import InputError, limit_direction
+from theory._directions import memory
 from verify._cli.app import app
 
 X = [["2.5", "1"], ["1", "3"], ["3", "-1"], ["-1", "-2.1"], ["1", "-4"]]
@@ -54,6 +55,7 @@ def test_the_result_names_features_and_labels(run):
         csv(index=["", 0, 1, 2, 3, 4]),
         csv(index=["", 14, 3, 9, 2, 70]),
         csv(index=["Unnamed: 0", *"abcde"]),
+        csv().replace(",", ";").replace(".", ",").replace(";1;1\n", ";1;1,000\n"),
         csv(index=["ID", 1, 2, 3, 4, 5]),
     ],
 )
@@ -97,6 +99,33 @@ def test_npz_files(run):
     assert result["features"] == ["x2", "x3"] and result["ignored"] == ["x1", "w"]
 
 
+def test_npz_files_take_the_options_for_features_gaps_and_classes(run):
+    matrix = np.array([[*x, 7] for x in X] + [["nan", 1, 7]], dtype=float)
+    options = ["--feature", "x1,x2", "--drop-incomplete", "--intercept", "--positive", "a"]
+    result = run({"X": matrix, "y": list("aaabcc")}, *options)
+    expected = limit_direction([[*x, 1] for x in X], Y, digits=15)
+    assert result["direction"] == list(expected.decimals) and result["dropped"] == 1
+
+
+def test_true_and_false_are_one_and_zero(run):
+    numbers = run(csv(index=["flag", 1, 0, 1, 0, 0]))
+    assert run(csv(index=["flag", "True", "False", "TRUE", "false", "FALSE"])) == numbers
+
+
+@pytest.mark.parametrize("long", ["2.50000000000000000001", "0.1234567890123456", "1e-320"])
+def test_digits_that_a_float_would_lose_are_kept(run, long):
+    content = csv(index=["c", *"ababa"]).replace("2.5", long)
+    result = run(content, "--weight", "w", "--digits", "400", "--categorical", "c", "--intercept")
+    rows = [[1 - i % 2, i % 2, x.replace("2.5", long), z, 1] for i, (x, z) in enumerate(X)]
+    assert result["direction"] == list(limit_direction(rows, Y, weights=W, digits=400).decimals)
+
+
+def test_a_lack_of_memory_is_a_message(run, monkeypatch):
+    monkeypatch.setattr(memory, "_SPARE_BYTES", 2**62)
+    with pytest.raises(InputError, match="not enough memory"):
+        run(csv())
+
+
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
@@ -115,6 +144,12 @@ def test_npz_files(run):
         (csv(index=["name", *"abcde"]), [], "pass --ignore 'name'"),
         (csv([1] * 5), [], "single class"),
         (csv([1, 1, 1, "NaN", "NaN"]), [], "row 4 has no label"),
+        (csv().replace("-4", "NA"), [], r"row 5 has no value \(line 6, column 'x2'.*--drop-incom"),
+        (csv(index=["a", *"?????"]), ["--drop-incomplete"], "mostly gaps; pass --ignore 'a'"),
+        (csv(), ["--feature", "x3"], "no column named 'x3'"),
+        (csv(), ["--no-header"], "no column named 'label'"),
+        ({"X": [[1.0], [np.nan]], "y": [0, 1]}, [], r"row 1 \(from 0\).*--drop-incomplete"),
+        ({"X": np.eye(2), "y": [0, 1]}, ["--categorical", "x1"], "for tables"),
         (csv([0, 1, 2, 0, 1]), [], "3 labels"),
         (csv(), ["--label", "class"], "no column named 'class'.*--label"),
         (csv(), ["--weight", "label"], "both the labels and the weights"),

@@ -37,6 +37,8 @@ def table_of(tmp_path):
         " First_Name , SCORE \n ann , 15e-1 \nbob,-1200.250",
         '"first name","score"\n"ann","1.5"\n"bob","-1,200.25"\n',
         'first name,score\nann,"1,5"\nbob,"-1.200,25"\n',
+        *[f"first name;score\nann;1,500\nbob;-1{space}200,250\n" for space in " \u00a0\u202f"],
+        "first name,score\nann,1.5\nbob,-1'200.25\n",
         ",first name,score\n0,ann,1.5\n1,bob,-1200.25\n",
         '"first name","score"\n"1","ann",1.5\n"2","bob",-1200.25\n',
     ],
@@ -51,6 +53,12 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(table_of, text, expect)
 def test_expected_names_tell_the_header_from_a_title_of_its_own_shape(table_of):
     table = table_of("Exported by,Ann\n" + CLEAN, expect=["score"])
     assert table.names == ["first name", "score"] and table.lines == [3, 4]
+
+
+def test_without_a_header_columns_go_by_number(table_of):
+    table = table_of("| a title\n\n0, 0, ?\n1, 2, x\n", header=False)
+    assert table.names == ["1", "2", "3"] and table.lines == [3, 4]
+    assert table.column("3") == ["?", "x"]
 
 
 def test_every_digit_is_kept(table_of):
@@ -81,7 +89,7 @@ def test_an_ambiguous_mark_needs_the_option(table_of, text, point, comma):
         ("a,b\n1,2\n3\n", r"row 2 \(line 3\), column 'b': the cell is empty"),
         *[
             (f"a,b\n1,{x}\n", f"column 'b': '{x}' is not a number")
-            for x in ("n/a", "nan", "1_0", "5%")
+            for x in ("n/a", "nan", "1_0", "5%", "1 2", "1 2345")
         ],
         ("a;b\n1;0,5\n2;0.5\n", r"row 2 .*'0.5' is not a number with ',' as the decimal mark"),
         ("a,b\n1,2\n3,4,5\n", "line 3: there are more cells"),

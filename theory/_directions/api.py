@@ -74,7 +74,7 @@ def limit_direction(
 
         exact_weights = inputs.as_given(np.ones(len(signs)) if weights is None else weights).ravel()
         decimals, radius, margin = certified_direction(
-            given, signs, exact_weights, alpha, scaled, int(digits)
+            inputs.Given(given, signs, exact_weights), alpha, scaled, int(digits)
         )
         direction = np.array(decimals, dtype=float)
     return LimitDirection(direction, positive, margin, decimals, radius)

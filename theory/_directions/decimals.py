@@ -14,6 +14,8 @@ _TOO_CLOSE = 1e-9
 
 def common_places(values: np.ndarray) -> tuple[list[int], int]:
     """Integers k_j and places p such that the values are exactly k_j / 10^p."""
+    if values.dtype == np.float64:
+        return _common_places_of_floats(values)
     entries = values.tolist()
     if not _TRUTH_TYPES.isdisjoint(map(type, entries)):
         entries = [int(entry) if type(entry) in _TRUTH_TYPES else entry for entry in entries]
@@ -27,6 +29,21 @@ def common_places(values: np.ndarray) -> tuple[list[int], int]:
         raise InputError(
             f"certified digits need decimal numbers that span at most {MAX_ROW_DIGITS:,} digits"
         ) from None
+
+
+def _common_places_of_floats(values: np.ndarray) -> tuple[list[int], int]:
+    # Two decimals of at most 15 digits never round to the same float.
+    for places, ten in enumerate(_EXACT_TENS):
+        if not np.abs(values).max() < 1e15 / ten:
+            break
+        short = np.rint(values * ten)
+        if (short / ten == values).all():
+            return short.astype(np.int64).tolist(), places
+    integers, own_places = shortest_decimals(np.abs(values))
+    places = max(int(own_places.max()), 0)
+    zeros = places - own_places
+    tens = np.array([10**count for count in range(zeros.max() + 1)], dtype=object)
+    return (np.where(values < 0, -integers, integers) * tens[zeros]).tolist(), places
 
 
 def shortest_decimals(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

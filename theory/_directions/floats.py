@@ -36,6 +36,9 @@ class Scaled:
             raise interior.NoConvergence from None
         return point.direction, point.coefficients
 
+    def take(self, indices: np.ndarray) -> "Scaled":
+        return Scaled(self.rows.take(indices), self.lengths[indices], self.levels[indices], self.q)
+
 
 def scale(features: np.ndarray, signs: Vector, weights: Vector, alpha: float) -> Scaled:
     # Dividing by the largest entry first keeps the squares from overflowing or vanishing.

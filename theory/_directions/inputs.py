@@ -1,7 +1,7 @@
 """Checks on the rows, labels, weights and alpha. Messages count rows from 0."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,17 @@ from scipy.sparse import issparse
 from theory._errors import InputError
 
 MAX_ALPHA = 1e300  # its reciprocal is still a float
+
+
+class Given(NamedTuple):
+    """The problem with every digit that the caller passed."""
+
+    features: np.ndarray
+    signs: np.ndarray
+    weights: np.ndarray
+
+    def take(self, indices: np.ndarray) -> "Given":
+        return Given(*(part[indices] for part in self))
 
 
 def as_given(values: Any) -> np.ndarray:

@@ -7,11 +7,12 @@ however the candidate was found. A comparison of balls is true only if it is cer
 from decimal import Decimal
 
 import numpy as np
-from flint import arb, ctx, fmpz
+from flint import arb, ctx, fmpq, fmpz
 
 from theory._directions.balls import ExactProblem, upper_bounds
 from theory._directions.interior import NoConvergence
 from theory._directions.rows import Vector
+from theory._directions.tall import TallRows
 
 
 def length(vector: Vector) -> arb:
@@ -35,6 +36,21 @@ def gradient(problem: ExactProblem, direction: Vector, margins: Vector) -> tuple
     """
     coefficients = (problem.levels / margins) ** arb(problem.power)
     return direction - problem.rows.combine(coefficients), coefficients
+
+
+def tall_gradient(
+    rows: TallRows, direction: Vector, power: fmpq, rest: Vector
+) -> tuple[Vector, fmpq]:
+    """The same gradient if `rest`, an estimate of what other rows add, is 0; and the least margin.
+
+    One factor on all weights only changes the length of the solution, so it is chosen to suit t.
+    """
+    pull, least = rows.pull(direction, power)
+    wanted = direction - rest
+    factor = ((direction @ wanted) / (direction @ pull)).mid()
+    if not factor > 0:
+        raise NoConvergence
+    return wanted - pull * factor, least
 
 
 def max_margin_distance(

@@ -1,7 +1,9 @@
 """Add digits to a solution: exact residuals, corrected through one cheap factorisation."""
 
+from collections.abc import Callable
+
 import numpy as np
-from flint import arb, ctx
+from flint import arb, ctx, fmpq
 
 from theory._directions import radius
 from theory._directions.balls import ExactProblem, as_balls, midpoints
@@ -14,21 +16,32 @@ _PATIENCE = 6  # steps in which the error must fall sixteenfold
 
 
 def refine(
-    problem: ExactProblem, rows: Rows, t: Vector, c: Vector, *, bits: int
+    problem: ExactProblem,
+    rows: Rows,
+    t: Vector,
+    c: Vector,
+    *,
+    bits: int,
+    shrinkage: Callable[[Vector], fmpq] | None = None,
 ) -> tuple[Vector, Vector, arb]:
     """From a solution in the arithmetic of `rows`: a better t, its margins, and its distance.
 
-    The distance is certified, and below 2^-bits |t|.
+    The distance is certified, and below 2^-bits |t|. For max-margin the problem may be some of the
+    rows, if `shrinkage(t)` is the least margin of all rows divided by the least of these.
     """
     tolerance = arb(2) ** -bits
     # Sums carry extra bits: for the next two steps, and for what a small margin or alpha magnifies.
     least = max(rows.margins(t).min() / (t @ t) ** 0.5, rows.epsilon)
-    guard = 2 * rows.precision + 16 + 3 * _bits_below_one(arb(least))
+    guard = 2 * rows.precision + 16 + 3 * bits_below_one(arb(least))
     if problem.power is not None:
-        guard += _bits_below_one(problem.q)
+        guard += bits_below_one(problem.q)
         return _polynomial_tail(problem, rows, midpoints(t), tolerance, guard)
     direction, coefficients = _on_support(problem, rows, t, c, tolerance**2 / 64, guard)
     margins = radius.positive_margins(problem, direction)
+    if shrinkage is not None:
+        margins = margins * shrinkage(direction)
+        if not (margins > 0).all():
+            raise NoConvergence
     distance = radius.max_margin_distance(problem, direction, margins, coefficients)
     if not distance < tolerance * length(direction):
         raise NoConvergence  # the support was not the true one
@@ -39,7 +52,7 @@ def _polynomial_tail(
     problem: ExactProblem, rows: Rows, t: Vector, tolerance: arb, guard: int
 ) -> tuple[Vector, Vector, arb]:
     """Newton's method on the gradient, which is also the certificate."""
-    pace, size = _Pace(guard), length(t)
+    pace, size = Pace(guard), length(t)
     while True:
         with ctx.workprec(pace.precision):
             margins = radius.positive_margins(problem, t)
@@ -67,7 +80,7 @@ def _on_support(
     # A little damping lets dependent rows share the load, as they do when d + 1 or more tie.
     newton = rows.newton_solver(np.full(len(support), rows.epsilon**0.75 * scale / c.max()))
     t, shares = midpoints(t), midpoints(c[support])
-    pace, size = _Pace(guard), length(t)
+    pace, size = Pace(guard), length(t)
     while True:
         with ctx.workprec(pace.precision):
             drift = carried.rows.combine(shares) - t
@@ -92,12 +105,12 @@ def _correction(
     return as_balls(dt) * size, as_balls(dc) * size
 
 
-def _bits_below_one(value: arb) -> int:
+def bits_below_one(value: arb) -> int:
     mantissa, exponent = value.mid().man_exp()
     return max(0, -int(exponent) - mantissa.bit_length())
 
 
-class _Pace:
+class Pace:
     """Raises the working precision as the error falls, and gives up if it stops falling."""
 
     def __init__(self, guard: int) -> None:
@@ -109,6 +122,6 @@ class _Pace:
         self.steps += 1
         if error * 16 < self._mark:
             self._mark, self._marked_at = error.mid(), self.steps
-            self.precision = self._guard + _bits_below_one(error)
+            self.precision = self._guard + bits_below_one(error)
         if self.steps - self._marked_at > _PATIENCE:
             raise NoConvergence

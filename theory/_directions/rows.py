@@ -13,6 +13,7 @@ NewtonSolver = Callable[[Vector, Vector], tuple[Vector, Vector]]
 # A Cholesky pivot this far below its diagonal entry has lost most of its digits.
 _LEAST_PIVOT = 1e-11
 _BLOCK_ENTRIES = 1 << 16  # a block of rows stays in the cache between its two uses
+_TALL_RATIO = 1000  # rows a column, from which the cost of a row outweighs that of its entries
 
 
 class Rows(Protocol):
@@ -71,9 +72,10 @@ class FloatRows:
     epsilon = 2.0**-precision
 
     def __init__(self, matrix: np.ndarray) -> None:
-        self.matrix = np.ascontiguousarray(matrix)
         self.count, self.dimension = matrix.shape
         self.wide = self.count <= self.dimension
+        self.tall = self.count >= _TALL_RATIO * self.dimension
+        self.matrix = np.asarray(matrix, order="F" if self.tall else "C")
 
     @cached_property
     def gram(self) -> np.ndarray:

@@ -19,15 +19,15 @@ class NotSeparableError(InputError):
         self.rows = tuple(rows)
 
     def __str__(self) -> str:
-        return self.message(f"{listed('row', self.rows)} (from 0)")
-
-    def message(self, naming: str) -> str:
-        fault = "cannot be separated together" if len(self.rows) > 1 else "is zero, so has no side"
+        finding = self.finding(f"{listed('row', self.rows)} (from 0)")
         return (
-            f"the data is not linearly separable: {naming} {fault}. The boundary passes through "
-            "the origin; a column of ones gives it an intercept. theory.PolyTailClassifier fits "
-            "data that is not separable"
+            f"{finding}. The boundary passes through the origin; a column of ones gives it an "
+            "intercept. theory.PolyTailClassifier fits data that is not separable"
         )
+
+    def finding(self, naming: str) -> str:
+        fault = "cannot be separated together" if len(self.rows) > 1 else "is zero, so has no side"
+        return f"the data is not linearly separable: {naming} {fault}"
 
 
 def listed(noun: str, numbers: Sequence[int]) -> str:
@@ -51,14 +51,16 @@ def explain(failure: NoConvergence, unit_rows: np.ndarray) -> InputError:
 
 def _opposite_rows(rows: np.ndarray) -> list[int]:
     """A zero row, or a point with both labels: the commonest causes, and the easiest to mend."""
-    seen: dict[int, int] = {}
-    for index, row in enumerate(rows):
-        if not row.any():
-            return [index]
-        other = seen.get(hash((0.0 - row).tobytes()))
-        if other is not None and np.array_equal(rows[other], -row):
-            return [other, index]
-        seen.setdefault(hash((0.0 + row).tobytes()), index)  # adding zero turns -0.0 into 0.0
+    zero = np.flatnonzero(~rows.any(axis=1))
+    if zero.size:
+        return [int(zero[0])]
+    # Opposite rows have opposite keys, bit for bit.
+    keys = np.einsum("ij,j->i", rows, np.random.default_rng(0).normal(size=rows.shape[1]))
+    distinct, first = np.unique(keys, return_index=True)
+    others = first[np.searchsorted(distinct, -keys).clip(max=len(first) - 1)]
+    for index in np.flatnonzero((keys[others] == -keys) & (others < np.arange(len(rows)))):
+        if np.array_equal(rows[others[index]], -rows[index]):
+            return [int(others[index]), int(index)]
     return []
 
 

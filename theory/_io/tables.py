@@ -3,7 +3,7 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -17,20 +17,30 @@ MAX_BYTES = 1_000_000_000
 SEPARATORS = "\t;|,"  # the first wins a tie, as commas also occur within cells
 _SAMPLE_LINES = 100
 _BLOCK_CELLS = 100_000
+_FLOAT_DIGITS = 15  # a float prints as any decimal this short that it was read from
+_GROUPING = " \u00a0\u202f\u2009'’"  # of thousands, besides the mark that is not the decimal one
 
 
-def _number(mark: str, grouping: str) -> str:
-    whole = rf"(?:[1-9][0-9]{{0,2}}(?:[{grouping}][0-9]{{3}})+|[0-9]++)"
+def _number(mark: str, other_mark: str) -> str:
+    groups = rf"(?:[{other_mark}][0-9]{{3}})+|(?:[{_GROUPING}][0-9]{{3}})+"
+    whole = rf"(?:[0-9]++|[1-9][0-9]{{0,2}}(?:{groups}))"
     return rf"[-+−]?(?:{whole}(?:[{mark}][0-9]*+)?|[{mark}][0-9]++)(?:[eE][-+−]?[0-9]{{1,4}})?"
 
 
 _NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
-_MAY_OVERFLOW = re.compile(r"[eE]\+?[0-9]{3}")
 _OTHER_MARK = {".": ",", ",": "."}
 
 
 class NotTextError(InputError):
     """The file is not text in the encoding that was tried."""
+
+
+class HeaderError(InputError):
+    """The row that was taken for the header cannot be one."""
+
+
+class AmbiguousMarkError(InputError):
+    """No number shows which mark is the decimal one."""
 
 
 def plain_name(name: str) -> str:
@@ -66,8 +76,8 @@ class Table:
     def __len__(self) -> int:
         return len(self.cells)
 
-    def __contains__(self, name: str) -> bool:
-        return plain_name(name) in map(plain_name, self.names)
+    def __contains__(self, name: object) -> bool:
+        return plain_name(str(name)) in map(plain_name, self.names)
 
     def position(self, name: str) -> int:
         if name in self.names:
@@ -75,9 +85,12 @@ class Table:
         found = [i for i, own in enumerate(self.names) if plain_name(own) == plain_name(name)]
         if len(found) == 1:
             return found[0]
+        raise self.no_column(name)
+
+    def no_column(self, name: str) -> InputError:
         shown = ", ".join(repr(own[:40]) for own in self.names[:20])
-        raise InputError(
-            f"{self.path} has {'more than one' if found else 'no'} column named {name!r}; "
+        return InputError(
+            f"{self.path} has {'more than one' if name in self else 'no'} column named {name!r}; "
             f"its columns are {shown}{', ...' if len(self.names) > 20 else ''}"
         )
 
@@ -98,25 +111,40 @@ class Table:
 
     def decimals(self, columns: Sequence[int]) -> np.ndarray:
         """These columns' numbers with every digit kept, as strings that `Decimal` reads."""
+        numbers = "".join(self._plain_blocks(self.cells[:, columns], columns)).split()
+        return np.array(numbers, dtype=object).reshape(len(self), len(columns))
+
+    def exact_numbers(self, column: int, absent: np.ndarray | None = None) -> np.ndarray:
+        """Floats if they print as the numbers written, and otherwise text. `absent` rows give 0."""
+        cells = self.cells[:, column : column + 1]
+        if absent is not None:
+            cells = np.where(absent[:, None], "0", cells)
+        text = "".join(self._plain_blocks(cells, [column]))
+        ends = np.flatnonzero(np.frombuffer(text.encode(), np.uint8) == ord(" "))
+        if np.diff(ends, prepend=-1).max() - 1 <= _FLOAT_DIGITS and not _has_long_exponent(text):
+            return np.fromstring(text, sep=" ")
+        return np.array(text.split(), dtype=np.dtypes.StringDType())
+
+    def _plain_blocks(self, cells: np.ndarray, columns: Sequence[int]) -> Iterator[str]:
+        """The numbers of some rows at a time, as Python writes them, each followed by a space."""
         mark = self._decimal_mark
-        numbers = re.compile(rf"(?:{_NUMBER[mark]}\0)*+")
-        cells = self.cells[:, columns]
+        commonest = rf"-?[0-9]++(?:[{mark}][0-9]++)?+"  # tried first, for speed
+        numbers = re.compile(rf"(?:{commonest}\0|{_NUMBER[mark]}\0)*+")
         step = max(1, _BLOCK_CELLS // len(columns))
         for start in range(0, len(cells), step):
-            block = cells[start : start + step]
-            text = "\0".join(block.flat) + "\0"
+            text = "\0".join(cells[start : start + step].ravel().tolist()) + "\0"
             match = numbers.match(text)
             if match and match.end() < len(text):
                 row, column = divmod(text.count("\0", 0, match.end()), len(columns))
                 raise self._not_a_number(start + row, columns[column])
-            plain = text.replace(_OTHER_MARK[mark], "").replace(",", ".").replace("−", "-")
-            if plain != text:
-                block.flat[:] = plain.split("\0")[:-1]
-            # Converting is slow, and few blocks have an exponent that could overflow.
-            if _MAY_OVERFLOW.search(plain):
-                for row, column in np.argwhere(np.isinf(block.astype(float))):
+            for grouping in _OTHER_MARK[mark] + _GROUPING:
+                text = text.replace(grouping, "")
+            text = text.replace(",", ".").replace("−", "-").replace("\0", " ")
+            if _has_long_exponent(text):  # converting is slow, and few blocks could overflow
+                for place in np.flatnonzero(np.isinf(np.array(text.split(), dtype=float))):
+                    row, column = divmod(int(place), len(columns))
                     raise self.error(start + row, columns[column], "the number is too large")
-        return cells
+            yield text
 
     def _not_a_number(self, row: int, column: int) -> InputError:
         cell, mark = self.cells[row, column], self._decimal_mark
@@ -135,7 +163,10 @@ class Table:
             return self._decimal
         # Points are in doubt only where semicolons suggest a locale that groups digits with them.
         doubtful = ",." if self._separator == ";" else ","
-        if not any(mark in "".join(row) for row in self.cells for mark in doubtful):
+        flat = self.cells.ravel("K")
+        starts = range(0, flat.size, _BLOCK_CELLS)
+        texts = ("".join(flat[start : start + _BLOCK_CELLS].tolist()) for start in starts)
+        if not any(mark in text for text in texts for mark in doubtful):
             return "."
         ambiguous = None
         for (row, column), cell in np.ndenumerate(self.cells):
@@ -146,11 +177,12 @@ class Table:
                 if marks and not ambiguous and any(mark in cell for mark in doubtful):
                     ambiguous = row, column
         if ambiguous:
-            raise self.error(
+            error = self.error(
                 *ambiguous,
                 f"the mark in {self.cells[ambiguous]!r} may be a decimal mark or group thousands; "
                 "pass --decimal , or --decimal .",
             )
+            raise AmbiguousMarkError(str(error))
         return "."
 
 
@@ -160,11 +192,13 @@ def read_table(
     expect: Iterable[str] = (),
     decimal: str | None = None,
     encoding: str = "utf-8-sig",
+    header: bool = True,
 ) -> Table:
     """Read the table, leaving out blank rows and columns and any title above the header.
 
     `expect` names columns that the header should have, which tells it from a title of any shape.
-    A column with no name is called "Unnamed: N", as in pandas.
+    A column with no name is called "Unnamed: N", as in pandas. Without a `header` the columns are
+    called "1", "2" and so on.
     """
     import pandas as pd
 
@@ -189,7 +223,25 @@ def read_table(
         ) from None
     cells = np.frompyfunc(str.strip, 1, 1)(cells)
     filled = cells.astype(bool)
-    header = _header_row(path, cells, filled, {plain_name(name) for name in expect})
+    several = filled.sum(axis=1) > 1
+    if not several.any():
+        raise InputError(f"{path} needs at least two columns")
+    if header:
+        names, body, lines = _under_header(path, cells, filled, expect, separator)
+    else:
+        first = several.argmax()  # after any title
+        rows = first + np.flatnonzero(filled[first:].any(axis=1))
+        columns = np.flatnonzero(filled[rows].any(axis=0))
+        names = [str(column + 1) for column in columns]
+        body, lines = cells[np.ix_(rows, columns)], (rows + 1).tolist()
+    return Table(path, names, body, lines, separator=separator, decimal=decimal)
+
+
+def _under_header(
+    path: Path, cells: np.ndarray, filled: np.ndarray, expect: Iterable[str], separator: str
+) -> tuple[list[str], np.ndarray, list[int]]:
+    """The names, and the cells below them with their line numbers."""
+    header = _header_row(cells, filled, {plain_name(name) for name in expect})
     rows = header + 1 + np.flatnonzero(filled[header + 1 :].any(axis=1))
     if not rows.size:
         raise InputError(f"{path} has a header but no rows")
@@ -204,17 +256,16 @@ def read_table(
                 f"on line {header + 1} has names; is there a {separator!r} within a cell?"
             )
         names = ["", *names[:-1]]  # R gives its row names no cell in the header
-    names = _checked_names(names, f"{path}, line {header + 1}")
-    return Table(path, names, body, lines, separator=separator, decimal=decimal)
+    return _checked_names(names, f"{path}, line {header + 1}"), body, lines
 
 
 def _checked_names(names: list[str], where: str) -> list[str]:
-    if all(map(_is_number, names)) and not counts_up(names):
-        raise InputError(f"{where}: these are numbers; add a header row that names the columns")
+    if all(map(is_number, names)) and not counts_up(names):
+        raise HeaderError(f"{where}: these are numbers; add a header row that names the columns")
     named = [name or f"Unnamed: {position}" for position, name in enumerate(names)]
     name, count = Counter(named).most_common(1)[0]
     if count > 1:
-        raise InputError(f"{where}: {count} columns are named {name!r}")
+        raise HeaderError(f"{where}: {count} columns are named {name!r}")
     return named
 
 
@@ -254,30 +305,32 @@ def _layout(path: Path, content: bytes) -> tuple[str, int]:
     return separator, 1 + max(line.count(separator) for line in sample + lines)
 
 
-def _header_row(path: Path, cells: np.ndarray, filled: np.ndarray, expected: set[str]) -> int:
+def _header_row(cells: np.ndarray, filled: np.ndarray, expected: set[str]) -> int:
     """The first row with the expected names, or else the first that is as full as most are."""
     counts = filled.sum(axis=1)
     rows = np.flatnonzero(counts > 1)[:_SAMPLE_LINES].tolist()
-    if not rows:
-        raise InputError(f"{path} needs at least two columns")
     usual = Counter(counts[rows].tolist()).most_common(1)[0][0]
     full = [row for row in rows if counts[row] >= usual - 1]
     for row in full:
         if expected and expected <= set(map(plain_name, cells[row])):
             return row
-        if 2 * sum(map(_is_number, cells[row])) > counts[row]:
+        if 2 * sum(map(is_number, cells[row])) > counts[row]:
             break  # the data has begun
         if not expected and (counts[row] >= usual or not cells[row, 0]):
             return row
     return full[0]
 
 
-def _is_number(cell: str) -> bool:
+def _has_long_exponent(text: str) -> bool:
+    return bool(re.search(r"e[-+]?[0-9]{3}", text.lower()))
+
+
+def is_number(cell: str) -> bool:
     return any(re.fullmatch(pattern, cell) for pattern in _NUMBER.values())
 
 
 def _are_row_names(cells: np.ndarray) -> bool:
-    return counts_up(cells) or (len(set(cells)) == len(cells) and not any(map(_is_number, cells)))
+    return counts_up(cells) or (len(set(cells)) == len(cells) and not any(map(is_number, cells)))
 
 
 def counts_up(cells: Sequence[str] | np.ndarray) -> bool:

@@ -1,6 +1,5 @@
 """The loss modules."""
 
-from numbers import Real
 from typing import Any
 
 import torch
@@ -54,7 +53,7 @@ class FormulaLoss(torch.nn.Module):
             raise InputError(
                 f"reduction must be one of {', '.join(_REDUCTIONS)}, not {reduction!r}."
             )
-        if not (isinstance(label_smoothing, Real) and 0 <= label_smoothing <= 1):
+        if not 0 <= label_smoothing <= 1:
             raise InputError(f"label_smoothing must be from 0 to 1, not {label_smoothing!r}.")
         if pos_weight is not None and binary is False:
             raise InputError("pos_weight is for binary logits; give classes a weight instead.")
