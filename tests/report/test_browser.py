@@ -73,8 +73,9 @@ def test_it_leads_with_the_theorems_and_what_they_rest_on(page):
 def test_filters(page):
     page.check("input[value=refuted]")
     assert shown(page) == ["lemma"]
-    page.click(".count.proved")
-    assert shown(page) == ["lemma/repaired", "theorem"]
+    page.click(".count.last_step")
+    assert shown(page) == ["theorem"]
+    page.check("input[value=all]")
     page.fill("input[name=words]", "REPAIRED")
     assert shown(page) == ["lemma/repaired"]
     page.click("#results a:text-is('theorem')")

@@ -18,6 +18,7 @@ _SIGNS = {"-": "−", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
 _FUNCTION_NAMES = {"Phi": "Φ", "Min": "min", "Max": "max"}
 _FENCES = {"Abs": ("|", "|"), "norm": ("‖", "‖"), "dot": ("⟨", "⟩")}
 _OVER = {"sum_over": "∑", "min_over": "min", "max_over": "max", "mean_over": "mean"}
+_TALL = ("<mfrac", "<mtable", "<msqrt", "<munder", "<msup")
 _PRODUCT = precedence(Node("*"))
 _ATOM = precedence(Node("name"))
 
@@ -68,7 +69,7 @@ def _word(text: str) -> Markup:
 
 
 def _fenced(inside: Markup, left: str = "(", right: str = ")") -> Markup:
-    is_tall = any(tag in inside for tag in ("<mfrac", "<mtable", "<msqrt", "<munder"))
+    is_tall = any(tag in inside for tag in _TALL)
     fence = f'<mo stretchy="{str(is_tall).lower()}" lspace="0" rspace="0">'
     return Markup(f"<mrow>{fence}{left}</mo>{inside}{fence}{right}</mo></mrow>")
 

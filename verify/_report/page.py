@@ -2,18 +2,23 @@
 
 import base64
 from importlib.metadata import version
-from itertools import groupby
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from verify._findings import Cell, Figure
-from verify._report import graph, overview
+from verify._report import entries, graph, text, wording
 from verify._report.mathml import typeset
-from verify._report.overview import Outcomes
+from verify._report.opening import Opening
+from verify._report.overview import Overview
+from verify._report.standing import Label, Outcomes
+
+# Links to what claims rest on, in all. Each claim has an equal share, so the page grows linearly.
+_LINKS = 10_000
 
 
 def render_page(outcomes: Outcomes) -> str:
+    overview = Overview(outcomes)
     anchors = {key: f"claim-{position}" for position, key in enumerate(outcomes, 1)}
 
     def link(key: str) -> Markup:
@@ -21,14 +26,14 @@ def render_page(outcomes: Outcomes) -> str:
             return escape(key)
         return Markup('<a class="id" href="#{}">{}</a>').format(anchors[key], key)
 
-    def quoted(text: str) -> Markup:
-        if text in anchors:
-            return link(text)
-        return Markup("<code>{}</code>").format(text) if text.startswith("--") else typeset(text)
+    def quoted(piece: str) -> Markup:
+        if piece in anchors:
+            return link(piece)
+        return Markup("<code>{}</code>").format(piece) if piece.startswith("--") else typeset(piece)
 
     def prose(value: Cell) -> Markup:
         """What stands in backticks is a claim's id or a formula; the rest is plain text."""
-        pieces = overview.split_quoted(f"{value:.6g}" if isinstance(value, float) else str(value))
+        pieces = text.split_quoted(f"{value:.6g}" if isinstance(value, float) else str(value))
         return Markup().join(quoted(piece) if is_quoted else piece for piece, is_quoted in pieces)
 
     environment = Environment(
@@ -38,18 +43,29 @@ def render_page(outcomes: Outcomes) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"link": link, "prose": prose, "typeset": typeset, "uri": _data_uri}
-    environment.globals |= {"overview": overview, "graph": graph, "grouped": _grouped}
-    return environment.get_template("report.html").render(
-        outcomes=outcomes,
-        anchors=anchors,
-        documents=list(dict.fromkeys(outcome.claim.document for outcome in outcomes.values())),
+    environment.filters |= {"link": link, "prose": prose, "formula": _formula, "uri": _data_uri}
+    environment.globals |= {
+        "overview": overview,
+        "outcomes": outcomes,
+        "standings": overview.standings,
+        "anchors": anchors,
+        "entries": entries,
+        "graph": graph,
+        "text": text,
+        "wording": wording,
+        "Label": Label,
+    }
+    page = environment.get_template("report.html").render(
+        opening=Opening(overview),
+        in_errata={erratum.outcome.claim.id for erratum in overview.errata},
+        most_links=_LINKS // len(outcomes),
         version=version("tailproof"),
     )
+    return text.visible(page)
 
 
-def _grouped(shown: tuple[tuple[str, str], ...]) -> list[tuple[str, list[str]]]:
-    return [(label, [text for _, text in run]) for label, run in groupby(shown, lambda s: s[0])]
+def _formula(typed: str) -> Markup:
+    return Markup(" := ").join(typeset(side, display=True) for side in typed.split(" := "))
 
 
 def _data_uri(figure: Figure) -> str:

@@ -1,41 +1,56 @@
 """The report for programs: JSON, and JUnit XML for a paper's own CI."""
 
 import json
-import re
+from collections import Counter
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 from xml.etree import ElementTree
 
-from verify._claims.model import Outcome
 from verify._claims.store import FORMAT
-from verify._report.overview import Outcomes, counts
-
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+from verify._kernel import Verdict
+from verify._report import wording
+from verify._report.overview import Overview
+from verify._report.standing import Label, Outcomes
+from verify._report.text import unquoted, visible
 
 
 def report_record(outcomes: Outcomes) -> dict[str, Any]:
+    overview = Overview(outcomes)
+    verdicts = Counter(outcome.verdict for outcome in outcomes.values())
     record = {
         "format": FORMAT,
         "tailproof": version("tailproof"),
-        "as_expected": all(outcome.as_expected for outcome in outcomes.values()),
-        "counts": counts(outcomes),
-        "claims": [_claim_record(outcome) for outcome in outcomes.values()],
+        "as_expected": not overview.surprises,
+        "counts": {verdict: verdicts[verdict] for verdict in Verdict},
+        "standings": {label: overview.tally.get(label, 0) for label in Label},
+        "notes": {title: note for title, note in overview.documents.items() if note},
+        "claims": [_claim_record(overview, key) for key in outcomes],
     }
     # Evidence may hold NumPy scalars and infinities, which strict JSON has no words for.
     return json.loads(json.dumps(record, default=lambda scalar: scalar.item()), parse_constant=str)
 
 
-def _claim_record(outcome: Outcome) -> dict[str, Any]:
+def _claim_record(overview: Overview, key: str) -> dict[str, Any]:
+    outcome, standing = overview.outcomes[key], overview.standings[key]
     claim, finding = outcome.claim, outcome.finding
     return {
         "id": claim.id,
         "verdict": finding.verdict,
+        "standing": unquoted(standing.words),
+        "granted": standing.granted,
+        "severity": standing.severity,
+        "same_as": claim.same_as,
+        "holds_for": claim.holds_for or " and ".join(standing.conditions) or None,
+        "doubt": claim.doubt or None,
+        "internal_error": outcome.failure or None,
+        "reused": outcome.reused,
         "expect": claim.expect,
         "as_expected": outcome.as_expected,
         "summary": finding.summary,
         "witness": finding.witness and dict(finding.witness),
         "rests_on": outcome.rests_on,
+        "rests_on_more": outcome.rests_on_more,
         "uses": claim.uses,
         "parts": claim.parts,
         "repairs": claim.repairs,
@@ -43,8 +58,8 @@ def _claim_record(outcome: Outcome) -> dict[str, Any]:
         "kind": claim.kind,
         "statement": finding.certificate.statement if finding.certificate else claim.statement,
         **{
-            key: getattr(claim, key) or None
-            for key in ("title", "says", "source", "consequence", "cite", "unchecked", "mistake")
+            name: getattr(claim, name) or None
+            for name in ("title", "says", "source", "consequence", "cite", "unchecked", "mistake")
         },
         "evidence": {
             "facts": dict(finding.evidence.facts),
@@ -57,24 +72,25 @@ def _claim_record(outcome: Outcome) -> dict[str, Any]:
 
 
 def junit_xml(outcomes: Outcomes) -> str:
-    """A test case a claim: a mistake is an error, and an unexpected verdict a failure."""
+    """A test case a claim. Mistakes and internal errors are errors, and surprises failures."""
+    overview = Overview(outcomes)
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name="tailproof", tests=str(len(outcomes)))
     for key, outcome in outcomes.items():
-        claim = outcome.claim
+        claim, found = outcome.claim, wording.finding_words(overview, key)
         case = ElementTree.SubElement(
             suite, "testcase", classname=claim.document, name=key, time=f"{outcome.seconds:.3f}"
         )
-        message = f"{outcome.verdict}: {outcome.finding.summary}"
-        if claim.mistake:
-            ElementTree.SubElement(case, "error", message=claim.mistake)
+        message = f"{overview.standings[key].words}: {found}"
+        if claim.mistake or outcome.failure:
+            ElementTree.SubElement(case, "error", message=claim.mistake or message)
         elif not outcome.as_expected:
-            expected = f"expected {claim.expect}, but " if claim.expect else ""
-            ElementTree.SubElement(case, "failure", message=expected + message)
+            surprise = wording.surprise_words(overview, key)
+            ElementTree.SubElement(case, "failure", message=f"{surprise}: {found}")
         elif claim.unchecked:
             ElementTree.SubElement(case, "skipped", message=claim.unchecked)
         ElementTree.SubElement(case, "system-out").text = message
     for attribute, tag in (("errors", "error"), ("failures", "failure"), ("skipped", "skipped")):
         suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
     ElementTree.indent(root)
-    return _NOT_XML.sub("\ufffd", ElementTree.tostring(root, encoding="unicode")) + "\n"
+    return visible(ElementTree.tostring(root, encoding="unicode")) + "\n"

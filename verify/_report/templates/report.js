@@ -2,13 +2,14 @@ const form = document.getElementById("filter");
 const claims = [...document.querySelectorAll(".claim")];
 
 function applyFilter() {
-  const verdict = form.elements.verdict.value;
+  const standing = form.elements.standing.value;
   const words = form.elements.words.value.toLowerCase().split(/\s+/).filter(Boolean);
   for (const claim of claims) {
     // Links to other claims are left out, or a search for an id would find all that use it.
     const own = [...claim.children].filter((part) => !part.matches(".links"));
-    const text = words.length ? own.map((part) => part.textContent).join(" ").toLowerCase() : "";
-    const wanted = verdict === "all" || claim.dataset.verdict === verdict;
+    own.push(document.getElementById(`error-${claim.id}`));
+    const text = words.length ? own.map((part) => part?.textContent).join(" ").toLowerCase() : "";
+    const wanted = standing === "all" || claim.dataset.standing === standing;
     claim.hidden = !(wanted && words.every((word) => text.includes(word)));
   }
   const shown = claims.filter((claim) => !claim.hidden).length;
@@ -16,14 +17,14 @@ function applyFilter() {
 }
 
 function reveal(hash) {
-  const claim = document.getElementById(hash.slice(1));
-  if (!claim?.matches(".claim")) return;
-  if (claim.hidden) {
+  const target = document.getElementById(hash.slice(1));
+  if (!target?.matches("details")) return;
+  if (target.hidden) {
     form.reset();
     applyFilter();
   }
-  claim.open = true;
-  claim.scrollIntoView();
+  for (let fold = target; fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  target.scrollIntoView();
 }
 
 form.hidden = false;
@@ -33,7 +34,7 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("a");
   if (!link) return;
   if (link.dataset.show) {
-    form.elements.verdict.value = link.dataset.show;
+    form.elements.standing.value = link.dataset.show;
     applyFilter();
   }
   reveal(link.getAttribute("href"));

@@ -1,0 +1,138 @@
+"""One erratum as labelled lines, fit to paste into a review."""
+
+import re
+from collections import defaultdict
+from contextlib import suppress
+from fractions import Fraction
+
+from verify._claims.model import Claim, Outcome, Severity
+from verify._findings import Finding
+from verify._report.overview import Erratum, Overview
+from verify._report.text import quoted, split_quoted
+from verify._report.wording import Line, line, repair_words
+
+_HYPOTHESES = "Hypotheses"
+_MOST_UNFOLDED = 6  # formulas in one line, other than hypotheses
+# These guide the search. The witness says what it found.
+_HINTS = ("Family", "Beyond", "Draw", "Control")
+_LABELS = {"given": _HYPOTHESES, "where": "Such that"}
+# An invariant's run, as one line: each key with what it defines.
+_SET_UP = {
+    "loss": "loss(z)",
+    "x": "x(i)",
+    "weight": "weight(i)",
+    "start": "start",
+    "step": "step(t)",
+    "constants": "",
+    "let": "",
+}
+
+
+def heading(erratum: Erratum) -> str:
+    """What the error is and where, in one line."""
+    claim = erratum.outcome.claim
+    if claim.title:
+        return f"{claim.title} ({claim.source or quoted(claim.id)})"
+    return _place(claim)
+
+
+def cautions(erratum: Erratum) -> list[str]:
+    """What a reader should know before passing the error on."""
+    claim = erratum.outcome.claim
+    return ["no witness"] * bool(claim.unchecked) + ["source in doubt"] * bool(claim.doubt)
+
+
+def entry_lines(overview: Overview, erratum: Erratum) -> list[Line]:
+    outcome = erratum.outcome
+    claim = outcome.claim
+    formulas = [found for found in formula_lines(claim) if found.label not in _HINTS]
+    return [
+        *line("Where", claim.source),
+        *line("Also at", *(_place(repeat.claim) for repeat in erratum.repeats)),
+        *line("Source in doubt", claim.doubt),
+        *line("Says", claim.says),
+        *formulas,
+        *_evidence(outcome, erratum.severity),
+        *line("Holds for", *overview.standings[claim.id].conditions),
+        *(found for key in outcome.repaired_by for found in _repair(overview, key, formulas)),
+        *line("Consequence", claim.consequence),
+    ]
+
+
+def formula_lines(claim: Claim) -> list[Line]:
+    """What the claim states, as it was typed."""
+    formulas = defaultdict(list)
+    for key, text in claim.shown:
+        label, _, name = key.partition(": ")
+        if claim.kind == "invariant" and label in _SET_UP:
+            label, name = "set-up", _SET_UP[label]
+        label = _LABELS.get(label, label.replace("_", " ").capitalize())
+        formulas[label].append(f"{name} := {text}" if name else text)
+    formulas["Definitions"] = [f"{head} := {body}" for head, body in claim.definitions.items()]
+    statement = claim.statement or {}
+    properties = [name.replace("_", " ") for name in statement.get("properties", ())]
+    return [
+        *line("Properties", ", ".join(properties)),
+        *line("Function", ", ".join(statement.get("function", ()))),
+        *(
+            Line(label, tuple(texts), are_formulas=True)
+            for label, texts in formulas.items()
+            if texts
+        ),
+    ]
+
+
+def is_long(formulas: Line) -> bool:
+    is_set_up = formulas.are_formulas and not formulas.label.lower().endswith("hypotheses")
+    return is_set_up and len(formulas.items) > _MOST_UNFOLDED
+
+
+def other_values(finding: Finding) -> str:
+    """The part of the witness that the finding's summary does not give."""
+    said = defaultdict(list)
+    for piece, is_quoted in split_quoted(finding.summary):
+        if is_quoted and (found := re.fullmatch(r"(\S+) (?:==? )?(.+)", piece)):
+            said[found[1]].append(found[2])
+    values = [
+        quoted(f"{name} {value}" if value.startswith(">") else f"{name} = {value}")
+        for name, value in ((name, str(value)) for name, value in (finding.witness or {}).items())
+        if not any(_is_same(value, other) for other in said[name])
+    ]
+    return f"Here {', '.join(values)}." if values else ""
+
+
+def _is_same(value: str, other: str) -> bool:
+    with suppress(ValueError, ZeroDivisionError):
+        return Fraction(value) == Fraction(other)
+    return value == other
+
+
+def _place(claim: Claim) -> str:
+    notes = [claim.source, claim.doubt and f"source in doubt: {claim.doubt}"]
+    return quoted(claim.id) + (f" ({'; '.join(filter(None, notes))})" if any(notes) else "")
+
+
+def _evidence(outcome: Outcome, severity: Severity | None) -> list[Line]:
+    if outcome.claim.unchecked:
+        return line("Not checked", f"This is a reading, with no witness: {outcome.claim.unchecked}")
+    opening = "The step does not follow from these hypotheses." if severity == Severity.GAP else ""
+    said = [opening, outcome.finding.summary, other_values(outcome.finding)]
+    return line("Witness", " ".join(filter(None, said)))
+
+
+def _repair(overview: Overview, key: str, original: list[Line]) -> list[Line]:
+    """The repair, with those of its formulas that differ from the original's."""
+    before = {found.label: set(found.items) for found in original}
+    lines = line("Repair", repair_words(overview, key))
+    for found in formula_lines(overview.outcomes[key].claim):
+        old = before.get(found.label, set())
+        new = tuple(item for item in found.items if item not in old)
+        if not new or found.label in _HINTS:
+            continue
+        if found.label != _HYPOTHESES:
+            lines.append(Line(f"New {found.label.lower()}", new, found.are_formulas))
+        elif old <= set(found.items):
+            lines.append(Line("Added hypotheses", new, are_formulas=True))
+        else:
+            lines.append(Line("New hypotheses", found.items, are_formulas=True))
+    return lines + line("Repair assumes", *overview.standings[key].granted)
