@@ -75,7 +75,8 @@ def test_filters(page):
     assert shown(page) == ["lemma"]
     page.click(".count.last_step")
     assert shown(page) == ["theorem"]
-    page.check("input[value=all]")
+    page.click(".count.proved")
+    assert shown(page) == ["lemma/repaired"]
     page.fill("input[name=words]", "REPAIRED")
     assert shown(page) == ["lemma/repaired"]
     page.click("#results a:text-is('theorem')")
