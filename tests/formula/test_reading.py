@@ -9,6 +9,7 @@ import sympy
 from theory._errors import InputError
 from theory._formula import (
     FormulaError,
+    check_spellings,
     domain_conditions,
     number,
     parse_condition,
@@ -29,6 +30,9 @@ from theory._formula import (
         ("-x^2", "-(x**2)"),
         ("2^3^x", "2**(3**x)"),
         ("x² + y⁻¹", "x**2 + y**-1"),
+        ("xⁿ + Eˣ + yⁿ⁺¹ + z⁻ᵅ", "x**n + E**x + y**(n + 1) + z**-alpha"),
+        ("x²^3 + 2^x² - log(x)² + |x|³", "(x**2)**3 + 2**(x**2) - log(x)**2 + Abs(x)**3"),
+        ("||a|*|b|| + 𝑥*𝜋*𝐸", "Abs(Abs(a)*Abs(b)) + x*pi*E"),
         ("x^{a+1}", "x**(a+1)"),
         ("ln(x) + abs(x) + min(x, 1) + max(x, 1)", "log(x) + Abs(x) + Min(x, 1) + Max(x, 1)"),
         ("log2(x) + log(x, 3)", "log(x)/log(2) + log(x)/log(3)"),
@@ -53,6 +57,18 @@ def test_any_other_word_is_a_variable(word):
     assert parse_formula(f"{word}**2").expr == symbol(word) ** 2
 
 
+@pytest.mark.parametrize("word", ["pᵢ", "𝔼", "ℰ", "ϖ"])
+def test_only_its_own_spellings_give_a_constant(word):
+    assert variables(parse_tree(word)) == (word,)
+
+
+@pytest.mark.parametrize("text", ["xᵢ + ξ", "ℓ + l", "𝐱 + x", "ℒ + 𝓛", "ε + ϵ", "φ + 𝜙"])
+def test_names_that_look_different_are_not_one_variable(text):
+    with pytest.raises(InputError, match="both be read"):
+        check_spellings(text)
+    check_spellings("η + eta + 𝜂 + x₁ + x1 + ℓ + ϵ + epsilon + aₙ + an + µ + μ")
+
+
 def test_decimals_are_exact():
     assert rational_value(parse_tree("0.1 + 0.2 - 0.3")) == 0
     assert parse_formula("0.1").expr == sympy.Rational(1, 10)
@@ -69,6 +85,21 @@ def test_decimals_are_exact():
         ("1 + ", "lgo(x)", "did you mean log"),
         ("1 + ", "Exp(x)", "did you mean exp"),
         ("1 + ", "sin(x)", "The functions are"),
+        ("1 + ", "atan(x)", "not available"),
+        ("1 + ", "sum(a for i in 1..n)", "no sums"),
+        ("1 + ", "norm(x)", "coordinates"),
+        ("1 + ", "ceil(x)", "integer k"),
+        ("1 + ", "E[X]", "not random"),
+        ("", "Implies(a > 0, b > 0)", "not a or b"),
+        ("1 + ", "phi(x)", "phi*(...)"),
+        ("1 + ", "Ln(x)", "did you mean log"),
+        ("1 + ", "||x - y||^2", "norm"),
+        ("1 + ", "|| |x| - |y| ||", "norm"),
+        ("1 + ", "‖x‖", "norm"),
+        ("w", "ᵀ*x", "plain power"),
+        ("w", "⁽ᵗ⁾", "plain power"),
+        ("x", "ᵃᵇ", "plain power"),
+        ("x² ", "³", "must follow"),
         ("", "x(y + 1)", "x*(...)"),
         ("1 + ", "exp", "is a function"),
         ("", "exp(x, y)", "takes 1"),

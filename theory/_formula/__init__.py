@@ -1,7 +1,8 @@
 """Formulas as people type them."""
 
-from theory._formula.domain import domain_conditions
+from theory._formula.domain import at_values, domain_conditions
 from theory._formula.parser import parse_condition, parse_tree, parse_value, rational_value
+from theory._formula.spelling import check_spellings
 from theory._formula.symbolic import Formula, parse_formula, symbol, to_sympy
 from theory._formula.tokens import FormulaError
 from theory._formula.tree import Node, name, number, substitute, unparse, variables, walk
@@ -10,6 +11,8 @@ __all__ = [
     "Formula",
     "FormulaError",
     "Node",
+    "at_values",
+    "check_spellings",
     "domain_conditions",
     "name",
     "number",

@@ -1,5 +1,7 @@
 """Where a formula is defined, read off the tree before anything is simplified."""
 
+from collections.abc import Mapping
+
 from theory._formula.parser import rational_value
 from theory._formula.tree import Node, number
 
@@ -18,6 +20,27 @@ def domain_conditions(node: Node) -> tuple[Node, ...]:
     else:
         found = [c for arg in node.args for c in domain_conditions(arg)] + _own_conditions(node)
     return tuple(dict.fromkeys(found))
+
+
+def at_values(node: Node, values: Mapping[str, Node]) -> Node:
+    """The node at these values of its variables, defined just where it was: see `rebuilt`."""
+    if node.op == "name":
+        return values.get(str(node.value), node)
+    return rebuilt(node, tuple(at_values(arg, values) for arg in node.args))
+
+
+def rebuilt(node: Node, args: tuple[Node, ...]) -> Node:
+    """The node's operation on new arguments, with the domain that it had as typed.
+
+    x**k needs x >= 0 even where k is 2, but x**2 does not. So an exponent that has only now become
+    a whole number is written with Abs, which keeps it from being read as one.
+    """
+    if node.op == "**" and rational_value(node.args[1]) is None:
+        base, exponent = map(rational_value, args)
+        if exponent is not None and exponent.denominator == 1 and (base is None or base < 0):
+            size = Node("Abs", args[1:])
+            args = args[0], size if exponent >= 0 else Node("neg", (size,))
+    return Node(node.op, args, node.value)
 
 
 def _own_conditions(node: Node) -> list[Node]:

@@ -5,7 +5,6 @@ and a decimal never passes through a float.
 """
 
 import ast
-import difflib
 import math
 import operator
 from bisect import bisect_right
@@ -14,8 +13,9 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
-from theory._formula.tokens import FormulaError, Token, tokenize
-from theory._formula.tree import Node, name, number, variables
+from theory._formula.advice import advice_for, first_unsupported_call
+from theory._formula.tokens import MAX_LENGTH, FormulaError, Token, tokenize
+from theory._formula.tree import Node, call_op, name, number, variables
 
 MAX_DEPTH = 200
 MAX_DIGITS = 2_000
@@ -92,6 +92,9 @@ class _Reader:
     def __init__(self, text: str, functions: Mapping[str, int]) -> None:
         self.text = text
         self.functions = functions
+        self.known = (*FUNCTIONS, "Min", "Max", "Piecewise", *functions)
+        if unsupported := first_unsupported_call(text[:MAX_LENGTH], self.known):
+            raise FormulaError(unsupported[0], text, unsupported[1])
         self.tokens = tokenize(text)
         self.words = [token.text if token.kind == "sign" else "_" for token in self.tokens]
         self.expanded_digits = 0
@@ -217,19 +220,11 @@ class _Reader:
         elif called in BUILT_IN:
             arity = 1
         else:
-            raise self._error(f"unknown function {called}; {self._advice(called)}", source)
+            meant = _ALIASES.get(called.lower(), called)
+            raise self._error(f"unknown function {called}; {advice_for(meant, self.known)}", source)
         if len(args) != arity:
             raise self._error(f"{called} takes {arity} argument(s), not {len(args)}", source)
-        return Node(called, args)
-
-    def _advice(self, unknown: str) -> str:
-        known = {word.lower(): word for word in (*reversed(BUILT_IN), *self.functions)}
-        close = difflib.get_close_matches(unknown.lower(), known, 1)
-        # sin is one letter from sinh, but not a slip for it.
-        if close and close[0] != f"{unknown}h" and len(unknown) > 1:
-            return f"did you mean {known[close[0]]}?"
-        listed = ", ".join((*FUNCTIONS, "Min", "Max", "Piecewise", *self.functions))
-        return f"for a product write {unknown}*(...). The functions are {listed}"
+        return Node(call_op(called), args)
 
 
 def _constant_size(exponent: Node) -> int:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from theory._errors import InputError
+from theory._formula.spelling import NAME, SUPERSCRIPTS, variable_name
 
 MAX_LENGTH = 20_000
 MAX_BRACKETS = 60
@@ -28,19 +29,24 @@ _SPELLINGS = {
     for spelling in spellings.split()
 }
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|"}
-_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _SIGNS = sorted({*_SPELLINGS, "**", "<=", ">=", "==", "!=", *"-+*/<>,()[]{}|"}, key=len)
 _SIGN = "|".join(map(re.escape, reversed(_SIGNS)))
 _TOKEN = re.compile(
     rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
-      | (?P<power>⁻?[{_SUPERSCRIPTS}]+)
+      | (?P<power>[{SUPERSCRIPTS}]+)
       | (?P<reversed>=[<>])
       | (?P<sign>(?:and|or|not)\b|{_SIGN})
-      | (?P<name>√(?=\s*\()|[^\W\d][^\W{_SUPERSCRIPTS}]*)
+      | (?P<name>√(?=\s*\()|{NAME})
       | (?P<other>\S)""",
     re.VERBOSE,
 )
+_NO_NORMS = (
+    "double bars mean a norm, but variables are real numbers here; "
+    "write |x| for an absolute value, or write out the coordinates"
+)
 _ADVICE = {
+    "‖": _NO_NORMS,
+    "∥": _NO_NORMS,
     "=<": "write <=",
     "=>": "write >=, or give what is assumed as a hypothesis",
     "\\": "LaTeX is not read, so write exp(x), a/b and <=",
@@ -54,7 +60,6 @@ _ADVICE = {
     ";": "join conditions with 'and'",
     ".": "write a function without a prefix, as in exp(x)",
 }
-_GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (\w+)")
 
 
 class FormulaError(InputError):
@@ -73,7 +78,7 @@ class FormulaError(InputError):
 
 @dataclass(frozen=True)
 class Token:
-    kind: Literal["number", "name", "sign"]
+    kind: Literal["number", "name", "sign", "power"]  # a superscript is a "power" until it is read
     text: str
     position: int
 
@@ -81,76 +86,115 @@ class Token:
 def tokenize(text: str) -> list[Token]:
     if len(text) > MAX_LENGTH:
         raise FormulaError(f"a formula may have at most {MAX_LENGTH} characters", text, MAX_LENGTH)
-    tokens = [token for match in _TOKEN.finditer(text) for token in _tokens_of(match)]
+    tokens = [_token(match) for match in _TOKEN.finditer(text)]
     if not tokens:
         raise InputError("the formula is empty")
-    return _with_round_brackets(tokens, text)
+    return _with_powers(_with_round_brackets(tokens, text), text)
 
 
-def _tokens_of(match: re.Match[str]) -> list[Token]:
+def _token(match: re.Match[str]) -> Token:
     word, position = match.group(), match.start()
     if match.lastgroup == "number":
-        if re.match(r"0[0-9]", word):
-            problem = "a number starts with 0; write 1000 with no separator, 0.05 with a point"
-            raise FormulaError(problem, match.string, position)
-        return [Token("number", word.replace("−", "-"), position)]
+        return _number(word.replace("−", "-"), match.string, position)
     if match.lastgroup == "power":
-        digits = unicodedata.normalize("NFKC", word.lstrip("⁻"))
-        signs = ("**", "-") if word[0] == "⁻" else ("**",)
-        return [*(Token("sign", s, position) for s in signs), Token("number", digits, position)]
+        return Token("power", word, position)
     if match.lastgroup == "sign":
-        return [Token("sign", _SPELLINGS.get(word, word), position)]
+        return Token("sign", _SPELLINGS.get(word, word), position)
     if match.lastgroup == "name":
-        spelled = "sqrt" if word == "√" else _spelled_out(word)
+        spelled = "sqrt" if word == "√" else variable_name(word)
         # Spelling out must not make brackets or keywords: the name has to read back as itself.
         if (
             (again := _TOKEN.fullmatch(spelled))
             and again.lastgroup == "name"
             and spelled.isidentifier()
+            and not any("<super>" in unicodedata.decomposition(letter) for letter in word)
         ):
-            return [Token("name", spelled, position)]
+            return Token("name", spelled, position)
     advice = f"; {_ADVICE[word]}" if word in _ADVICE else ""
     raise FormulaError(f"unexpected {word!r}{advice}", match.string, position)
 
 
-def _spelled_out(word: str) -> str:
-    """Greek letters and their names are one variable: η is eta."""
-
-    def spell(letter: str) -> str:
-        greek = _GREEK.fullmatch(unicodedata.name(letter, ""))
-        if greek is None:
-            return letter
-        spelled = greek[2].lower().replace("lamda", "lambda")
-        return spelled.capitalize() if greek[1] == "CAPITAL" else spelled
-
-    return "".join(map(spell, unicodedata.normalize("NFKC", word)))
+def _number(digits: str, text: str, position: int) -> Token:
+    if re.match(r"0[0-9]", digits):
+        problem = "a number starts with 0; write 1000 with no separator, 0.05 with a point"
+        raise FormulaError(problem, text, position)
+    return Token("number", digits, position)
 
 
 def _with_round_brackets(tokens: list[Token], text: str) -> list[Token]:
     """Check that brackets pair up. A bar opens |x| where a value is due, and else closes it."""
     result: list[Token] = []
-    opened: list[Token] = []
-    for token in tokens:
+    opened: list[int] = []
+    last_bars = None  # the places of the latest pair of bars to close
+    for place, token in enumerate(tokens):
         follows_value = bool(result) and (result[-1].kind != "sign" or result[-1].text == ")")
         is_bar = token.text == "|"
         if token.text in _CLOSERS and not (is_bar and follows_value):
-            opened.append(token)
+            opened.append(place)
             if len(opened) > MAX_BRACKETS:
                 problem = f"brackets may nest at most {MAX_BRACKETS} deep"
                 raise FormulaError(problem, text, token.position)
             result += [Token("name", "Abs", token.position)] * is_bar
             token = Token("sign", "(", token.position)
         elif token.text in _CLOSERS.values():
-            if not opened or _CLOSERS[opened[-1].text] != token.text:
+            expected = _CLOSERS[tokens[opened[-1]].text] if opened else None
+            if token.text != expected:
                 problem = "this bracket closes nothing"
                 if is_bar:
                     problem += "; write a*|x| for a product, and 'or' between conditions"
                 elif opened:
-                    problem += f"; expected {_CLOSERS[opened[-1].text]}"
+                    problem += f"; expected {expected}"
                 raise FormulaError(problem, text, token.position)
-            opened.pop()
+            start = opened.pop()
+            if is_bar:
+                if last_bars == (start + 1, place - 1):
+                    raise FormulaError(_NO_NORMS, text, tokens[start].position)
+                last_bars = start, place
             token = Token("sign", ")", token.position)
         result.append(token)
     if opened:
-        raise FormulaError("this bracket is never closed", text, opened[-1].position)
+        raise FormulaError("this bracket is never closed", text, tokens[opened[-1]].position)
     return result
+
+
+def _with_powers(tokens: list[Token], text: str) -> list[Token]:
+    """A superscript raises just the name, number, call or bracket before it: x²^3 is (x^2)^3."""
+    result: list[Token] = []
+    opened: list[int] = []
+    base: int | None = None  # where that operand starts in the result
+    for token in tokens:
+        if token.kind == "power":
+            if base is None:
+                problem = "a superscript must follow a name, a number or a bracket"
+                raise FormulaError(problem, text, token.position)
+            opening, power, closing = (Token("sign", s, token.position) for s in ("(", "**", ")"))
+            result.insert(base, Token("sign", "(", result[base].position))
+            result += [power, opening, *_exponent(token, text), closing, closing]
+            base = None
+            continue
+        if token.text == "(":
+            is_call = bool(result) and result[-1].kind == "name"
+            opened.append(len(result) - is_call)
+        base = opened.pop() if token.text == ")" else None if token.kind == "sign" else len(result)
+        result.append(token)
+    return result
+
+
+def _exponent(superscript: Token, text: str) -> list[Token]:
+    """Whole numbers and single letters, with signs between them."""
+    position = superscript.position
+    plain = unicodedata.normalize("NFKC", superscript.text)
+    plain = plain.replace("−", "-").replace("ɑ", "α")  # the raised alpha is a Latin letter
+    operand = r"(?:[0-9]+|[A-Za-zα-ω])"
+    if set(superscript.text) & set("ªºᵀ") or not re.fullmatch(
+        rf"-?{operand}(?:[-+]{operand})*", plain
+    ):
+        problem = f"the superscript {superscript.text} may not be a plain power; write one with ^"
+        raise FormulaError(problem, text, position)
+
+    def token(word: str) -> Token:
+        if word.isdigit():
+            return _number(word, text, position)
+        return Token("sign" if word in "+-" else "name", variable_name(word), position)
+
+    return [token(word) for word in re.findall(r"[0-9]+|.", plain)]

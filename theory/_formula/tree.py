@@ -1,6 +1,6 @@
 """A formula exactly as it was typed: nothing is simplified, so no domain is forgotten."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -62,6 +62,11 @@ def name(text: str) -> Node:
     return Node("name", value=text)
 
 
+def call_op(function: str) -> str:
+    """The `op` of a call. A user's function called neg must not be taken for a minus sign."""
+    return f"{function} " if function in ("number", "name", "neg", "chain") else function
+
+
 def walk(node: Node) -> Iterator[Node]:
     """Every node of the tree, parents first."""
     pending = [node]
@@ -80,6 +85,15 @@ def substitute(node: Node, values: Mapping[str, Node]) -> Node:
     if node.op == "name":
         return values.get(str(node.value), node)
     return Node(node.op, tuple(substitute(arg, values) for arg in node.args), node.value)
+
+
+def is_whole(node: Node, integers: Collection[str]) -> bool:
+    """Whether the formula only adds, subtracts and multiplies whole numbers and these variables."""
+    if isinstance(node.value, Fraction):
+        return node.value.denominator == 1
+    if node.op in ("+", "-", "*", "neg"):
+        return all(is_whole(arg, integers) for arg in node.args)
+    return node.op == "name" and node.value in integers
 
 
 def precedence(node: Node) -> int:
@@ -128,4 +142,4 @@ def unparse(node: Node) -> str:
     parts = [unparse(arg) for arg in args]
     if op == "Piecewise":
         parts = [f"({value}, {when})" for value, when in zip(parts[::2], parts[1::2], strict=True)]
-    return f"{op}({', '.join(parts)})"
+    return f"{op.rstrip()}({', '.join(parts)})"
