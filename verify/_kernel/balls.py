@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
 
@@ -27,6 +28,14 @@ def enclose(node: Node, point: Point, precision: int) -> arb:
             return arb(_value(node, point))
         except ArithmeticError:
             return arb.nan()
+
+
+def exact_value(constant: Node) -> Fraction | None:
+    """The value of a formula without variables, if it comes out as a rational number."""
+    with ctx.workprec(128), suppress(ArithmeticError):
+        if isinstance(value := _value(constant, {}), fmpq):
+            return Fraction(int(value.p), int(value.q))
+    return None
 
 
 def holds(condition: Node, point: Point) -> bool | None:

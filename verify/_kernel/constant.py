@@ -6,8 +6,8 @@ Both reduce to inequalities, which must be proved.
 
 from collections.abc import Iterable, Mapping
 
-from theory._formula import Node, parse_condition, parse_value, substitute, unparse, variables
-from theory._formula.tree import NEGATED
+from theory._formula import Node, at_values, parse_condition, parse_value, unparse, variables
+from theory._formula.tree import NEGATED, is_whole
 from verify._kernel import Proof, Rejected, Statement, Verdict, inequality
 
 
@@ -37,7 +37,7 @@ def obligations(statement: Statement, choice: Proof) -> list[Statement]:
         admissible = [*(_defined(v) for v in value.values()), *_at(value, where)]
         return [
             *(_goal(condition, unrelated, integer) for condition in admissible),
-            _goal(substitute(claim, value), _at(value, given), integer),
+            _goal(at_values(claim, value), _at(value, given), integer),
         ]
 
     family, beyond = _formulas(choice["family"]), _formulas(choice["beyond"])
@@ -56,7 +56,7 @@ def obligations(statement: Statement, choice: Proof) -> list[Statement]:
         "what the constants depend on is chosen before them, so its value must be a number",
     )
     _require(
-        all(_is_whole(family[v], integer & set(beyond)) for v in integer & set(family)),
+        all(is_whole(family[v], integer & set(beyond)) for v in integer & set(family)),
         "an integer variable needs a whole number, or a place in 'beyond'",
     )
     # Past any real bound there is an integer, so these hypotheses can always be met.
@@ -79,18 +79,12 @@ def _formulas(texts: Mapping[str, str]) -> dict[str, Node]:
 
 
 def _at(values: Mapping[str, Node], conditions: Iterable[Node]) -> list[Node]:
-    return [substitute(condition, values) for condition in conditions]
+    return [at_values(condition, values) for condition in conditions]
 
 
 def _defined(value: Node) -> Node:
     """A proved claim is defined on its whole domain."""
     return Node("==", (value, value))
-
-
-def _is_whole(node: Node, integer: set[str]) -> bool:
-    if node.op in ("+", "-", "*", "neg"):
-        return all(_is_whole(arg, integer) for arg in node.args)
-    return node.value in integer or getattr(node.value, "denominator", None) == 1
 
 
 def _goal(claim: Node, given: list[Node], integer: set[str]) -> Statement:

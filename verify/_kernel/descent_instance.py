@@ -12,7 +12,8 @@ from typing import Any
 
 from sympy import QQ
 
-from theory._formula import Node, domain_conditions, name, number, substitute
+from theory._formula import Node, domain_conditions, name, number, substitute, unparse
+from theory._formula.domain import rebuilt
 from verify._kernel import Proof, Rejected, balls
 from verify._kernel.descent_run import Form, Run, Time, combine
 from verify._kernel.descent_setting import FACTS, Setting, read_formula
@@ -78,7 +79,9 @@ class Instance(Run):
 
     def query(self, what: str, point: Node, now: Time) -> Form:
         where = frozenset(self.evaluate(point, now).items())
-        return self._samples[self.function_at(now), where][what]
+        if (sample := self._samples.get((self.function_at(now), where))) is None:
+            raise Rejected(f"the data do not give the function at `{unparse(point)}`")
+        return sample[what]
 
     def dot(self, left: Form, right: Form) -> Form:
         return self._number(sum(x * right.get(axis, 0) for axis, x in left.items()))
@@ -104,4 +107,4 @@ class Instance(Run):
             for step in range(1, self.end[1] + 1):
                 total = Node("+", (total, self.ground(node.args[0], ("", step))))
             return Node("/", (total, number(self.end[1] if node.op == "mean" else 1)))
-        return Node(node.op, tuple(self.ground(arg, now) for arg in node.args), node.value)
+        return rebuilt(node, tuple(self.ground(arg, now) for arg in node.args))

@@ -16,8 +16,7 @@ from flint import ctx, fmpq
 
 from theory._formula import Node, parse_value, rational_value, unparse, variables
 from theory._formula.tree import NEGATED
-from verify._kernel import Proof, Rejected, Statement, Verdict
-from verify._kernel import check as check_other
+from verify._kernel import Proof, Rejected, Statement, Verdict, inequality
 from verify._kernel.invariant_program import Definition, Program, free_indices, parse_program
 from verify._kernel.invariant_run import Run, whole
 
@@ -30,7 +29,7 @@ class NoCounterexample(Rejected):
 
 def check(statement: Statement, proof: Proof) -> Verdict:
     for failure, needed in zip(proof["failures"], obligations(statement, proof), strict=True):
-        if needed and check_other("inequality", needed, failure["proof"]) != Verdict.PROVED:
+        if needed and inequality.check(needed, failure["proof"]) != Verdict.PROVED:
             raise Rejected("the claim holds on this instance for some values of its constants")
     return Verdict.REFUTED
 

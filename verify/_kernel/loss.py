@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from math import inf
 
-from theory._formula import Node, name, parse_tree, substitute, unparse, variables
+from theory._formula import Node, at_values, name, parse_tree, substitute, unparse, variables
 from verify._kernel import Proof, Rejected, Statement, Verdict, inequality
 from verify._kernel.balls import enclose, holds
 from verify._kernel.loss_needs import RULES, RULES_OF, Need, Needs, curvature_within
@@ -36,7 +36,7 @@ class Claim:
     def __init__(self, statement: Statement, values: Mapping[str, str] | None = None) -> None:
         point = {key: parse_tree(text) for key, text in (values or {}).items()}
         keys = [key for key in ("loss", "smoothness", "at_least", "tail") if key in statement]
-        self.formulas = {key: substitute(parse_tree(statement[key]), point) for key in keys}
+        self.formulas = {key: at_values(parse_tree(statement[key]), point) for key in keys}
         self.given = [parse_tree(text) for text in statement["given"]] if values is None else []
         properties = statement["properties"]
         self.half = "tail_function" in properties

@@ -5,7 +5,7 @@ into cells, and the claim must be affine in the cells' probabilities. It then ho
 adding multiples of (indicator of a tail - bound on that tail), it holds in each cell.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from fractions import Fraction
 from functools import cmp_to_key
 from typing import Any
@@ -17,15 +17,16 @@ from theory._formula import (
     domain_conditions,
     number,
     parse_tree,
+    rational_value,
     substitute,
     symbol,
-    to_sympy,
     unparse,
     variables,
     walk,
 )
 from verify._kernel import Proof, Rejected, Statement, Verdict, balls
 from verify._kernel.probability_model import Calculation, Model
+from verify._kernel.rational_functions import rational_function
 from verify._kernel.side_conditions import SideConditions, links
 
 BOUNDS = ("Chebyshev", "Markov", "Cantelli", "Hoeffding", "Chernoff")
@@ -67,13 +68,19 @@ def check_everywhere(model: Model, proof: Proof, sides: SideConditions) -> None:
         sides.require(f"{size} >= {int(least)}", given, model.integer)
         for value in range(least, after):
             fixed = {size: number(value)}
-            settled = [h for h in (substitute(g, fixed) for g in given) if not variables(h)]
-            if not any(balls.holds(h, {}) is False for h in settled):
+            if not any(_is_impossible(substitute(g, fixed), model.integer) for g in given):
                 check_cells(Calculation(model, fixed, given, sides), None)
         if sides.holds(f"{size} < {after}", given, model.integer):
             return
         given.append(parse_tree(f"{size} >= {after}"))
     check_cells(Calculation(model, {}, given, sides), proof["bounds"])
+
+
+def _is_impossible(hypothesis: Node, integer: Collection[str]) -> bool:
+    """Whether it is false without variables, or makes an integer equal to a fraction."""
+    if hypothesis.op == "==" and hypothesis.args[0].value in integer:
+        return (rational_value(hypothesis.args[1]) or 0) % 1 != 0
+    return not variables(hypothesis) and balls.holds(hypothesis, {}) is False
 
 
 def check_cells(calculation: Calculation, bounds: list[Any] | None) -> None:
@@ -121,8 +128,11 @@ class Cells:
 
     def _threshold(self, atom: Node) -> tuple[int, Any]:
         """(s, b) such that left - right has the sign of s*(X - b)."""
-        gap, counts = to_sympy(Node("-", atom.args)), [*map(symbol, self.counts)]
-        offset = gap.subs(dict.fromkeys(counts, 0))
+        gap = rational_function(Node("-", atom.args), only_rational_in=self.counts)
+        counts = [*map(symbol, self.counts)]
+        if not gap.is_polynomial(*counts):
+            raise Rejected(f"`{unparse(atom)}` is not linear in the counts")
+        offset = gap.xreplace(dict.fromkeys(counts, sympy.S.Zero))
         if self.statistic == 0:
             lead = next((x for count in counts if (x := gap.diff(count)) != 0), sympy.S.One)
             slopes = [sympy.cancel(gap.diff(count) / lead) for count in counts]
@@ -154,7 +164,8 @@ class Cells:
                 "a probability without a closed form must be compared by <, <=, >, >= or =="
             )
         slack = Node("-", link.args[:: -1 if "<" in link.op else 1])
-        unknowns = to_sympy(slack).as_poly(*map(symbol, self.events))
+        in_events = rational_function(slack, only_rational_in=self.events)
+        unknowns = in_events.as_poly(*map(symbol, self.events))
         undefined = any(map(self.occur_in, domain_conditions(link)))
         if undefined or unknowns is None or unknowns.total_degree() > 1:
             raise Rejected("the claim is not affine in the probabilities that have no closed form")

@@ -17,12 +17,14 @@ from theory._formula import (
     rational_value,
     substitute,
     symbol,
-    to_sympy,
     unparse,
     variables,
     walk,
 )
+from theory._formula.domain import at_values
+from theory._formula.tree import is_whole
 from verify._kernel import Rejected, Statement, balls
+from verify._kernel.rational_functions import as_formula, rational_function
 from verify._kernel.side_conditions import SideConditions, links
 
 OPERATORS = {"P": 1, "Mean": 1, "Var": 1, "P_given": 2, "Mean_given": 2, "Var_given": 2}
@@ -30,6 +32,7 @@ VOCABULARY = {**OPERATORS, "count": 2}
 MAX_CASES = 60_000
 MAX_SUMMED = 3000  # a larger sample is treated like one of any size
 _MAX_LITERAL = 12  # a count compared with a number up to this is split into its values
+_MAX_FACTORED = 4  # with more irrational parts than this, factoring is too slow to pay
 
 TRUE, FALSE = Node("true"), Node("not", (Node("true"),))
 Pins = Mapping[str, int]  # counts whose value is fixed
@@ -54,7 +57,7 @@ class Model:
         if clash := {*self.chances, *self.sizes}.intersection(self.parameters):
             raise InputError(f"{min(clash)} names an outcome or a sample; use it in count(S, z)")
         for sample, size in self.sizes.items():
-            if not all(map(_keeps_whole, walk(size))) or (rational_value(size) or 0) < 0:
+            if not is_whole(size, self.integer) or (rational_value(size) or 0) < 0:
                 raise InputError(
                     f"the size of {sample} must be a whole number, such as n or 2*n - 1"
                 )
@@ -84,15 +87,12 @@ class Model:
             if node.args[1] == self.sizes[sample] and variables(node.args[1]):
                 # An outcome fills the sample when no other occurs, which has a closed form.
                 others = [f"count({sample}, {z}) == 0" for z in self.chances if z != outcome]
-                node = Node("and", tuple(parse_tree(x, functions=VOCABULARY) for x in others))
+                events = [parse_tree(text, functions=VOCABULARY) for text in others] or [TRUE]
+                node = Node("and", tuple(events))
         inside = inside or node.op in OPERATORS
-        return Node(node.op, tuple(self._read(arg, inside=inside) for arg in node.args), node.value)
-
-
-def _keeps_whole(node: Node) -> bool:
-    if isinstance(node.value, Fraction):
-        return node.value.denominator == 1
-    return node.op in ("name", "+", "-", "*")
+        args = tuple(self._read(arg, inside=inside) for arg in node.args)
+        is_broken_chain = node.op == "chain" and any(link.op == "and" for link in args)
+        return Node("and" if is_broken_chain else node.op, args, node.value)
 
 
 class Calculation:
@@ -105,11 +105,12 @@ class Calculation:
         self, model: Model, fixed: Mapping[str, Node], given: list[Node], sides: SideConditions
     ) -> None:
         self.model, self.sides = model, sides
+        self.fixed = fixed
         self.given = [g for g in (substitute(g, fixed) for g in given) if variables(g)]
         self.tails: dict[tuple[Node, tuple[tuple[str, int], ...]], sympy.Symbol] = {}
         self._powers: dict[Node, sympy.Symbol] = {}
         self._cases = 0
-        chances = {key: substitute(node, fixed) for key, node in model.chances.items()}
+        chances = {key: self._at_fixed(node) for key, node in model.chances.items()}
         total = number(0)
         for outcome, chance in chances.items():
             if not self.holds(Node(">=", (chance, number(0)))):
@@ -117,9 +118,15 @@ class Calculation:
             total = Node("+", (total, chance))
         if not self.holds(Node("==", (total, number(1)))):
             raise Rejected("the outcomes' probabilities are not shown to add up to 1")
-        self.chances = {key: to_sympy(node) for key, node in chances.items()}
-        self.sizes = {key: to_sympy(substitute(node, fixed)) for key, node in model.sizes.items()}
-        self.claim = self._replaced(substitute(model.claim, fixed))
+        self.chances = {key: rational_function(node) for key, node in chances.items()}
+        self.sizes = {key: rational_function(self._at_fixed(n)) for key, n in model.sizes.items()}
+        self.claim = self._replaced(self._at_fixed(model.claim))
+
+    def _at_fixed(self, node: Node) -> Node:
+        """A size is a whole number by nature, as a count is, so it may raise a negative base."""
+        of_sizes = variables(*self.model.sizes.values())
+        sizes = {key: value for key, value in self.fixed.items() if key in of_sizes}
+        return at_values(substitute(node, sizes), self.fixed)
 
     def holds(self, claim: Node) -> bool:
         return self.sides.holds(claim, self.given, self.model.integer)
@@ -139,9 +146,11 @@ class Calculation:
         prefix = "_" * (1 + max(map(len, self.model.parameters), default=0))
         printable = {s: symbol(f"{prefix}{i}") for i, s in enumerate(stand_ins)}
         meanings = [*self._powers, *(name(s.name) for s in self.tails.values())]
-        text = str(sympy.factor(value).xreplace(printable))
+        if sum("(" in s.name for s in value.free_symbols - set(stand_ins)) <= _MAX_FACTORED:
+            value = sympy.factor(value)
         return substitute(
-            parse_tree(text), dict(zip(map(str, printable.values()), meanings, strict=True))
+            as_formula(value.xreplace(printable)),
+            dict(zip(map(str, printable.values()), meanings, strict=True)),
         )
 
     def _replaced(self, node: Node) -> Node:
@@ -196,7 +205,8 @@ class Calculation:
         ):
             raise Rejected("a formula may be undefined for some sample")
         if event == TRUE:
-            return self._chance_of(pins) * self.moment(to_sympy(value), pins)
+            polynomial = rational_function(value, only_rational_in=self.model.counts)
+            return self._chance_of(pins) * self.moment(polynomial, pins)
         if value != number(1):
             raise Rejected("a mean is conditioned on an event that has no closed form")
         samples = {self.model.counts[count][0] for count in counts}

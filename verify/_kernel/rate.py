@@ -9,7 +9,17 @@ from fractions import Fraction
 from functools import reduce
 
 from theory._errors import InputError
-from theory._formula import Node, name, number, parse_tree, substitute, unparse, variables, walk
+from theory._formula import (
+    Node,
+    at_values,
+    name,
+    number,
+    parse_tree,
+    substitute,
+    unparse,
+    variables,
+    walk,
+)
 from verify._kernel import Proof, Rejected, Statement, Verdict
 from verify._kernel.rate_sizes import Sizes
 from verify._kernel.real.limits import asymptote, eventually
@@ -34,16 +44,8 @@ class Regime:
     """A statement, parsed and checked for sense. Raises `InputError` if it has none."""
 
     def __init__(self, statement: Statement) -> None:
-        scaling = {key: parse_tree(text) for key, text in statement["scaling"].items()}
-
-        def scaled(text: str) -> Node:
-            node = parse_tree(text, functions=VOCABULARY)
-            for _ in scaling:
-                node = substitute(node, scaling)
-            if circular := set(variables(node)) & set(scaling):
-                raise InputError(f"the scaling defines {min(circular)} in terms of itself")
-            return node
-
+        self.scaling = scaling = {k: parse_tree(text) for k, text in statement["scaling"].items()}
+        scaled = self.scaled
         self.growing = [scaled(text) for text in statement["large"]]
         self.growing += [Node("/", (ONE, scaled(text))) for text in statement["small"]]
         # Only the names as written vary: a constant in a scaling stays a constant.
@@ -75,6 +77,15 @@ class Regime:
             raise InputError(
                 "O, Omega and the like stand alone on the right of ==, as in a == O(b)"
             )
+
+    def scaled(self, text: str) -> Node:
+        """The formula with what the scaling sets filled in."""
+        node = parse_tree(text, functions=VOCABULARY)
+        for _ in self.scaling:
+            node = substitute(node, self.scaling)
+        if circular := set(variables(node)) & set(self.scaling):
+            raise InputError(f"the scaling defines {min(circular)} in terms of itself")
+        return node
 
     def is_constant(self, node: Node) -> bool:
         return not set(variables(node)) & set(self.varying)
@@ -116,9 +127,9 @@ def admitted(regime: Regime, texts: Mapping[str, str]) -> dict[str, Node]:
         asymptote(node, "s")
         if key in regime.integer and not all(map(_keeps_whole, walk(node))):
             raise Rejected(f"{key} is not shown to be a whole number")
-    if not all(eventually(substitute(g, family), "s") for g in regime.given):
+    if not all(eventually(at_values(g, family), "s") for g in regime.given):
         raise Rejected("the family breaks a hypothesis")
-    for limit in (asymptote(substitute(node, family), "s") for node in regime.growing):
+    for limit in (asymptote(at_values(node, family), "s") for node in regime.growing):
         if (limit.sign, limit.growth) != (1, 1):
             raise Rejected("the family does not go where the claim says")
     return family
@@ -138,7 +149,7 @@ def holds_along(
     given: Sequence[Node],
 ) -> bool:
     """Whether the part holds, or else fails, as the curve's variable tends to infinity."""
-    relation, left, right = part[0], substitute(part[1], curve), substitute(part[2], curve)
+    relation, left, right = part[0], at_values(part[1], curve), at_values(part[2], curve)
     if relation == "eventually":
         for side in (side for n in walk(left) if n.is_condition for side in n.args):
             if not side.is_condition:

@@ -20,13 +20,12 @@ from theory._formula import (
     domain_conditions,
     name,
     number,
-    parse_tree,
     rational_value,
-    to_sympy,
     unparse,
     variables,
 )
 from verify._kernel import Rejected
+from verify._kernel.rational_functions import as_formula, rational_function
 
 Monomial = tuple[tuple[tuple[int, int], Any], ...]  # sorted pairs of a scale and its exponent
 Sum = tuple[Monomial, ...]
@@ -133,7 +132,7 @@ class Sizes:
 
     def _is(self, value: Any, relation: str, bound: Fraction | int = 0) -> bool:
         if (key := (value, relation, bound)) not in self._known:
-            node = value if isinstance(value, Node) else parse_tree(str(value))
+            node = value if isinstance(value, Node) else as_formula(value)
             self._known[key] = self.holds(Node(relation, (node, number(bound))))
         return self._known[key]
 
@@ -259,7 +258,7 @@ class Sizes:
         return Estimate(0, None, _plus(a.upper, b.upper))
 
     def _power(self, node: Node, base: Estimate, exponent: Node) -> Estimate:
-        written, power = rational_value(exponent), to_sympy(exponent)
+        written, power = rational_value(exponent), rational_function(exponent)
         whole = written is not None and written.denominator == 1
         sign = base.sign if whole and power % 2 else 1
         if whole or base.sign == 1:

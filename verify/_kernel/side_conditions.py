@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from theory._formula import Node, parse_condition, unparse, variables
-from verify._kernel import Proof, Rejected, Statement, Verdict, balls, check
+from verify._kernel import Proof, Rejected, Statement, Verdict, balls, check_well_formed
 
 
 def links(condition: Node) -> list[Node]:
@@ -50,8 +50,8 @@ class SideConditions:
         key = "; ".join([statement["claim"], *statement["given"], *statement["integer"]])
         if key not in self._answers:
             proof = self.proof_of(key, statement)
-            proved = proof is not None and check("inequality", statement, proof) is Verdict.PROVED
-            self._answers[key] = proved
+            verdict = None if proof is None else check_well_formed("inequality", statement, proof)
+            self._answers[key] = verdict is Verdict.PROVED
         return self._answers[key]
 
     def require(

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from itertools import chain, combinations, islice
 from typing import Any
@@ -16,14 +17,14 @@ from theory._formula import (
     parse_tree,
     rational_value,
     substitute,
-    to_sympy,
     unparse,
     variables,
 )
 from verify._findings import Evidence, Finding, Table, certified, undecided
 from verify._kernel import Proof, Rejected, Statement, balls
-from verify._kernel.probability import BOUNDS, Cells, check_everywhere
-from verify._kernel.probability_model import MAX_SUMMED, Calculation, Model
+from verify._kernel.probability import BOUNDS, Cells, admitted, check_everywhere
+from verify._kernel.probability_model import MAX_SUMMED, VOCABULARY, Calculation, Model
+from verify._kernel.rational_functions import rational_function
 from verify._kernel.side_conditions import SideConditions, links
 from verify._search.side_conditions import Point, ProvedOnDemand, boundary, simple_points
 
@@ -45,7 +46,8 @@ def decide(statement: Statement, seconds: float) -> Finding:
     stages = (_FIRST_CASES[:1], _FIRST_CASES[1:])
     for scan, counts, share in zip(scans, stages, (0.4, 0.9), strict=True):
         deadline = start + share * seconds
-        if found := _witness(statement, model, iter(scan), (time.monotonic() + deadline) / 2):
+        found = _witness(statement, model, iter(scan), (time.monotonic() + deadline) / 2)
+        if found is not None:
             return found
         sides = ProvedOnDemand(deadline)
         for count in counts:
@@ -112,16 +114,9 @@ def _witness(
         if time.monotonic() > deadline:
             break
         claim = _at(model, point)
-        for typed, link in zip(links(model.claim), links(claim), strict=True) if claim else ():
-            if balls.holds(link, {}) is False:
-                texts = {key: str(value) for key, value in point.items()}
-                summary = f"`{unparse(typed)}` fails"
-                if not link.args[0].is_condition:
-                    summary += f": its sides are {' and '.join(map(_shown, link.args))}"
-                with suppress(Rejected):
-                    return certified(
-                        "probability", statement, {"point": texts}, summary + ".", witness=texts
-                    )
+        if claim is not None and balls.holds(claim, {}) is False:
+            with suppress(Rejected):
+                return explain(statement, {"point": _texts(point)})
     return None
 
 
@@ -153,7 +148,7 @@ def _bounds_for(cells: Cells, link: Node) -> list[Any]:
     with suppress(Rejected):
         cells.check(link, [])
         return []
-    slacks = [to_sympy(slack) for slack in cells.slacks(link)]
+    slacks = [rational_function(slack) for slack in cells.slacks(link)]
     # A tail's weight is what the claim loses when X falls in it.
     gaps = dict.fromkeys(sympy.factor(a - b) for a in slacks for b in slacks)
     weights = [str(gap) for gap in gaps if gap != 0 and cells.calculation.compare(gap, ">=")]
@@ -173,6 +168,30 @@ def _proved(
     # Check again on the proofs found, to keep only those that the certificate uses.
     used = _Used(sides.proofs)
     check_everywhere(model, proof, used)
+    return explain(statement, proof | {"point": _texts(point), "side_conditions": used.kept})
+
+
+def _texts(point: Point) -> dict[str, str]:
+    return {key: str(value) for key, value in point.items()}
+
+
+def explain(statement: Statement, proof: Proof) -> Finding:
+    finding, model = certified("probability", statement, proof), Model(statement)
+    point = {key: Fraction(text) for key, text in proof["point"].items()}
+    if "side_conditions" in proof:
+        return _with_methods(finding, model, point, proof)
+    claim = Calculation(model, admitted(model, proof["point"]), [], SideConditions({})).claim
+    as_typed = parse_tree(statement["claim"], functions=VOCABULARY)
+    pairs = zip(links(as_typed), links(claim), strict=True)
+    typed, link = next(pair for pair in pairs if balls.holds(pair[1], {}) is False)
+    summary = f"`{unparse(typed)}` fails"
+    if not link.args[0].is_condition:
+        summary += f": its sides are {' and '.join(map(_shown, link.args))}"
+    return replace(finding, summary=summary + ".", witness=proof["point"])
+
+
+def _with_methods(finding: Finding, model: Model, point: Point, proof: Proof) -> Finding:
+    used = SideConditions(proof["side_conditions"])
     methods, given = [], list(model.given)
     if proof["first"]:
         size, least, after = proof["first"]
@@ -183,9 +202,7 @@ def _proved(
     summary = f"Holds for every value allowed, by {' and '.join(methods) or 'exact calculation'}."
     outline = _outline(Calculation(model, {}, given, used), bounds) if bounds or not methods else []
     evidence = Evidence(outline=outline, tables=_exact_values(model, point))
-    texts = {key: str(value) for key, value in point.items()}
-    proof = proof | {"point": texts, "side_conditions": used.kept}
-    return certified("probability", statement, proof, summary, evidence=evidence)
+    return replace(finding, summary=summary, evidence=evidence)
 
 
 def _outline(calculation: Calculation, bounds: list[Any]) -> list[str]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations, islice, product
 
@@ -24,6 +25,7 @@ from verify._kernel import Proof, Rejected, Statement, balls
 from verify._kernel.rate import Regime, admitted, holds_along, holds_throughout, sizes_of
 from verify._kernel.rate_sizes import Size, Sizes, exponents
 from verify._kernel.real.limits import asymptote
+from verify._kernel.side_conditions import SideConditions
 from verify._search.side_conditions import ProvedOnDemand, simple_points
 
 Part = tuple[str, Node, Node]
@@ -62,10 +64,12 @@ def decide(statement: Statement, seconds: float) -> Finding:
             admitted(regime, texts)
             inhabited, attempts = True, attempts + 1
             if not open_parts:
-                return _proved(statement, regime, texts, [found[0] for found in chosen], sides)
+                scales = [found[0] for found in chosen]
+                proof = {"family": texts, "scales": scales, "side_conditions": sides.proofs}
+                return explain(statement, proof)
             for index in suspects:
                 if not holds_along(regime, regime.parts[index], family, "s", []):
-                    return _refuted(statement, regime, texts, index)
+                    return explain(statement, {"family": texts, "fails": index})
     if not inhabited:
         return undecided(
             "No family of values was found that meets the hypotheses and tends where 'large' and "
@@ -186,7 +190,15 @@ def _leading(node: Node, variable: str, given: Sequence[Node] = ()) -> str:
     return unparse(parse_tree("*".join(factors) or "1"))
 
 
-def _refuted(statement: Statement, regime: Regime, texts: dict[str, str], index: int) -> Finding:
+def explain(statement: Statement, proof: Proof) -> Finding:
+    finding, regime = certified("rate", statement, proof), Regime(statement)
+    if "fails" in proof:
+        return _refuted(finding, regime, proof["family"], proof["fails"])
+    sides = SideConditions(proof["side_conditions"])
+    return _proved(finding, statement, regime, proof["scales"], sides)
+
+
+def _refuted(finding: Finding, regime: Regime, texts: dict[str, str], index: int) -> Finding:
     relation, left, right = regime.parts[index]
     # For the reader, the family's variable takes a name that the claim does not use.
     s = next(letter for letter in ("s", "k", "j", "s" * 20) if letter not in texts)
@@ -200,15 +212,15 @@ def _refuted(statement: Statement, regime: Regime, texts: dict[str, str], index:
             f"`{ratio}`, which {_FAILURES[relation]}."
         )
     witness = {key: unparse(node) for key, node in family.items()}
-    return certified("rate", statement, {"family": texts, "fails": index}, summary, witness=witness)
+    return replace(finding, summary=summary, witness=witness)
 
 
 def _proved(
+    finding: Finding,
     statement: Statement,
     regime: Regime,
-    texts: dict[str, str],
     chosen: list[Proof | None],
-    sides: ProvedOnDemand,
+    sides: SideConditions,
 ) -> Finding:
     outline = []
     for (relation, left, right), scales in zip(regime.parts, chosen, strict=True):
@@ -227,9 +239,8 @@ def _proved(
     summary = f"Holds once {' and '.join(limits)}"
     if regime.constants:
         summary += f"; the constants may depend on {', '.join(f'`{c}`' for c in regime.constants)}"
-    proof = {"family": texts, "scales": chosen, "side_conditions": sides.proofs}
     evidence = Evidence(outline=list(dict.fromkeys(outline)))
-    return certified("rate", statement, proof, summary + ".", evidence=evidence)
+    return replace(finding, summary=summary + ".", evidence=evidence)
 
 
 def _size_line(side: Node, sizes: Sizes) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from theory._formula import Node
 from theory._formula.tree import NEGATED
+from verify._kernel import Rejected
 from verify._kernel.real.context import NONNEGATIVE, POSITIVE, SIGNS, Context, Fact
 
 
@@ -25,20 +26,20 @@ class Goal:
     @property
     def fact(self) -> Fact:
         if not isinstance(self.target, Fact):
-            raise TypeError("this rule is for a single relation")
+            raise Rejected("this rule is for a single relation")
         return self.target
 
     @property
     def claim(self) -> Claim:
         if not isinstance(self.target, Claim):
-            raise TypeError("this rule is for a claim with hypotheses")
+            raise Rejected("this rule is for a claim with hypotheses")
         return self.target
 
     @property
     def lower_bound(self) -> int:
         """The signs of a target that says `term > 0` or `term >= 0`."""
         if self.fact.signs not in (POSITIVE, NONNEGATIVE):
-            raise TypeError("this rule is for > and >=")
+            raise Rejected("this rule is for > and >=")
         return self.fact.signs
 
     def assuming(self, *facts: Fact) -> "Goal":
@@ -52,7 +53,7 @@ def without_negation(condition: Node, *, negate: bool = False) -> Node:
     if condition.op == "not":
         return without_negation(condition.args[0], negate=not negate)
     if not condition.is_condition:
-        raise TypeError("expected a condition")
+        raise Rejected("expected a condition")
     parts = tuple(without_negation(part, negate=negate) for part in condition.args)
     return Node("or" if (condition.op == "or") != negate else "and", parts)
 

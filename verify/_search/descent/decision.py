@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
 
@@ -15,12 +16,13 @@ from verify._kernel.descent_setting import MAX_INDEX, Setting
 from verify._kernel.side_conditions import links
 from verify._search.descent import explanation
 from verify._search.descent.estimation import WorstCase
-from verify._search.descent.examples import Huber, explicit_instances
+from verify._search.descent.examples import explicit_instances, function_behind
 from verify._search.descent.parameters import Parameters
 from verify._search.descent.potentials import QUICK, THOROUGH, Effort, Search, suits
 from verify._search.side_conditions import Point, ProvedOnDemand, simple_points
 
 _MAX_ESTIMATED = 30
+_TIGHTNESS_SECONDS = 30
 _NOT_LINEAR = (Rejected, ValueError, ZeroDivisionError)
 
 
@@ -32,6 +34,10 @@ def decide(statement: Statement, seconds: float) -> Finding:
             f"The run cannot be written exactly: {obstacle}. Vectors and steps must be rational "
             "in the parameters; a step such as `1/sqrt(T)` is a case of `eta` with a range."
         )
+
+
+def explain(statement: Statement, proof: Proof) -> Finding:
+    return _Decision(statement, time.monotonic() + _TIGHTNESS_SECONDS).explained(proof)
 
 
 class _Decision:
@@ -47,17 +53,17 @@ class _Decision:
     def finding(self) -> Finding:
         for efforts, horizons, choices in ((QUICK, (1, 2, 3), 2), (THOROUGH, (1, 2, 5, 10, 20), 8)):
             points = list(self._points(horizons, choices))
-            if undefined := self._undefined(points):
+            if (undefined := self._undefined(points)) is not None:
                 return undefined
             self._find_example(points)
             short = [point for point in points if point["T"] <= MAX_INDEX]
-            found = (
+            certificate = (
                 self._proof(efforts)
                 or self._explicit_witness([p for p in short if p["T"] <= 5] or short[:2])
                 or self._witness([point for point in short if point["T"] <= _MAX_ESTIMATED])
             )
-            if found:
-                return found
+            if certificate:
+                return self.explained(certificate)
         if self.example is None:
             return undecided(
                 "No function and parameters were found that meet the hypotheses; check that they "
@@ -68,6 +74,16 @@ class _Decision:
             "may need a step of its own, or a narrower range for the step size.",
             evidence=Evidence(tables=self._tightness()),
         )
+
+    def explained(self, proof: Proof) -> Finding:
+        finding, data = certified("descent", self.statement, proof), proof["instance"]
+        if "goals" in proof:
+            summary, outline = explanation.of_proof(self.setting, proof, timed=self.timed)
+            evidence = Evidence(outline=outline, tables=self._tightness())
+            return replace(finding, summary=summary, evidence=evidence)
+        instance, function = Instance(self.setting, data), function_behind(self.setting, data)
+        summary, witness, evidence = explanation.of_counterexample(instance, data, function)
+        return replace(finding, summary=summary, witness=witness, evidence=evidence)
 
     def _undefined(self, points: list[Point]) -> Finding | None:
         for condition in filter(self.setting.is_plain, domain_conditions(self.setting.claim)):
@@ -102,44 +118,34 @@ class _Decision:
                     self.example = data
                     return
 
-    def _explicit_witness(self, points: list[Point]) -> Finding | None:
+    def _explicit_witness(self, points: list[Point]) -> Proof | None:
         for point in points:
-            for function, data in explicit_instances(self.setting, point, with_run=True):
+            for _, data in explicit_instances(self.setting, point, with_run=True):
                 if self._left() < 0:
                     return None
-                if found := self._refutation(data, function):
+                if found := self._refutation(data):
                     return found
         return None
 
-    def _witness(self, points: list[Point]) -> Finding | None:
+    def _witness(self, points: list[Point]) -> Proof | None:
         for point in points:
             for low, high in self.comparisons if self._left() > 0 else ():
                 with suppress(*_NOT_LINEAR):
                     for data in WorstCase(self.setting, low, high, point).violations():
-                        if found := self._refutation(data, None):
+                        if found := self._refutation(data):
                             return found
         return None
 
-    def _refutation(self, data: Proof, function: Huber | None) -> Finding | None:
+    def _refutation(self, data: Proof) -> Proof | None:
         try:
             instance = Instance(self.setting, data)
             truth = instance.truth(self.setting.claim)
-        except (Rejected, KeyError, ZeroDivisionError):
+        except (Rejected, ZeroDivisionError):
             return None
         self.example = self.example or data
-        if truth is not False:
-            return None
-        summary, witness, evidence = explanation.of_counterexample(instance, data, function)
-        return certified(
-            "descent",
-            self.statement,
-            {"instance": data},
-            summary,
-            witness=witness,
-            evidence=evidence,
-        )
+        return {"instance": data} if truth is False else None
 
-    def _proof(self, efforts: Sequence[Effort]) -> Finding | None:
+    def _proof(self, efforts: Sequence[Effort]) -> Proof | None:
         if self.example is None:
             return None
         setting = self.setting
@@ -152,7 +158,7 @@ class _Decision:
                         break
                     arguments.append(argument)
                 else:
-                    return self._proved({"split": split, "goals": arguments})
+                    return self._completed({"split": split, "goals": arguments})
         except Rejected as obstacle:
             self.obstacle = str(obstacle)
         except ValueError:
@@ -182,12 +188,9 @@ class _Decision:
                 return argument
         return None
 
-    def _proved(self, proof: Proof) -> Finding:
+    def _completed(self, proof: Proof) -> Proof:
         check_goals(self.setting, proof, self.sides)
-        proof |= {"instance": self.example, "side_conditions": self.sides.proofs}
-        summary, outline = explanation.of_proof(self.setting, proof, timed=self.timed)
-        evidence = Evidence(outline=outline, tables=self._tightness())
-        return certified("descent", self.statement, proof, summary, evidence=evidence)
+        return proof | {"instance": self.example, "side_conditions": self.sides.proofs}
 
     def _tightness(self) -> list[Table]:
         """How much of the bound the worst function uses, at the longest step allowed."""

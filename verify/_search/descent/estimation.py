@@ -75,7 +75,8 @@ class WorstCase:
             limits.value = np.array([share**2, (1 - share) ** 2][: len(self.high)])
             if not solved(problem, _SECONDS):
                 return math.inf
-            return math.sqrt(max(problem.value, 0)) if self.rooted else problem.value
+            value = _number(problem.value)
+            return math.sqrt(max(value, 0)) if self.rooted else value
 
         share, value = 1.0, worst(1.0)
         if len(self.high) == 2 and value < math.inf:
@@ -96,11 +97,11 @@ class WorstCase:
         constraints = [self.facts >= room, self.low - high >= room, size <= 1]
         if not solved(cvxpy.Problem(cvxpy.Maximize(room), constraints), _SECONDS):
             return []
-        if float(room.value or 0) < 1e-9:
+        if _number(room.value) < 1e-9:
             return []
         numbers = np.asarray(self.numbers.value)
         values, directions = np.linalg.eigh(np.asarray(self.gram.value) / numbers[-1])
-        kept = values > 1e-3 * float(room.value or 0) / numbers[-1]
+        kept = values > 1e-3 * _number(room.value) / numbers[-1]
         coordinates = directions[:, kept] * np.sqrt(values[kept])
         return [self._data(coordinates, numbers / numbers[-1], 10**k) for k in (1, 2, 3, 5, 8, 12)]
 
@@ -140,3 +141,8 @@ class WorstCase:
             ]
             or [[]],
         }
+
+
+def _number(solution: Any) -> float:
+    """cvxpy's values have many types, and are None where nothing was solved."""
+    return float(solution or 0)

@@ -109,5 +109,14 @@ def explicit_instances(
         )
 
 
+def function_behind(setting: Setting, data: Proof) -> Huber | None:
+    """The function whose run the data are, if it is one of the candidates."""
+    if len(data["first"]) != 1:
+        return None
+    point = {key: Fraction(text) for key, text in data["parameters"].items()}
+    candidates = explicit_instances(setting, point, with_run=True)
+    return next((function for function, run in candidates if run == data), None)
+
+
 def _asking(node: Node) -> Node:
     return Node("dot", node.args * 2) if node.op == "norm" else node
