@@ -1,5 +1,7 @@
-"""Errors that are the user's to fix. The commands print them without a traceback."""
+"""Errors that are the user's to fix, and ours. The commands print them without a traceback."""
 
+import os
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +12,13 @@ class InputError(ValueError):
 
 class MissingExtraError(ImportError):
     """An optional dependency is absent. The message gives the command that installs it."""
+
+
+def describe_internal_error(error: Exception) -> str:
+    """One line on a fault of ours. If TAILPROOF_TRACEBACK is set, the traceback is printed too."""
+    if os.environ.get("TAILPROOF_TRACEBACK"):
+        traceback.print_exception(error)
+    return f"{type(error).__name__}: {error}"
 
 
 @contextmanager

@@ -7,27 +7,26 @@ import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 
 from theory._errors import InputError
 from theory._formula import (
     Node,
+    at_values,
     name,
     number,
     parse_condition,
     parse_tree,
     rational_value,
-    substitute,
     unparse,
     variables,
 )
+from verify._best_limits import Limits, approximate, rounded
 from verify._findings import Finding
 from verify._kernel import Statement, Verdict
-from verify._kernel.balls import enclose, holds
 from verify._prove import decide, refutation
 from verify._search.refuter import Point, PointSearch
-from verify._search.refuter.simple import closed_forms, exact_text, fraction_of
+from verify._search.refuter.simple import closed_forms, exact_text
 
 _PROBES = tuple(Fraction(10) ** power for power in (0, 1, -1, 3, -3, 9, -9, 30, -30))
 _RESOLUTION = Fraction(1, 10**13)
@@ -77,9 +76,10 @@ class _BestSearch:
         self.constant, self.end = constant, time.monotonic() + seconds
         self.claim = parse_condition(statement["claim"])
         given = [parse_condition(text) for text in statement["given"]]
-        self.limits = [g for g in given if variables(g) == (constant,)]
-        self.given = [g for g in given if g not in self.limits]
+        limits = [g for g in given if variables(g) == (constant,)]
+        self.given = [g for g in given if g not in limits]
         self.is_integer = constant in statement["integer"]
+        self.limits = Limits(constant, limits, self.is_integer, lambda: self._share(0.1))
         self.integer = [name for name in statement["integer"] if name != constant]
         self.failures: dict[Fraction, Point] = {}
 
@@ -98,20 +98,16 @@ class _BestSearch:
 
     def _at(self, value: Node) -> Statement:
         claim, *given = (
-            unparse(substitute(node, {self.constant: value})) for node in (self.claim, *self.given)
+            unparse(at_values(node, {self.constant: value})) for node in (self.claim, *self.given)
         )
         return {"claim": claim, "given": given, "integer": self.integer}
-
-    def _is_allowed(self, value: Fraction) -> bool:
-        is_whole = value.denominator == 1 or not self.is_integer
-        return is_whole and all(holds(limit, {self.constant: value}) for limit in self.limits)
 
     def _survives(self, value: Fraction) -> bool | None:
         """Whether a short search fails to refute the claim; None if it met no point to try."""
         values = {self.constant: number(value)}
         search = PointSearch(
-            [substitute(g, values) for g in self.given],
-            against=substitute(self.claim, values),
+            [at_values(g, values) for g in self.given],
+            against=at_values(self.claim, values),
             integer=self.integer,
         )
         witness = search.run(self._share(0.1), rounds=2, evaluations=1000)
@@ -124,7 +120,7 @@ class _BestSearch:
         """Positive values come first: constants usually are, and 1/c has a pole at zero."""
         survivors: list[Fraction] = []
         for probes in (_PROBES, (Fraction(0),), tuple(-probe for probe in _PROBES)):
-            survivors += [p for p in probes if self._is_allowed(p) and self._survives(p)]
+            survivors += [p for p in probes if self.limits.allow(p) and self._survives(p)]
             if not survivors and probes is _PROBES:
                 survivors += self._guesses()
             if survivors and self.failures:
@@ -137,7 +133,7 @@ class _BestSearch:
         """A narrow range of good values: try one that every counterexample so far allows."""
         for _ in range(_GUESSES):
             lessons = [Node("not", (self._failure_at(w),)) for w in self.failures.values()]
-            guess = self._solve([*self.limits, *lessons])
+            guess = self.limits.solve([*self.limits.conditions, *lessons])
             if guess is None or guess in self.failures:
                 return
             if self._survives(guess):
@@ -146,28 +142,22 @@ class _BestSearch:
 
     def _probe_limits(self, inside: Fraction) -> None:
         """The hypotheses may confine the constant to a range that the probes mostly miss."""
-        for limit in self.limits:
+        for limit in self.limits.conditions:
             for link in limit.args if limit.op == "chain" else (limit,):
                 edge = (
-                    self._solve([Node("==", link.args)])
+                    self.limits.solve([Node("==", link.args)])
                     if "<" in link.op or ">" in link.op
                     else None
                 )
-                if edge is not None and self._is_allowed(near := edge + (inside - edge) / 10**6):
+                if edge is not None and self.limits.allow(near := edge + (inside - edge) / 10**6):
                     self._survives(near)
-
-    def _solve(self, conditions: list[Node]) -> Fraction | None:
-        integer = [self.constant] * self.is_integer
-        search = PointSearch(conditions, integer=integer, names=[self.constant])
-        point = search.run(self._share(0.1), rounds=2)
-        return None if point is None else _approximate(parse_tree(point[self.constant]))
 
     def _failure_at(self, witness: Point) -> Node:
         """The condition on the constant under which this point is a counterexample."""
         values = {name: parse_tree(text) for name, text in witness.items()}
         given = [g for g in self.given if self.constant in variables(g)]
         parts = (*given, Node("not", (self.claim,)))
-        return substitute(Node("and", parts) if given else parts[0], values)
+        return at_values(Node("and", parts) if given else parts[0], values)
 
     def _nearest_failure(self, inside: Fraction, way: int) -> Fraction | None:
         beyond = [value for value in self.failures if (value - inside) * way > 0]
@@ -176,7 +166,8 @@ class _BestSearch:
     def _threshold(self, inside: Fraction, way: int, end: float) -> Threshold | None:
         """The edge of the good values that lies from `inside` in the direction `way`."""
         good, bad = inside, self._nearest_failure(inside, way) or Fraction(0)
-        patience = self._share(0.4, end)
+        allowed_failure, patience = bad, self._share(0.4, end)
+        # The bisection passes through gaps in the constant's range, but both ends are allowed.
         while time.monotonic() < patience and (middle := self._between(good, bad)) is not None:
             for probe in self._around_closed_form(good, bad) or [middle]:
                 if min(good, bad) < probe < max(good, bad):
@@ -184,6 +175,10 @@ class _BestSearch:
 
         proof, holds_at = None, None
         candidates = self._candidates(good, bad, inside, way)
+        if not all(map(self.limits.allow, candidates)):
+            candidates = [*filter(self.limits.allow, candidates)]
+            candidates += self.limits.nearest(bad, start=inside)
+            candidates = sorted(dict.fromkeys(candidates), key=lambda v: abs(approximate(v) - bad))
         for index, value in enumerate(candidates):
             share = 0.5 if index + 1 < len(candidates) else 0.8
             finding = decide(self._at(value), self._share(share, end) - time.monotonic())
@@ -196,19 +191,27 @@ class _BestSearch:
                 bad, holds_at = value.value, None
                 self.failures[bad] = dict(finding.witness)
 
-        is_zero = abs(bad) < _NEGLIGIBLE * 10 and bad != 0
-        shorter = (
-            Fraction(way, 10**_REFUTED_DIGITS) if is_zero else _rounded(bad, _REFUTED_DIGITS, way)
-        )
-        if shorter in self.failures or self._survives(shorter) is False:
-            bad = shorter
+        bad = self._failure_to_report(bad, allowed_failure, way)
         refuted = refutation(self._at(number(bad)), self.failures[bad])
         if refuted is None or holds_at is None:
             return None
         beyond = self._fails_beyond(bad, way, end)
-        decimal = number(_rounded(_approximate(holds_at), 15, -way))
+        decimal = number(rounded(approximate(holds_at), 15, -way))
         texts = _text(holds_at), _text(holds_at if holds_at.op == "number" else decimal)
         return Threshold(way < 0, _text(number(bad)), refuted, beyond, *texts, proof)
+
+    def _failure_to_report(self, bad: Fraction, allowed_failure: Fraction, way: int) -> Fraction:
+        """A short, allowed value that fails, as little beyond `bad` as may be."""
+        is_zero = abs(bad) < _NEGLIGIBLE * 10 and bad != 0
+        shorter = (
+            Fraction(way, 10**_REFUTED_DIGITS) if is_zero else rounded(bad, _REFUTED_DIGITS, way)
+        )
+        values = [value for value in (shorter, bad) if self.limits.allow(value)]
+        if not values:
+            edges = map(rational_value, self.limits.nearest(bad, start=allowed_failure))
+            values = [edge for edge in edges if edge is not None]
+        failing = (v for v in values if v in self.failures or self._survives(v) is False)
+        return next(failing, allowed_failure)
 
     def _between(self, a: Fraction, b: Fraction) -> Fraction | None:
         """A short number near the middle (in ratio, if they are far apart); None if too close."""
@@ -223,7 +226,7 @@ class _BestSearch:
         if self.is_integer:
             return Fraction(round(middle))
         digits = 2 + max(0, -math.floor(math.log10(abs(a - b) / abs(large))))
-        return _rounded(middle, digits, 1)
+        return rounded(middle, digits, 1)
 
     def _around_closed_form(self, good: Fraction, bad: Fraction) -> list[Fraction]:
         """Most best constants are simple: two probes that hug one can end the bisection early."""
@@ -231,7 +234,7 @@ class _BestSearch:
         if self.is_integer or not width * 100 < abs(middle):
             return []
         forms = closed_forms(float(middle), tolerance=1.01 * float(width / abs(middle)))
-        guesses = [_approximate(node) for _, node in forms[:1]]
+        guesses = [approximate(node) for _, node in forms[:1]]
         around = [guess * (1 + side * _RESOLUTION / 3) for guess in guesses for side in (-1, 1)]
         return [value for value in around if min(good, bad) < value < max(good, bad)]
 
@@ -239,22 +242,22 @@ class _BestSearch:
         """Values to prove the claim at: an exact form of the threshold, then ever safer ones."""
         if self.is_integer:
             return [number(good)]
-        if abs(good) <= _NEGLIGIBLE and self._is_allowed(Fraction(0)):
+        if abs(good) <= _NEGLIGIBLE and self.limits.allow(Fraction(0)):
             good = Fraction(0)
         exact = []
         if good and (width := float(abs((good - bad) / good))) < 1e-4:
             forms = closed_forms(float(good), tolerance=max(2 * width, 1e-11))
-            exact = [node for _, node in forms if (bad - _approximate(node)) * way >= 0][:1]
+            exact = [node for _, node in forms if (bad - approximate(node)) * way >= 0][:1]
         safer = []
         for digits in _PROVED_DIGITS:
-            value = _rounded(good - way * abs(good) / 10 ** (digits + 1), digits, -way)
+            value = rounded(good - way * abs(good) / 10 ** (digits + 1), digits, -way)
             safer.append(value if (value - inside) * way > 0 else inside)
         return list(dict.fromkeys([*exact, *map(number, safer)]))
 
     def _fails_beyond(self, bad: Fraction, way: int, end: float) -> Finding | None:
         """A proof that the same counterexample serves for every worse value of the same sign."""
         constant = name(self.constant)
-        region = [Node("<=" if way < 0 else ">=", (constant, number(bad))), *self.limits]
+        region = [Node("<=" if way < 0 else ">=", (constant, number(bad))), *self.limits.conditions]
         if bad * way < 0:
             region.append(Node(">" if bad > 0 else "<", (constant, number(0))))
         statement = {
@@ -264,16 +267,6 @@ class _BestSearch:
         }
         finding = decide(statement, min(2, end - time.monotonic()))
         return finding if finding.verdict == Verdict.PROVED else None
-
-
-def _approximate(constant: Node) -> Fraction:
-    exact = rational_value(constant)
-    return _rounded(fraction_of(enclose(constant, {}, 128)), 30, 1) if exact is None else exact
-
-
-def _rounded(value: Fraction, digits: int, way: int) -> Fraction:
-    rounding = Context(prec=digits, rounding=ROUND_CEILING if way > 0 else ROUND_FLOOR)
-    return Fraction(rounding.divide(value.numerator, value.denominator))
 
 
 def _text(value: Node) -> str:

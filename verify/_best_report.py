@@ -43,7 +43,7 @@ def report_best(
 
 
 def _fields(constant: str, threshold: Threshold) -> dict[str, Any]:
-    ends = (threshold.fails_at, threshold.holds_at_decimal if threshold.proof else None)
+    ends = (threshold.fails_at, threshold.holds_at_decimal if threshold.proof is not None else None)
     low, high = ends if threshold.is_least else ends[::-1]
     return {
         "constant": constant,

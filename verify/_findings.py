@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from verify._kernel import Proof, Statement, Verdict, check
+from verify._kernel import Proof, Statement, Verdict, check_well_formed
 
 if TYPE_CHECKING:
     import matplotlib.figure
@@ -63,21 +63,20 @@ class Finding:
     evidence: Evidence = field(default_factory=Evidence)
     certificate: Certificate | None = None
 
+    def __bool__(self) -> bool:
+        """True only when proved, so that `assert prove(...)` fails for any other verdict."""
+        return self.verdict == Verdict.PROVED
 
-def certified(
-    kind: str,
-    statement: Statement,
-    proof: Proof,
-    summary: str,
-    *,
-    witness: Mapping[str, str] | None = None,
-    evidence: Evidence | None = None,
-) -> Finding:
-    """A `proved` or a `refuted`, whichever the kernel finds. Raises `Rejected` otherwise."""
+
+def certified(kind: str, statement: Statement, proof: Proof) -> Finding:
+    """A `proved` or a `refuted`, whichever the kernel finds, for the kind to put into words.
+
+    Raises `Rejected` if the kernel finds neither.
+    """
     # The kernel sees exactly what a later replay will read from disk.
     stored = Certificate(kind, *json.loads(json.dumps([statement, proof])))
-    verdict = check(stored.kind, stored.statement, stored.proof)
-    return Finding(verdict, summary, witness, evidence or Evidence(), stored)
+    verdict = check_well_formed(stored.kind, stored.statement, stored.proof)
+    return Finding(verdict, "", certificate=stored)
 
 
 def supported(summary: str, *, evidence: Evidence) -> Finding:

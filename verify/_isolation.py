@@ -14,6 +14,7 @@ import selectors
 import signal
 import sys
 import time
+import traceback
 import warnings
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
@@ -114,8 +115,11 @@ def _start(index: int, job: Job[T], running: selectors.BaseSelector) -> None:
 def _stop(key: selectors.SelectorKey, running: selectors.BaseSelector) -> None:
     running.unregister(key.fd)
     os.close(key.fd)
-    os.kill(key.data.pid, signal.SIGKILL)
-    os.waitpid(key.data.pid, 0)
+    # In a program that ignores SIGCHLD, or reaps every child itself, this one may be gone.
+    with suppress(ChildProcessError, ProcessLookupError):
+        if os.waitpid(key.data.pid, os.WNOHANG) == (0, 0):
+            os.kill(key.data.pid, signal.SIGKILL)
+            os.waitpid(key.data.pid, 0)
 
 
 def _serve(job: Job[T], pipe: int) -> NoReturn:
@@ -132,11 +136,25 @@ def _serve(job: Job[T], pipe: int) -> NoReturn:
         except MemoryError:
             outcome = LimitExceeded(f"stopped at the memory limit of {MEMORY_LIMIT >> 30} GB")
         except Exception as error:
+            error.add_note(f"In a child process:\n{traceback.format_exc()}")
             outcome = error
         with stream:
-            pickle.dump(outcome, stream)
+            stream.write(_packed(outcome))
     finally:
         os._exit(0)
+
+
+def _packed(outcome: object) -> bytes:
+    """What cannot be sent is a fault of ours, and must not pass for a lack of memory."""
+    try:
+        packed = pickle.dumps(outcome)
+        if isinstance(outcome, Exception):
+            pickle.loads(packed)
+    except MemoryError:
+        raise
+    except Exception as error:
+        return pickle.dumps(RuntimeError(f"{outcome!r} could not leave its process: {error}"))
+    return packed
 
 
 def _never_outlive(job: Job[T]) -> None:

@@ -4,16 +4,25 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 from theory._errors import InputError
-from theory._formula import Node, parse_condition, parse_value, unparse, variables, walk
+from theory._formula import (
+    Node,
+    check_spellings,
+    parse_condition,
+    parse_value,
+    unparse,
+    variables,
+    walk,
+)
 from theory._formula.tree import RELATIONS
 from verify._explain import outline
 from verify._findings import Cell, Evidence, Finding, certified, undecided
 from verify._isolation import Job, LimitExceeded, run_each, run_limited
-from verify._kernel import Rejected, Statement
+from verify._kernel import Proof, Rejected, Statement, Verdict
 from verify._kernel.side_conditions import links
 from verify._search.prover import find_proof
 from verify._search.refuter import Point, PointSearch
@@ -38,7 +47,8 @@ def prove(
 
     Variables are real, except those named in `integer`. `timeout` is a hard limit in seconds.
     The result has a `verdict` ("proved", "refuted" or "undecided"), a `summary` in words and, when
-    refuted, a `witness` that maps each variable to an exact value. Bad text raises ValueError.
+    refuted, a `witness` that maps each variable to an exact value. It is true only when proved.
+    Bad text raises ValueError.
 
     >>> prove("log(1 + x) >= x - x**2", given=["x >= -0.69"]).witness
     {'x': '-69/100'}
@@ -70,6 +80,7 @@ def read_statement(
     """The statement as typed, once every part is known to be well formed."""
     hypotheses = [given] if isinstance(given, str) else list(given)
     names = variables(*map(parse_condition, [claim, *hypotheses]))
+    check_spellings(" ".join([claim, *hypotheses]))
     declared = [integer] if isinstance(integer, str) else integer
     whole = [parse_value(word) for text in declared for word in text.replace(",", " ").split()]
     for node in whole:
@@ -102,13 +113,14 @@ class _Decision:
         return self.start + share * self.seconds
 
     def reach(self) -> Finding:
-        if found := self._glance():
+        if (found := self._glance()) is not None:
             return found
         parts = links(self.claim)
-        if found := self._race(self._after(0.7 if len(parts) > 1 else 0.95)):
+        if (found := self._race(self._after(0.7 if len(parts) > 1 else 0.95))) is not None:
             return found
         open_links = self._open_links(parts) if len(parts) > 1 else []
-        return self._refute(pausing=False) or self._give_up(open_links)
+        found = self._refute(pausing=False)
+        return self._give_up(open_links) if found is None else found
 
     def _glance(self) -> Finding | None:
         size = sum(1 for condition in (self.claim, *self.given) for _ in walk(condition))
@@ -145,16 +157,17 @@ class _Decision:
             if (began := time.monotonic()) > end:
                 break
             evaluations = 2000 * (1 + min(self.refuter.rounds, 10))
-            if found := self._hole(evaluations // 20):
+            if (found := self._hole(evaluations // 20)) is not None:
                 return found
             witness = self.refuter.run(end, rounds=1, evaluations=evaluations)
-            if witness is not None and (found := self._refuted_by(witness)):
+            if witness is not None and (found := self._refuted_by(witness)) is not None:
                 return found
             pause = (time.monotonic() - began) * min(2, self.refuter.rounds // 3)
         return self._hole(1000)
 
     def _refuted_by(self, witness: Point) -> Finding | None:
-        return self._hole(50) or refutation(self.statement, witness)
+        hole = self._hole(50)
+        return refutation(self.statement, witness) if hole is None else hole
 
     def _hole(self, evaluations: int) -> Finding | None:
         hole = self.holes.run(self._after(1), evaluations=evaluations)
@@ -207,17 +220,30 @@ def _proof(statement: Statement, deadline: float) -> Finding | None:
     with suppress(Rejected):
         proof = find_proof(statement, deadline)
         if proof is not None:
-            count = len(links(parse_condition(statement["claim"])))
-            subject = f"Each of the {count} links holds" if count > 1 else "It holds"
-            where = "wherever the hypotheses do" if statement["given"] else "without hypotheses"
-            evidence = Evidence(outline=outline(statement, proof))
-            summary = f"{subject} {where}."
-            return certified("inequality", statement, proof, summary, evidence=evidence)
+            return explain(statement, proof)
     return None
 
 
 def refutation(statement: Statement, witness: Point) -> Finding | None:
     """The finding for a counterexample, or None if the kernel does not accept it."""
+    with suppress(Rejected):
+        return explain(statement, {"witness": witness})
+    return None
+
+
+def explain(statement: Statement, proof: Proof) -> Finding:
+    """The kernel's verdict on the certificate, in words. Raises `Rejected` if it gives none."""
+    finding = certified("inequality", statement, proof)
+    if finding.verdict == Verdict.REFUTED:
+        return _with_witness(finding, statement, proof["witness"])
+    count = len(links(parse_condition(statement["claim"])))
+    subject = f"Each of the {count} links holds" if count > 1 else "It holds"
+    where = "wherever the hypotheses do" if statement["given"] else "without hypotheses"
+    evidence = Evidence(outline=outline(statement, proof))
+    return replace(finding, summary=f"{subject} {where}.", evidence=evidence)
+
+
+def _with_witness(finding: Finding, statement: Statement, witness: Point) -> Finding:
     claim = parse_condition(statement["claim"])
     link, parts = broken_link(claim, witness), links(claim)
     where = f" at {point_text(witness)}" if witness else ""
@@ -234,9 +260,4 @@ def refutation(statement: Statement, witness: Point) -> Finding | None:
         else:
             summary += f": the left side is {sides.left} and the right side is {sides.right}"
             summary += f" (difference {sides.difference})" * (sides.left[:4] == sides.right[:4])
-    with suppress(Rejected):
-        proof, evidence = {"witness": witness}, Evidence(facts=facts)
-        return certified(
-            "inequality", statement, proof, f"{summary}.", witness=witness, evidence=evidence
-        )
-    return None
+    return replace(finding, summary=f"{summary}.", witness=witness, evidence=Evidence(facts=facts))

@@ -39,8 +39,8 @@ def test_an_undefined_loss_exits_with_3():
 
 
 def test_an_unknown_picture_format_is_refused_before_any_work():
-    with pytest.raises(InputError, match=r"\.png"):
-        run("loss", "logistic", "--plot", "loss.doc")
+    result = run("loss", "logistic", "--plot", "loss.doc")
+    assert result.exit_code == 2 and ".png" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 import pytest
 
 from theory import InputError
-from verify._claims.dependencies import rests_on, select
+from verify._claims.dependencies import select
 from verify._claims.loading import load_claims
+from verify._claims.resting import rests_on
 from verify._kernel import Verdict
 
 GOOD = '[[claim]]\nid = "good"\nclaim = "x^2 >= 0"\n'
@@ -166,9 +167,9 @@ def test_steps_are_used_by_their_statement_and_its_repair(paper):
 
 def test_a_refuted_lemma_is_replaced_by_its_repair(paper):
     verdicts = dict.fromkeys(paper, Verdict.PROVED) | {"book": Verdict.CITED}
-    assert rests_on(paper, verdicts)["theorem"] == ("book",)
+    assert rests_on(paper, verdicts)["theorem"] == (("book",), False)
     verdicts |= {"lemma": Verdict.REFUTED, "lemma-2": Verdict.REFUTED}
-    assert set(rests_on(paper, verdicts)["theorem"]) == {"lemma/repaired", "lemma-2", "book"}
+    assert set(rests_on(paper, verdicts)["theorem"][0]) == {"lemma/repaired", "lemma-2", "book"}
 
 
 def test_only_takes_what_is_below_and_what_is_used(paper):

@@ -57,6 +57,54 @@ def test_an_alteration_fails(tailproof, stored, files, old, new, culprit):
     assert culprit in [failure["id"] for failure in json.loads(done.stdout)["failed"]]
 
 
+def as_proved_from(*parts, **more):
+    def alter(report):
+        report["claims"][1] |= {"verdict": "proved", "parts": parts, "witness": None, **more}
+        report["claims"][2] |= {"verdict": "proved", "witness": None}
+        report["counts"] |= {"proved": 3, "refuted": 0}
+
+    return alter
+
+
+@pytest.mark.parametrize(
+    ("alter", "says"),
+    [
+        (as_proved_from("true"), "statement of its own"),
+        (as_proved_from("false", kind=None, statement=None), "circle"),
+        (as_proved_from("both", kind=None, statement=None), "circle"),
+        (as_proved_from("true", kind=None, statement=None), "leaves out"),
+        (
+            lambda report: report["claims"].insert(0, report["claims"][1] | {"verdict": "proved"}),
+            "2 times",
+        ),
+        (lambda report: report["claims"][1].update(witness={"x": "100"}), "report's witness"),
+        (lambda report: report["claims"][2].update(witness={"x": "100"}), "that of a part"),
+        (lambda report: report["claims"][1].update(verdict="supported"), "only a simulation"),
+        (lambda report: report["claims"][1].update(verdict="Proved"), "no verdict"),
+        (lambda report: report["claims"][2].update(parts=[["true"]]), "not in the report"),
+        (lambda report: report["counts"].update(refuted=0), "counts"),
+    ],
+)
+def test_the_reports_structure_is_checked(tailproof, stored, alter, says):
+    report = json.loads((stored / "report.json").read_text())
+    alter(report)
+    (stored / "report.json").write_text(json.dumps(report))
+    done = tailproof("replay", stored)
+    assert done.returncode == 1
+    assert says in done.stdout
+
+
+@pytest.mark.parametrize("name", ["report.json", "certificates.json"])
+def test_a_repeated_key_fails(tailproof, stored, name):
+    text = (stored / name).read_text()
+    (stored / name).write_text(
+        text.replace('"id": "false",', '"id": "false", "verdict": "proved",')
+    )
+    done = tailproof("replay", stored)
+    assert done.returncode == 1
+    assert "'verdict' occurs twice" in done.stdout
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [("{", "not valid JSON"), ("[]", "not a file of certificates"), ('{"format": 99}', "upgrade")],

@@ -40,6 +40,21 @@ def test_a_constant_with_one_good_value_is_enclosed_from_both_sides():
     assert [edge["value"] for edge in details["best"]] == ["1.8", "3"]
 
 
+@pytest.mark.parametrize(
+    ("limit", "value", "high"),
+    [
+        ("c <= 1 or c >= 3", "1", "3"),
+        ("c < 1.5 or c > 3", "1.499999", "3.000001"),
+        ("c^2 <= 2 or c >= 3", "sqrt(2)", "3"),
+        ("c <= 1 or c == 1.75 or c >= 2.5", "1.75", "2.5"),
+        ("c != 2", "1.999999", "2.00000001"),
+    ],
+)
+def test_both_ends_meet_the_constants_hypotheses(limit, value, high):
+    edge = best("x**2 + c*x + 1 >= 0", limit)[2]["best"][-1]
+    assert (edge["direction"], edge["value"], edge["high"]) == ("greatest", value, high)
+
+
 def test_an_integer_constant_stays_whole():
     [edge] = best("n**2 >= 5*n + 1", "n >= c", integer=["n", "c"])[2]["best"]
     assert (edge["low"], edge["high"], edge["fails_beyond"]) == ("5", "6", True)

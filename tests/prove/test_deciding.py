@@ -118,3 +118,8 @@ def test_a_proof_that_the_kernel_rejects_counts_for_nothing(monkeypatch):
 def test_a_formula_at_the_limit_of_nesting_is_decided():
     total = " + ".join(f"{k}*x" for k in range(190))
     assert prove(f"{total} < 1e4", given="x > 0").verdict == "refuted"
+
+
+def test_a_result_is_true_only_when_proved():
+    claims = ["x**2 >= 0", "x**2 > 0", "sqrt(x) >= 0"]
+    assert [bool(prove(claim)) for claim in claims] == [True, False, False]

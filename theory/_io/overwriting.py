@@ -26,6 +26,8 @@ def refuse_foreign_files(marks: Mapping[Path, str], *, option: str) -> None:
 def _is_foreign(path: Path, mark: str) -> bool:
     try:
         size = path.stat().st_size
+        if not path.is_file():
+            return True
         with path.open("rb") as file:
             start = file.read(_BYTES_READ)
             file.seek(max(len(start), size - _BYTES_READ))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from theory._errors import InputError
-from theory._formula import FormulaError, parse_condition, parse_value, variables
+from theory._formula import FormulaError, check_spellings, parse_condition, parse_value, variables
 from theory._losses import LOSS_NAMES, Loss, formula_of
 from verify._audit.decision import Investigation, patience_levels
 from verify._audit.repair import Rescaling, repair_joins
@@ -82,6 +82,7 @@ def audit_loss(
     hypotheses = (given,) if isinstance(given, str) else tuple(given)
     formula, tail = formula_of(formula), tail and formula_of(tail)
     _check_names([formula, *filter(None, [tail])], hypotheses)
+    check_spellings(" ".join([formula, tail or "", *hypotheses]))
     audit = _blank(formula, hypotheses)
     with tempfile.TemporaryFile() as progress:
 

@@ -1,8 +1,9 @@
 """Decide statements about one loss: look for an unmet need, then prove that all are met."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from theory._formula import FormulaError, Node, number, parse_tree, unparse
@@ -10,12 +11,12 @@ from verify._audit import scan, wording
 from verify._audit.cuts import find_cuts
 from verify._audit.lemmas import Lemmas, Library
 from verify._findings import Evidence, Finding, certified, undecided
-from verify._kernel import Proof, Rejected, Statement
+from verify._kernel import Proof, Rejected, Statement, Verdict, check_well_formed
 from verify._kernel.loss import DEFINITIONS, Claim, is_unmet, on_piece, parameters_of
 from verify._kernel.loss_needs import Need
 from verify._kernel.loss_pieces import Piece, Shape
 from verify._kernel.real.context import NONNEGATIVE, Undetermined
-from verify._kernel.side_conditions import links
+from verify._kernel.side_conditions import SideConditions, links
 from verify._search.refuter import Point, find_point, find_witness
 from verify._search.refuter.undefined import UndefinedSearch
 from verify._search.side_conditions import simple_points
@@ -77,21 +78,21 @@ class Investigation:
         try:
             self.shape(Claim(statement), sample)
         except Rejected:
-            if hole := self._hole(statement, "z > 0"):
+            if (hole := self._hole(statement, "z > 0")) is not None:
                 return hole
-        if refutation := self.refute(statement, sample):
-            return refutation
+        if refutation := self._refute(statement, sample):
+            return explain(statement, refutation)
         try:
             return self.prove(statement, sample)
         except Rejected as reason:
             obstacle = reason
         for values in self._other_parameters(statement, sample):
-            if refutation := self.refute(statement, values):
-                return refutation
+            if refutation := self._refute(statement, values):
+                return explain(statement, refutation)
         if refutation := self._refute_definition(statement, sample):
-            return refutation
+            return explain(statement, refutation)
         hole = self._hole(statement, "z == 0") if Claim(statement).half else None
-        return hole or undecided(_advice(obstacle))
+        return undecided(_advice(obstacle)) if hole is None else hole
 
     def prove(self, statement: Statement, sample: Point, **extra: object) -> Finding:
         claim = Claim(statement)
@@ -101,12 +102,9 @@ class Investigation:
         proof |= extra
         if "attained" in proof:
             claim.require_attained(shape, *proof["attained"])
-        scope = " for all parameters that meet the hypotheses" if sample else ""
-        summary = f"The loss is {wording.claimed(statement)}{scope}."
-        evidence = wording.proof_evidence(shape, claim.rules)
-        return certified("loss", statement, proof, summary, evidence=evidence)
+        return explain(statement, proof)
 
-    def refute(self, statement: Statement, values: Point) -> Finding | None:
+    def _refute(self, statement: Statement, values: Point) -> Proof | None:
         claim = Claim(statement, values)
         try:
             shape, proof = self.shape(claim, {})
@@ -117,9 +115,9 @@ class Investigation:
                 for need in claim.needs(shape, rule) if rule != "below" else ():
                     point = self._counterexample(need)
                     if point is not None and is_unmet(need, point):
-                        failure = wording.failure(shape, rule, need, point)
-                        proof |= {"fails": rule, "point": point}
-                        return _refutation(statement, values, proof, failure)
+                        proof |= {"fails": rule, "point": point, "parameters": values}
+                        check_well_formed("loss", statement, proof)
+                        return proof
         if "below" in claim.rules:
             return self._refute_definition(statement, values, ["below"], quickly=True)
         return None
@@ -157,7 +155,7 @@ class Investigation:
         rules: list[str] | None = None,
         *,
         quickly: bool = False,
-    ) -> Finding | None:
+    ) -> Proof | None:
         """This needs no pieces, so it also serves where they could not be found."""
         claim = Claim(statement, values)
         for rule in filter(DEFINITIONS.__contains__, rules or claim.rules):
@@ -168,9 +166,9 @@ class Investigation:
                 point = (find_witness({**definition, "integer": []}, deadline) or {}).get("witness")
             if point is not None:
                 with suppress(Rejected):
-                    failure = wording.broken_definition(rule, definition, point)
-                    proof = {"definition": rule, "point": point}
-                    return _refutation(statement, values, proof, failure)
+                    proof = {"definition": rule, "point": point, "parameters": values}
+                    check_well_formed("loss", statement, proof)
+                    return proof
         return None
 
     def _hole(self, statement: Statement, on_half_line: str) -> Finding | None:
@@ -188,16 +186,27 @@ class Investigation:
         )
 
 
-def _refutation(
-    statement: Statement, values: Mapping[str, str], proof: Proof, failure: wording.Failure
-) -> Finding:
-    sentence, witness, facts = failure
+def explain(statement: Statement, proof: Proof) -> Finding:
+    finding, values = certified("loss", statement, proof), proof["parameters"]
+    if finding.verdict == Verdict.PROVED:
+        claim = Claim(statement)
+        shape = claim.shape(proof["cuts"], SideConditions(proof["lemmas"]))
+        scope = " for all parameters that meet the hypotheses" if values else ""
+        summary = f"The loss is {wording.claimed(statement)}{scope}."
+        evidence = wording.proof_evidence(shape, claim.rules)
+        return replace(finding, summary=summary, evidence=evidence)
+    sentence, witness, facts = _failure(Claim(statement, values), proof)
     summary = sentence + (f", for {point_text(values)}." if values else ".")
-    proof = {**proof, "parameters": values}
-    evidence = Evidence(facts=facts)
-    return certified(
-        "loss", statement, proof, summary, witness={**witness, **values}, evidence=evidence
-    )
+    return replace(finding, summary=summary, witness=witness | values, evidence=Evidence(facts))
+
+
+def _failure(claim: Claim, proof: Proof) -> wording.Failure:
+    point = proof["point"]
+    if rule := proof.get("definition"):
+        return wording.broken_definition(rule, claim.definition(rule), point)
+    shape, rule = claim.shape(proof["cuts"], SideConditions(proof["lemmas"])), proof["fails"]
+    need = next(need for need in claim.needs(shape, rule) if is_unmet(need, point))
+    return wording.failure(shape, rule, need, point)
 
 
 def _advice(obstacle: Rejected) -> str:

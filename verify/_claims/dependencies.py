@@ -1,4 +1,4 @@
-"""What each claim uses, and so what its verdict rests on."""
+"""What each claim uses."""
 
 import difflib
 from collections import defaultdict
@@ -8,7 +8,9 @@ from graphlib import CycleError, TopologicalSorter
 
 from theory._errors import InputError
 from verify._claims.model import Claim
-from verify._kernel import Verdict
+
+_LONGEST_CYCLE_SHOWN = 10
+_MOST_SUGGESTIONS = 20
 
 
 def link(claims: Mapping[str, Claim]) -> dict[str, Claim]:
@@ -17,26 +19,68 @@ def link(claims: Mapping[str, Claim]) -> dict[str, Claim]:
     A claim uses its parts and the claims directly below its id, and a repair uses whatever the
     repaired claim uses. Those implied links never make a cycle: a written one takes precedence.
     """
-    linked = {key: _with_known_ids(claim, claims) for key, claim in claims.items()}
+    advice = _Advice(claims)
+    linked = {key: _with_known_ids(claim, claims, advice) for key, claim in claims.items()}
     uses = {key: list(dict.fromkeys(claim.parts + claim.uses)) for key, claim in linked.items()}
-    while cycle := _find_cycle(uses):
-        for key in cycle:
-            uses[key] = []
-            mistake = f"claim {key!r}: cycle in 'uses': {' -> '.join(cycle)}"
-            linked[key] = _mistaken(linked[key], mistake)
+    for knot in _knots(uses):
+        while cycle := _find_cycle({key: [u for u in uses[key] if u in knot] for key in knot}):
+            shown = (
+                cycle if len(cycle) <= _LONGEST_CYCLE_SHOWN else [*cycle[:3], "...", *cycle[-2:]]
+            )
+            for key in cycle:
+                uses[key] = []
+                mistake = f"claim {key!r}: cycle in 'uses': {' -> '.join(shown)}"
+                linked[key] = _mistaken(linked[key], mistake)
 
-    def imply(user: str, used: str) -> None:
-        if user not in reachable([used], uses.__getitem__) and used not in uses[user]:
-            uses[user].append(used)
-
+    below = defaultdict(list)
     for key, claim in linked.items():
         if claim.repairs is None and (above := parent(key, claims)):
-            imply(above, key)
+            below[above].append(key)
+    _add_without_cycles(uses, below)
+    inherited: dict[str, list[str]] = {}
     for key, claim in linked.items():
-        for used in uses[claim.repairs] if claim.repairs else ():
-            if used not in linked[str(claim.repairs)].parts:
-                imply(key, used)
+        if (repaired := claim.repairs) is not None:
+            parts = set(linked[repaired].parts)
+            used = [*uses[repaired], *inherited.get(repaired, ())]
+            inherited[key] = [other for other in used if other not in parts]
+    _add_without_cycles(uses, inherited)
     return {key: replace(claim, uses=tuple(uses[key])) for key, claim in linked.items()}
+
+
+def _add_without_cycles(uses: dict[str, list[str]], implied: Mapping[str, list[str]]) -> None:
+    """Only a link inside a knot can close a cycle, so only those cost a search."""
+    knots = _knots({key: [*used, *implied.get(key, ())] for key, used in uses.items()})
+    knot_of = {key: knot for knot in knots for key in knot}
+    users = defaultdict(list)
+
+    def note(user: str, used: Iterable[str]) -> None:
+        for other in used:
+            if other in knot_of.get(user, ()):
+                users[other].append(user)
+
+    for key in knot_of:
+        note(key, uses[key])
+    for user, candidates in implied.items():
+        barred = {*reachable([user], users.__getitem__), *uses[user]}
+        added = [other for other in dict.fromkeys(candidates) if other not in barred]
+        uses[user] += added
+        note(user, added)
+
+
+def _knots(uses: Mapping[str, list[str]]) -> list[dict[str, None]]:
+    """The groups of claims that all lead to each other, each in the order of the files."""
+    if not _find_cycle(uses):
+        return []
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    position = {key: index for index, key in enumerate(uses)}
+    links = [(position[key], position[used]) for key in uses for used in uses[key]]
+    graph = coo_array(([1] * len(links), tuple(zip(*links, strict=True))), shape=(len(uses),) * 2)
+    groups: dict[int, dict[str, None]] = defaultdict(dict)
+    for key, label in zip(uses, connected_components(graph, connection="strong")[1], strict=True):
+        groups[label][key] = None
+    return [g for g in groups.values() if len(g) > 1 or any(key in uses[key] for key in g)]
 
 
 def parent(key: str, claims: Mapping[str, object]) -> str | None:
@@ -73,40 +117,14 @@ def select(claims: Mapping[str, Claim], only: Sequence[str]) -> dict[str, Claim]
     for wanted in only:
         below = [key for key in claims if f"{key}/".startswith(f"{wanted.rstrip('/')}/")]
         if not below:
-            raise InputError(f"--only: {_unknown(wanted, claims)}")
+            raise InputError(f"--only: {_Advice(claims).on_unknown(wanted)}")
         chosen += below
     repairs = repairs_of(claims)
     needed = set(reachable(chosen, lambda key: [*claims[key].uses, *repairs[key]]))
     return {key: claim for key, claim in claims.items() if key in needed}
 
 
-def rests_on(
-    claims: Mapping[str, Claim], verdicts: Mapping[str, Verdict]
-) -> dict[str, tuple[str, ...]]:
-    """For each claim, all that it uses and is not proved, with repairs in place of the refuted."""
-    repairs = repairs_of(claims)
-
-    def replacements(key: str) -> list[str]:
-        return repairs[key] if verdicts[key] == Verdict.REFUTED else []
-
-    def following(key: str) -> Sequence[str]:
-        return replacements(key) or claims[key].uses
-
-    found = {}
-    for key, claim in claims.items():
-        used = reachable(claim.uses, following)
-        stand_ins = {repair for other in used for repair in replacements(other)}
-        found[key] = tuple(
-            other
-            for other in used
-            if other != key
-            and not replacements(other)
-            and (other in stand_ins or verdicts[other] != Verdict.PROVED)
-        )
-    return found
-
-
-def _with_known_ids(claim: Claim, claims: Mapping[str, Claim]) -> Claim:
+def _with_known_ids(claim: Claim, claims: Mapping[str, Claim], advice: "_Advice") -> Claim:
     named = {
         "uses": claim.uses,
         "parts": claim.parts,
@@ -117,7 +135,7 @@ def _with_known_ids(claim: Claim, claims: Mapping[str, Claim]) -> Claim:
         for other in others:
             if other is not None and other not in claims:
                 return _mistaken(
-                    claim, f"claim {claim.id!r}: in '{key}': {_unknown(other, claims)}"
+                    claim, f"claim {claim.id!r}: in '{key}': {advice.on_unknown(other)}"
                 )
     if claim.repairs == claim.id:
         return _mistaken(claim, f"claim {claim.id!r}: a claim cannot repair itself")
@@ -133,9 +151,16 @@ def _mistaken(claim: Claim, mistake: str) -> Claim:
     )
 
 
-def _unknown(key: str, claims: Mapping[str, Claim]) -> str:
-    close = difflib.get_close_matches(key, claims, 1)
-    return f"no claim has the id {key!r}" + (f"; did you mean {close[0]!r}?" if close else "")
+class _Advice:
+    """Each suggestion compares an id with all others, so only the first few mistakes get one."""
+
+    def __init__(self, claims: Mapping[str, Claim]) -> None:
+        self._claims, self._left = claims, _MOST_SUGGESTIONS
+
+    def on_unknown(self, key: str) -> str:
+        self._left -= 1
+        close = difflib.get_close_matches(key, self._claims, 1) if self._left >= 0 else []
+        return f"no claim has the id {key!r}" + (f"; did you mean {close[0]!r}?" if close else "")
 
 
 def _find_cycle(uses: Mapping[str, list[str]]) -> list[str]:

@@ -142,5 +142,6 @@ def _read_claim(claim: Claim, fields: ClaimFields) -> Claim:
             shown=tuple(fields.shown),
             definitions={d.head: d.body for d in fields.definitions_used.values()},
         )
+        fields.check_spellings()
     fields.finish()
     return claim

@@ -1,19 +1,17 @@
-"""Certificates on disk, and checking them again without any search."""
+"""Certificates and reports on disk."""
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import asdict
-from functools import partial
-from importlib import import_module
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from theory._errors import InputError
 from theory._io.atomic import write_atomically
 from verify._findings import Finding
-from verify._isolation import Job, run_each
-from verify._kernel import KINDS, Rejected, Verdict, check, conjunction
 
 FORMAT = 1
 MAX_BYTES = 200_000_000
@@ -22,7 +20,13 @@ REPORT_FILE = "report.json"
 
 Record = dict[str, Any]
 
-_CERTIFIED = (Verdict.PROVED, Verdict.REFUTED)
+
+@dataclass(frozen=True)
+class StoredFile:
+    path: Path
+    content: Record
+    records: list[Record]  # its certificates, or its claims
+    repeated_keys: list[str]
 
 
 def write_certificates(
@@ -44,76 +48,51 @@ def write_certificates(
     return path
 
 
-def read_certificates(path: Path) -> list[Record]:
-    """The certificates in one file, or in all certificate files of a folder."""
-    files = sorted(path.glob("certificate*.json")) if path.is_dir() else [path]
+def read_certificates(path: Path) -> list[StoredFile]:
+    """One file of certificates, or all of those in a folder."""
+    files = _certificate_files(path) if path.is_dir() else [path]
     if not files:
         raise InputError(
             f"{path} holds no certificates; check, prove and loss write them with --out"
         )
-    return [record for file in files for record in _read_records(file, "certificates")]
+    return [_read(file, "certificates") for file in files]
 
 
-def replay_certificates(
-    records: list[Record], *, workers: int, seconds: float, advance: Callable[[], None]
-) -> list[str]:
-    """For each certificate, why it fails, or "" if the kernel reaches the stored verdict again."""
-    for kind in KINDS:
-        if any(record.get("kind") == kind for record in records):
-            import_module(f"verify._kernel.{kind}")
-    problems = [""] * len(records)
-    jobs = [Job(partial(_replay, record), seconds) for record in records]
-    for index, result in run_each(jobs, workers=workers):
-        problems[index] = str(result) or (repr(result) if isinstance(result, Exception) else "")
-        advance()
-    return problems
+def earlier_certificates(folder: Path) -> list[Record]:
+    """Those that can be read. A run that is offered none only takes longer."""
+    records = []
+    for file in _certificate_files(folder):
+        with suppress(InputError):
+            records += _read(file, "certificates").records
+    return records
 
 
-def unbacked_verdicts(folder: Path, records: list[Record]) -> dict[str, str]:
-    """Claims that the folder's report calls proved or refuted, but no certificate is for."""
-    if not (folder / REPORT_FILE).is_file():
-        return {}
-    claims = {claim["id"]: claim for claim in _read_records(folder / REPORT_FILE, "claims")}
-    keys = ("id", "verdict", "kind", "statement")
-    backed = {json.dumps([record.get(key) for key in keys], sort_keys=True) for record in records}
-    problems = {}
-    for key, claim in claims.items():
-        if claim.get("verdict") not in _CERTIFIED:
-            continue
-        if claim.get("parts"):
-            if not _follows_from_parts(claim, claims):
-                problems[key] = "the report's verdict does not follow from those of its parts"
-        elif json.dumps([claim.get(key) for key in keys], sort_keys=True) not in backed:
-            problems[key] = "no certificate is for the report's statement and verdict"
-    return problems
+def read_report(folder: Path) -> StoredFile | None:
+    return _read(folder / REPORT_FILE, "claims") if (folder / REPORT_FILE).is_file() else None
 
 
-def _follows_from_parts(claim: Record, claims: Mapping[str, Record]) -> bool:
-    try:
-        verdicts = [Verdict(claims[part]["verdict"]) for part in claim["parts"]]
-    except (KeyError, TypeError, ValueError):
-        return False
-    return conjunction(verdicts) == claim["verdict"]
+def _certificate_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("certificate*.json"))
 
 
-def _replay(record: Record) -> str:
-    if missing := [key for key in ("kind", "statement", "proof", "verdict") if key not in record]:
-        return f"the certificate has no {missing[0]!r}"
-    try:
-        verdict = check(record["kind"], record["statement"], record["proof"])
-    except Rejected as reason:
-        return f"rejected: {reason}"
-    return "" if verdict == record["verdict"] else f"stored as {record['verdict']}, but {verdict}"
+def _read(path: Path, key: str) -> StoredFile:
+    repeated: list[str] = []
 
+    def as_object(pairs: list[tuple[str, Any]]) -> Record:
+        found = dict(pairs)
+        if len(found) < len(pairs):
+            repeated.extend(key for key, n in Counter(key for key, _ in pairs).items() if n > 1)
+        return found
 
-def _read_records(path: Path, key: str) -> list[Record]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes")
-        content = json.loads(path.read_bytes())
+        text = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+    try:
+        content = json.loads(text, object_pairs_hook=as_object)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}") from None
     match content:
         case {"format": int(version)} if version > FORMAT:
@@ -121,5 +100,5 @@ def _read_records(path: Path, key: str) -> list[Record]:
         case {"format": 1} if isinstance(records := content.get(key), list) and all(
             isinstance(record, dict) and isinstance(record.get("id"), str) for record in records
         ):
-            return records
+            return StoredFile(path, content, records, list(dict.fromkeys(repeated)))
     raise InputError(f"{path} is not a file of {key} that tailproof wrote")

@@ -1,13 +1,11 @@
-"""Assemble the subcommands, and turn bad input into a message and exit status 2."""
+"""Assemble the subcommands."""
 
-import sys
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from theory._errors import InputError, MissingExtraError
-from verify._cli.output import BAD_INPUT, console, emit
+from verify._cli.failures import prepare_streams, reporting_failures
 
 COMMANDS = ("check", "replay", "init", "prove", "loss", "direction", "simulate", "bounds")
 _TAKE_A_FORMULA = ("prove", "loss")
@@ -21,7 +19,7 @@ app = typer.Typer(
 for _name in COMMANDS:
     # A formula may start with a minus sign, which otherwise reads as an option.
     app.command(context_settings={"ignore_unknown_options": _name in _TAKE_A_FORMULA})(
-        getattr(import_module(f"verify._cli.{_name}"), _name)
+        reporting_failures(getattr(import_module(f"verify._cli.{_name}"), _name))
     )
 
 
@@ -41,7 +39,7 @@ def tailproof(
 ) -> None:
     """Machine-check claims about classification losses and gradient descent.
 
-    Exit status: 0 as claimed, 1 refuted, 2 bad input, 3 undecided.
+    Exit status: 0 as claimed, 1 refuted, 2 bad input, 3 undecided, 4 internal error.
 
     \b
     Example:
@@ -50,10 +48,5 @@ def tailproof(
 
 
 def main() -> None:
-    try:
-        app(prog_name="tailproof")
-    except (InputError, MissingExtraError) as error:
-        if "--json" in sys.argv:
-            emit({"error": str(error)})
-        console(stderr=True).print(f"Error: {error}", soft_wrap=True)
-        sys.exit(BAD_INPUT)
+    prepare_streams()
+    app(prog_name="tailproof")

@@ -6,8 +6,12 @@ from typing import Annotated
 import typer
 
 from theory._errors import InputError
+from theory._io.overwriting import refuse_foreign_files
 from verify._cli.output import JsonFlag, emit, finish, say
 from verify._kernel import Verdict
+
+# A PNG of 1300 by 910 pixels from Matplotlib, as every release draws it.
+_PICTURE_MARK = r"(?s)IHDR\x00\x00\x05\x14\x00\x00\x03\x8e.*Matplotlib"
 
 
 def loss(
@@ -52,6 +56,8 @@ def loss(
         raise InputError(f"--out takes a folder, and {out} is a file")
     if plot is not None and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"--plot takes a file that ends in .png, .svg or .pdf, not {plot}")
+    if out is not None and plot is None:
+        refuse_foreign_files({out / "loss.png": _PICTURE_MARK}, option="--out")
     audit = audit_loss(formula, given=given or (), tail=tail, timeout=timeout)
 
     written = {}

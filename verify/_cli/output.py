@@ -13,7 +13,7 @@ from verify._kernel import Verdict
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
-BAD_INPUT = 2
+BAD_INPUT, INTERNAL_ERROR = 2, 4
 EXIT_STATUS = {Verdict.REFUTED: 1, Verdict.UNDECIDED: 3}
 STYLES = {
     Verdict.PROVED: "green",
@@ -27,7 +27,7 @@ STYLES = {
 def console(*, stderr: bool = False) -> Console:
     """Markup is off, so users' text is printed as it is. Piped tables are not squeezed."""
     stream = sys.stderr if stderr else sys.stdout
-    width = None if stream.isatty() else 160
+    width = None if stream and stream.isatty() else 160
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
 
 

@@ -18,24 +18,29 @@ def replay(
 ) -> None:
     """Re-check stored certificates, without search.
 
-    Exits 1 if one fails, or if the folder's report has a verdict that none backs.
+    Exits 1 if one fails, or if the folder's report.json does not agree with them.
 
     \b
     Example:
       tailproof replay out/verify
     """
-    from verify._claims.store import read_certificates, replay_certificates, unbacked_verdicts
+    from verify._claims.backing import disagreements, repeats, witnesses_shown
+    from verify._claims.replaying import replay_certificates
+    from verify._claims.store import read_certificates, read_report
     from verify._isolation import available_cores
 
-    records = read_certificates(folder)
-    unbacked = unbacked_verdicts(folder, records)
+    files, report = read_certificates(folder), read_report(folder)
+    records = [record for file in files for record in file.records]
+    witnesses = witnesses_shown(report, records) if report else {}
     with progress("Replaying", len(records)) as advance:
         problems = replay_certificates(
-            records, workers=available_cores(), seconds=_SECONDS_EACH, advance=advance
+            records, witnesses, workers=available_cores(), seconds=_SECONDS_EACH, advance=advance
         )
     failures = [(r["id"], problem) for r, problem in zip(records, problems, strict=True) if problem]
     accepted = len(records) - len(failures)
-    failures += unbacked.items()
+    failures += [problem for file in files for problem in repeats(file)]
+    if report:
+        failures += [*repeats(report), *disagreements(report, files)]
     if as_json:
         emit({"accepted": accepted, "failed": [{"id": k, "reason": why} for k, why in failures]})
     else:

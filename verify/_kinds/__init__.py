@@ -2,6 +2,8 @@
 
 - `read(fields) -> statement`, which validates the kind's own keys;
 - `decide(statement, seconds) -> Finding`;
+- `explain(statement, proof) -> Finding`, if the kind has certificates: the kernel's verdict on
+  one, put into words with no search;
 - `PRELOAD`, slow imports to make once, before a process is forked for each claim.
 """
 

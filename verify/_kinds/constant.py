@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 from theory._errors import InputError
@@ -64,7 +65,7 @@ def decide(statement: Statement, seconds: float) -> Finding:
                 break
             steps.append(finding.certificate.proof)
         else:
-            return _finding(statement, choice | {"steps": steps}, goals)
+            return explain(statement, choice | {"steps": steps})
         if time.monotonic() >= deadline:
             break
     return undecided(
@@ -95,11 +96,14 @@ def _described(choice: Proof) -> str:
     )
 
 
-def _finding(statement: Statement, proof: Proof, goals: list[Statement]) -> Finding:
+def explain(statement: Statement, proof: Proof) -> Finding:
+    from verify._kernel.constant import obligations
+
+    finding = certified("constant", statement, proof)
+    goals = obligations(statement, proof)
     evidence = Evidence(outline=[f"Proved: `{goal['claim']}`." for goal in goals])
     if "value" in proof:
-        summary = f"{_described(proof)} it holds."
-        return certified("constant", statement, proof, summary, evidence=evidence)
+        return replace(finding, summary=f"{_described(proof)} it holds.", evidence=evidence)
     summary = f"{_described(proof)} it fails, whatever the constants are."
     witness = proof["family"] | {v: f">= {bound}" for v, bound in proof["beyond"].items()}
-    return certified("constant", statement, proof, summary, witness=witness, evidence=evidence)
+    return replace(finding, summary=summary, witness=witness, evidence=evidence)

@@ -1,9 +1,10 @@
 """A statement about GD or SGD on every smooth function, for every number of steps."""
 
 from theory._errors import InputError
+from verify._claims.expansion import Scope
 from verify._claims.fields import ClaimFields
 from verify._findings import Finding
-from verify._kernel import Statement
+from verify._kernel import Proof, Statement
 
 PRELOAD = ("verify._search.descent.decision", "verify._search.prover")
 
@@ -23,19 +24,27 @@ def read(fields: ClaimFields) -> Statement:
     horizons = fields.items("horizons") if "horizons" in fields else [1, 2, 5, 10]
     if not all(type(steps) is int and 1 <= steps <= _MAX_HORIZON for steps in horizons):
         raise fields.error(f"'horizons' lists whole numbers from 1 to {_MAX_HORIZON}")
+    method = fields.choice("method", ("gd", "sgd"), "gd")
+    fields.scope = _scope(stochastic=method == "sgd")
     statement: Statement = {
         "claim": fields.condition("claim", functions=VOCABULARY),
         "given": fields.given(functions=VOCABULARY),
-        "method": fields.choice("method", ("gd", "sgd"), "gd"),
+        "method": method,
         "function": properties,
         "smooth": fields.choice("smooth", ("lipschitz", "upper"), "lipschitz"),
-        "smoothness": fields.formula("smoothness") if "smoothness" in fields else "beta",
-        "step": fields.formula("step") if "step" in fields else "eta",
+        "smoothness": _formula(fields, "smoothness", default="beta"),
+        "step": _formula(fields, "step", default="eta"),
         "start": fields.formula("start") if "start" in fields else None,
-        "points": fields.names("points"),
+        # A point that is defined has been filled in, and is no longer arbitrary.
+        "points": [p for p in fields.names_as_typed("points") if not fields.defines(p)],
         "minimiser": minimisers[0] if minimisers else None,
         "horizons": horizons,
     }
+    if fields.defines("T"):
+        # T also ends every sum, where no text could take its place.
+        steps = fields.implicit("T", fields.definitions["T"].body)
+        statement["given"].append(f"T == {steps}")
+        fields.definitions_used["T"] = fields.definitions["T"]
     try:
         Setting(statement)
     except InputError as error:
@@ -45,7 +54,31 @@ def read(fields: ClaimFields) -> Statement:
     return statement
 
 
+def _scope(*, stochastic: bool) -> Scope:
+    of_the_step = ("t", "f()", "grad()") if stochastic else ("t",)
+    return Scope(
+        reserved={
+            "t": "the index of a sum",
+            "w()": "the iterate",
+            "f()": "the function that is minimised",
+            "grad()": "the gradient that the steps follow",
+        },
+        kept=("T",),
+        fixed_indices=dict.fromkeys(("sum", "mean"), of_the_step),
+    )
+
+
+def _formula(fields: ClaimFields, key: str, *, default: str) -> str:
+    return fields.formula(key) if key in fields else fields.implicit(key, default)
+
+
 def decide(statement: Statement, seconds: float) -> Finding:
     from verify._search.descent import decision
 
     return decision.decide(statement, seconds)
+
+
+def explain(statement: Statement, proof: Proof) -> Finding:
+    from verify._search.descent import decision
+
+    return decision.explain(statement, proof)

@@ -2,13 +2,14 @@
 
 from verify._claims.fields import ClaimFields
 from verify._findings import Finding
-from verify._kernel import Statement
+from verify._kernel import Proof, Statement
 
 PRELOAD = ("verify._prove",)
 
 
 def read(fields: ClaimFields) -> Statement:
-    claim, given, integer = fields.condition("claim"), fields.given(), fields.names("integer")
+    claim, (integer, ties) = fields.condition("claim"), fields.integers()
+    given = fields.given() + ties
     fields.check_occur("integer", integer, [claim, *given])
     fields.shown += [("integer", variable) for variable in integer]
     return {"claim": claim, "given": given, "integer": integer}
@@ -18,3 +19,9 @@ def decide(statement: Statement, seconds: float) -> Finding:
     from verify import _prove
 
     return _prove.decide(statement, seconds)
+
+
+def explain(statement: Statement, proof: Proof) -> Finding:
+    from verify import _prove
+
+    return _prove.explain(statement, proof)

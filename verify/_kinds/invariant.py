@@ -1,11 +1,22 @@
 """A condition that is claimed to hold all along gradient descent or SGD (docs/invariants.md)."""
 
+from collections.abc import Mapping
+
 from theory._errors import InputError
 from theory._formula import parse_tree, parse_value, variables
+from verify._claims.expansion import Scope
 from verify._claims.fields import ClaimFields
 from verify._findings import Finding
-from verify._kernel import Statement
-from verify._kernel.invariant_program import PRIMITIVES, SOURCES, VOCABULARY, head, parse_program
+from verify._kernel import Proof, Statement
+from verify._kernel.invariant_program import (
+    INDICES,
+    PRIMITIVES,
+    REDUCTIONS,
+    SOURCES,
+    VOCABULARY,
+    head,
+    parse_program,
+)
 from verify._trajectories.typecheck import typecheck
 
 PRELOAD = ("verify._trajectories.verdict",)
@@ -23,22 +34,24 @@ _SET_UP = {
 
 def read(fields: ClaimFields) -> Statement:
     tables = {key: fields.table(key).as_typed for key in ("draw", "let", "constants")}
-    heads = [
-        *VOCABULARY,
-        *(typed for typed, _ in _SET_UP.values()),
-        *tables["draw"],
-        *tables["let"],
-    ]
+    # Each head that the claim itself gives a meaning, with the text of that meaning.
+    own = {typed: fields.value(key, None) for key, (typed, _) in _SET_UP.items()}
+    own |= {"loss(z)": fields.value("loss")}
+    own |= {typed: text for table in tables.values() for typed, text in table.items()}
     try:
-        functions = {name: len(parameters) for name, parameters in map(head, heads) if parameters}
+        heads = [head(typed) for typed in (*VOCABULARY, *own)]
     except InputError as error:
         raise fields.error(str(error)) from None
-    functions |= {**PRIMITIVES, **SOURCES, "loss": 1, "dloss": 1}
+    functions = {name: len(parameters) for name, parameters in heads if parameters}
+    functions |= {**PRIMITIVES, **SOURCES, "dloss": 1}
+    fields.scope = _scope(own)
 
     def entries(key: str) -> list[list[str]]:
         pairs = []
         for typed, text in tables[key].items():
-            pairs.append([typed, fields.filled(f"{key}: {typed}", text, parse_value, functions)])
+            label, parameters = f"{key}: {typed}", head(typed)[1]
+            body = fields.filled(label, text, parse_value, functions, parameters=parameters)
+            pairs.append([typed, body])
             fields.shown[-1] = (key, f"{typed} == {text}")
         return pairs
 
@@ -73,6 +86,19 @@ def read(fields: ClaimFields) -> Statement:
     return statement
 
 
+def _scope(own: Mapping[str, object]) -> Scope:
+    """The run uses these names without the claim's text, so a definition cannot replace them."""
+    reserved = dict.fromkeys(INDICES, "an index")
+    reserved |= dict.fromkeys(("n", "y()", "z()", "theta()", "dloss()"), "a part of the run")
+    for typed, text in own.items():
+        name, parameters = head(typed)
+        # `loss = "loss(z)"` takes the definition, so that there is still one meaning.
+        if "".join(str(text).split()) != "".join(typed.split()):
+            reserved[f"{name}()" if parameters else name] = "given a meaning by this claim"
+    in_use = [name for name, parameters in map(head, (*VOCABULARY, *own)) if not parameters]
+    return Scope(reserved=reserved, binders=REDUCTIONS, in_use=(*in_use, "max_margin"))
+
+
 def _loss(fields: ClaimFields) -> str:
     from theory._losses import formula_of
 
@@ -80,7 +106,7 @@ def _loss(fields: ClaimFields) -> str:
     if isinstance(typed, str) and (named := formula_of(typed)) != typed:
         fields.shown.append(("loss", named))
         return named
-    text = fields.formula("loss")
+    text = fields.filled("loss", typed, parse_value, None, parameters=("z",))
     if "z" not in variables(parse_tree(text)):
         raise fields.error("'loss' must be a formula in the margin z, or the name of a loss")
     return text
@@ -90,3 +116,9 @@ def decide(statement: Statement, seconds: float) -> Finding:
     from verify._trajectories.verdict import decide_invariant
 
     return decide_invariant(statement, seconds)
+
+
+def explain(statement: Statement, proof: Proof) -> Finding:
+    from verify._trajectories import verdict
+
+    return verdict.explain(statement, proof)

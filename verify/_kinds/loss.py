@@ -3,9 +3,10 @@
 import time
 
 from theory._formula import name, parse_tree, substitute, unparse, variables
+from verify._claims.expansion import Scope
 from verify._claims.fields import ClaimFields
 from verify._findings import Finding
-from verify._kernel import Statement, Verdict
+from verify._kernel import Proof, Statement, Verdict
 
 PRELOAD = ("verify._audit",)
 # Those that every audit reports.
@@ -21,9 +22,10 @@ _CLAIMABLE = (*PROPERTIES, "decreasing", "smooth")
 
 
 def read(fields: ClaimFields) -> Statement:
-    variable, *others = fields.names("variable") or ["z"]
+    variable, *others = fields.names_as_typed("variable") or ["z"]
     if others:
         raise fields.error("'variable' names the one argument of the loss")
+    fields.scope = Scope(reserved={variable: "the argument of the loss"})
     statement: Statement = {"loss": _in_z(fields, "loss", variable)}
     properties = [_property(fields, typed) for typed in fields.texts("properties")]
     if fields.flag("tail_function", False):
@@ -73,3 +75,9 @@ def decide(statement: Statement, seconds: float) -> Finding:
         if finding.verdict is not Verdict.UNDECIDED:
             break
     return finding
+
+
+def explain(statement: Statement, proof: Proof) -> Finding:
+    from verify._audit import decision
+
+    return decision.explain(statement, proof)

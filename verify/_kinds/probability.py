@@ -1,9 +1,12 @@
 """A statement about counts in independent samples from a finite distribution."""
 
 from theory._errors import InputError
+from theory._formula import parse_tree, variables
+from theory._formula.spelling import variable_name
+from verify._claims.expansion import Scope
 from verify._claims.fields import ClaimFields
 from verify._findings import Finding
-from verify._kernel import Statement
+from verify._kernel import Proof, Statement
 
 PRELOAD = ("verify._search.probability", "verify._search.prover")
 
@@ -11,13 +14,17 @@ PRELOAD = ("verify._search.probability", "verify._search.prover")
 def read(fields: ClaimFields) -> Statement:
     from verify._kernel.probability_model import VOCABULARY, Model
 
+    labels = [*fields.table("samples").as_typed, *fields.table("outcomes").as_typed]
+    fields.scope = Scope(labels={"count": [variable_name(label.strip()) for label in labels]})
     statement: Statement = {
         "claim": fields.condition("claim", functions=VOCABULARY),
         "given": fields.given(),
-        "outcomes": fields.assignments("outcomes"),
-        "samples": fields.assignments("samples"),
-        "integer": fields.names("integer"),
+        "outcomes": fields.assignments("outcomes", of_labels=True),
+        "samples": fields.assignments("samples", of_labels=True),
     }
+    in_sizes = variables(*map(parse_tree, statement["samples"].values()))
+    statement["integer"], ties = fields.integers(implied=in_sizes)
+    statement["given"] += ties
     if not statement["outcomes"]:
         raise fields.error(
             '\'outcomes\' gives each outcome\'s probability, as in { a = "p", b = "1 - p" }'
@@ -35,3 +42,9 @@ def decide(statement: Statement, seconds: float) -> Finding:
     from verify._search import probability
 
     return probability.decide(statement, seconds)
+
+
+def explain(statement: Statement, proof: Proof) -> Finding:
+    from verify._search import probability
+
+    return probability.explain(statement, proof)

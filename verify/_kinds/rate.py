@@ -4,7 +4,7 @@ from theory._errors import InputError
 from theory._formula import parse_tree, variables
 from verify._claims.fields import ClaimFields
 from verify._findings import Finding
-from verify._kernel import Statement
+from verify._kernel import Proof, Statement
 
 PRELOAD = ("verify._search.rate", "verify._search.prover")
 
@@ -22,12 +22,19 @@ def read(fields: ClaimFields) -> Statement:
         "small": fields.formulas("small"),
         "varies": fields.names("varies"),
         "hides": fields.names("hides"),
-        "integer": fields.names("integer"),
     }
+    statement["integer"], ties = fields.integers()
     try:
         regime = Regime(statement)
     except InputError as error:
         raise fields.error(str(error)) from None
+    for tie in ties:
+        if not regime.is_constant(regime.scaled(tie)):
+            raise fields.error(
+                f"'integer' cannot keep {tie} whole as it varies; "
+                "make the integer the parameter, and define the others from it"
+            )
+    statement["given"] += ties
     if len(regime.varying) > _MAX_VARYING:
         raise fields.error(f"at most {_MAX_VARYING} parameters may vary")
     texts = [statement["claim"], *statement["given"], *statement["scaling"].values()]
@@ -43,3 +50,9 @@ def decide(statement: Statement, seconds: float) -> Finding:
     from verify._search import rate
 
     return rate.decide(statement, seconds)
+
+
+def explain(statement: Statement, proof: Proof) -> Finding:
+    from verify._search import rate
+
+    return rate.explain(statement, proof)

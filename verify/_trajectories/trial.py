@@ -1,6 +1,7 @@
 """Try one instance in floats: does it meet the hypotheses, and where does a claim break?"""
 
 from dataclasses import dataclass, field
+from fractions import Fraction
 from itertools import product
 from typing import Any
 
@@ -10,7 +11,7 @@ from scipy.special import bdtrc
 from theory._formula import Node
 from verify._kernel import Proof
 from verify._kernel.invariant_program import INDICES, Program, free_indices
-from verify._trajectories.floats import FALSE, ROUNDING, TRUE, UNKNOWN, FloatRun
+from verify._trajectories.floats import FALSE, ROUNDING, TRUE, UNKNOWN, FloatRun, named_axes
 from verify._trajectories.instances import Instance
 
 _CONSTANT_FACTORS = (1e-8, 1e-2, 1e2, 1e8)
@@ -48,6 +49,23 @@ def as_text(value: Any) -> Any:
     if isinstance(value, list):
         return [as_text(entry) for entry in value]
     return repr(float(value)).removesuffix(".0")
+
+
+def instance_of(program: Program, proof: Proof) -> Instance:
+    """The instance that a certificate holds, in floats, with its failing runs."""
+
+    def as_floats(value: Any) -> Any:
+        return [*map(as_floats, value)] if isinstance(value, list) else float(Fraction(value))
+
+    values = {key: as_floats(proof["values"][key]) for key in program.draws}
+    lengths = [
+        len(vector)
+        for key, draw in program.draws.items()
+        if draw.body.op in ("gaussian", "ball")
+        for vector in (values[key] if draw.parameters else [values[key]])
+    ]
+    picks = [failure["picks"] for failure in proof["failures"]] if program.stochastic else None
+    return Instance(values, max([named_axes(program), *lengths]), picks)
 
 
 def attempt(program: Program, instance: Instance, *, vary_constants: bool) -> Trial:

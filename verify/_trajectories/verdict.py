@@ -4,17 +4,18 @@ import math
 import time
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from theory._formula import unparse
 from theory._formula.tree import RELATIONS
 from verify._findings import Cell, Evidence, Finding, Table, certified, supported, undecided
-from verify._kernel import Rejected, Statement
-from verify._kernel.invariant_program import Program, parse_program
+from verify._kernel import Proof, Rejected, Statement
+from verify._kernel.invariant_program import parse_program
 from verify._statistics import failure_bound
 from verify._trajectories.search import Outcome, confirmed, search
-from verify._trajectories.trial import Trial, as_text
+from verify._trajectories.trial import Trial, instance_of
 
 _SEARCH_SHARE = 0.6  # of the time; the rest is for confirming
 _MAX_WITNESS_ENTRIES = 120
@@ -28,10 +29,10 @@ def decide_invariant(statement: Statement, seconds: float) -> Finding:
     found = outcome.counterexamples
     for trial in found[:-4:-1] + found[:-3][:1]:
         with suppress(Rejected):
-            return _refutation(statement, program, trial, facts, started + 0.9 * seconds)
+            return _refutation(statement, trial, facts, started + 0.9 * seconds)
 
     def unsettled(summary: str, trial: Trial | None = None) -> Finding:
-        witness = _witness(trial) if trial else None
+        witness = _witness(trial.proof(precision=0)) if trial else None
         return undecided(summary, witness=witness, evidence=Evidence(facts))
 
     if doubtful := (found[0] if found else outcome.against_these_constants):
@@ -130,7 +131,7 @@ def _support(statement: Statement, outcome: Outcome, facts: dict[str, Cell]) -> 
 
 
 def _refutation(
-    statement: Statement, program: Program, trial: Trial, facts: dict[str, Cell], deadline: float
+    statement: Statement, trial: Trial, facts: dict[str, Cell], deadline: float
 ) -> Finding:
     proof, needed = confirmed(statement, trial)
     for failure, inequality in zip(proof["failures"], needed, strict=True):
@@ -140,40 +141,45 @@ def _refutation(
             failure["proof"] = find_proof(inequality, (time.monotonic() + deadline) / 2)
             if failure["proof"] is None:
                 raise Rejected("no proof that the claim fails for all values of its constants")
-
-    first, (n, steps) = proof["failures"][0], trial.sizes
-    claim = program.claims[first["claim"]]
-    place = ", ".join(f"`{index} = {value}`" for index, value in first["at"].items())
-    summary = f"`{unparse(claim)}` fails{place and ' at '}{place} on an instance with `n = {n}`"
-    if any(needed):
-        summary += (
-            f", whatever the positive value of {' and '.join(f'`{c}`' for c in program.constants)}"
-        )
-    if trial.allowed:
-        summary += f", in {len(needed)} of its {n**steps} equally likely runs"
+    finding = explain(statement, proof)
     facts = {**facts, "shrinking": "the instance was shrunk, then run again in ball arithmetic"}
+    evidence = replace(finding.evidence, facts={**facts, **finding.evidence.facts})
+    return replace(finding, evidence=evidence)
+
+
+def explain(statement: Statement, proof: Proof) -> Finding:
+    finding, program = certified("invariant", statement, proof), parse_program(statement)
+    failures, facts = proof["failures"], dict[str, Cell]()
+    claim, at = program.claims[failures[0]["claim"]], failures[0]["at"]
     with np.errstate(all="ignore"):
-        run = trial.instance.run(program)
+        run = instance_of(program, proof).run(program)
+        n, steps, may_fail = run.n, run.steps, run.scalar(program.probability) < 1
         rows: list[list[Cell]] = [
             [i, int(i <= run.count("P", 0, n)) * 2 - 1, _vector(x[0])]
             for i, x in enumerate(run.for_examples("x"), 1)
         ]
         if claim.op in RELATIONS and not program.stochastic:
             for side, node in zip(("left side", "right side"), claim.args, strict=True):
-                facts[side] = f"{run.scalar(node, first['at']):.6g}"
+                facts[side] = f"{run.scalar(node, at):.6g}"
+    place = ", ".join(f"`{index} = {value}`" for index, value in at.items())
+    summary = f"`{unparse(claim)}` fails{place and ' at '}{place} on an instance with `n = {n}`"
+    if any("proof" in failure for failure in failures):
+        summary += (
+            f", whatever the positive value of {' and '.join(f'`{c}`' for c in program.constants)}"
+        )
+    if may_fail:
+        summary += f", in {len(failures)} of its {n**steps} equally likely runs"
     table = Table("The instance's examples, rounded", ["i", "label", "features"], rows)
     evidence = Evidence(facts, [table] if n * run.axes <= _MAX_WITNESS_ENTRIES else [])
-    return certified(
-        "invariant", statement, proof, f"{summary}.", witness=_witness(trial), evidence=evidence
-    )
+    return replace(finding, summary=f"{summary}.", witness=_witness(proof), evidence=evidence)
 
 
-def _witness(trial: Trial) -> dict[str, str]:
+def _witness(proof: Proof) -> dict[str, str]:
     def text(value: object) -> str:
         return f"[{', '.join(map(text, value))}]" if isinstance(value, list) else str(value)
 
-    witness = {name: text(as_text(value)) for name, value in trial.instance.values.items()}
-    for failure in trial.failures[:1]:
+    witness = {name: text(value) for name, value in proof["values"].items()}
+    for failure in proof["failures"][:1]:
         witness |= {index: str(value) for index, value in failure["at"].items()}
         if failure["picks"]:
             witness["picks"] = text(failure["picks"])
