@@ -1,6 +1,9 @@
+import io
 import shutil
 
+import numpy as np
 import pytest
+from PIL import Image
 
 sync_api = pytest.importorskip("playwright.sync_api")
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "chrome"])), None)
@@ -98,3 +101,15 @@ def test_users_text_stays_text(page, report):
 def test_it_fits_a_phone(page):
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_a_radical_covers_a_fraction(browser, decided, displays):
+    shown = (("claim", "sqrt(g^2/T) > 0"),)
+    page = browser.new_page(device_scale_factor=2)
+    page.set_content(displays(decided(("lemma", "refuted", {"shown": shown})))[2])
+    page.evaluate("document.fonts.ready")
+    root, fraction = (page.locator(f"#errata {tag}") for tag in ("msqrt", "mfrac"))
+    picture = np.asarray(Image.open(io.BytesIO(root.screenshot())).convert("L"))
+    sign = picture[:, : 2 * int(fraction.bounding_box()["x"] - root.bounding_box()["x"])]
+    inked_rows = (sign < 160).any(axis=1).sum()
+    assert inked_rows > 0.85 * 2 * fraction.bounding_box()["height"]

@@ -26,7 +26,9 @@ _STYLES = {
 def print_verdicts(outcomes: Outcomes) -> None:
     overview = Overview(outcomes)
     opening = Opening(overview)
-    shown = {erratum.outcome.claim.id for erratum in opening.listed or overview.serious}
+    # On a screen, so many entries would scroll the opening out of sight.
+    in_full = [] if opening.listed and console().is_terminal else opening.listed or overview.serious
+    shown = {erratum.outcome.claim.id for erratum in in_full}
     rows = [
         *_opening(overview, opening),
         *_entries(overview, [e for e in overview.serious if e.outcome.claim.id in shown], opening),
@@ -80,8 +82,8 @@ def _closing(overview: Overview, opening: Opening, shown: set[str]) -> Iterator[
     for key in overview.surprises:
         outcome = overview.outcomes[key]
         if not outcome.claim.mistake:
-            found = "see above." if key in shown else _found(overview, key)
-            yield f"{key}: {wording.surprise_words(overview, key)}; {found}"
+            found = "See above." if key in shown else _found(overview, key)
+            yield f"Not as expected: {key}, {wording.surprise_words(overview, key)}. {found}"
     if len(overview.errata) > len(shown):
         tally = wording.error_tally([erratum.severity for erratum in overview.errata])
         yield f"errata.md has every error in full: {tally}."

@@ -46,6 +46,7 @@ def entry_lines(overview: Overview, erratum: Erratum) -> list[Line]:
     outcome = erratum.outcome
     claim = outcome.claim
     formulas = [found for found in formula_lines(claim) if found.label not in _HINTS]
+    conditions = overview.standings[claim.id].conditions
     return [
         *line("Where", claim.source),
         *line("Also at", *(_place(repeat.claim) for repeat in erratum.repeats)),
@@ -53,7 +54,8 @@ def entry_lines(overview: Overview, erratum: Erratum) -> list[Line]:
         *line("Says", claim.says),
         *formulas,
         *_evidence(outcome, erratum.severity),
-        *line("Holds for", *overview.standings[claim.id].conditions),
+        *line("Holds for", *conditions),
+        *line("Said to hold for", "" if conditions else claim.holds_for),
         *(found for key in outcome.repaired_by for found in _repair(overview, key, formulas)),
         *line("Consequence", claim.consequence),
     ]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import accumulate
 
 from verify._kernel import Verdict
 from verify._report import wording
@@ -12,6 +13,7 @@ from verify._report.wording import Line, line
 
 # What fits on one screen: errors in full, errors at a line each, and characters about results.
 _MOST_IN_FULL, _MOST_LISTED, _MOST_DETAIL = 3, 24, 1200
+_MOST_ASSUMED = 240  # characters for one result, in brief
 _MOST_REPAIRS, _MOST_NAMED, _MOST_NAMED_IN_BRIEF = 3, 20, 2
 _COUNTED_IN_BRIEF = (Label.PROVED, Label.LAST_STEP, Label.SUPPORTED)
 
@@ -71,22 +73,25 @@ def _result(overview: Overview, key: str) -> Result:
         unproved[overview.standings[other].label].append(other)
     weakest_first = [(label, unproved[label]) for label in reversed(Label) if label in unproved]
     further = "more, further back" if overview.outcomes[basis].rests_on_more else ""
-    steps = line("In its steps", wording.error_tally(overview.faulty_steps(key)))
     details = [
         *line("Repair", *(wording.repair_words(overview, other) for other in mended)),
         *line("Assumed", *granted),
         *line("Rests on", *(_named(label, keys) for label, keys in weakest_first), further),
-        *steps,
+        *line("In its steps", wording.error_tally(overview.faulty_steps(key))),
     ]
     prefix = overview.statement_of[key].rpartition("/")[0] + "/"
     rests = [_in_brief(label, keys, prefix) for label, keys in weakest_first]
     brief = [
         *line("Repair", *(overview.standings[other].words for other in mended)),
-        *line("Assumed", counted(len(granted), "thing") if granted else ""),
+        *line("Assumed", *_first_few(granted)),
         *line("Rests on", ", ".join(filter(None, [*rests, further]))),
-        *steps,
     ]
     return Result(key, details, wording.in_a_row(brief))
+
+
+def _first_few(granted: tuple[str, ...]) -> list[str]:
+    count = max(1, sum(length <= _MOST_ASSUMED for length in accumulate(map(len, granted))))
+    return [*granted[:count], f"And {len(granted) - count} more" if granted[count:] else ""]
 
 
 def _named(label: Label, keys: list[str]) -> str:

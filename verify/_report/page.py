@@ -13,8 +13,8 @@ from verify._report.opening import Opening
 from verify._report.overview import Overview
 from verify._report.standing import Label, Outcomes
 
-# Links to what claims rest on, in all. Each claim has an equal share, so the page grows linearly.
-_LINKS = 10_000
+# Along a chain, links to all that claims rest on would grow with the square of its length.
+_MOST_LINKS = 3000
 
 
 def render_page(outcomes: Outcomes) -> str:
@@ -58,7 +58,7 @@ def render_page(outcomes: Outcomes) -> str:
     page = environment.get_template("report.html").render(
         opening=Opening(overview),
         in_errata={erratum.outcome.claim.id for erratum in overview.errata},
-        most_links=_LINKS // len(outcomes),
+        links_foundations=sum(len(o.rests_on) for o in outcomes.values()) <= _MOST_LINKS,
         version=version("tailproof"),
     )
     return text.visible(page)
