@@ -94,3 +94,14 @@ def test_a_point_with_both_labels_is_found_among_many(separable):
     X[2001] = X[10]
     with pytest.raises(NotSeparableError, match="rows 10 and 2001"):
         limit_direction(X, y, digits=15)
+
+
+@pytest.mark.parametrize("digits", [None, 15])
+def test_rows_blamed_on_a_sample_are_numbered_in_the_whole(digits):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(2000, 3)), rng.choice([-1, 1], 2000)
+    with pytest.raises(InputError, match="not linearly separable") as caught:
+        limit_direction(X, y, digits=digits)
+    blamed = (X * y[:, None])[list(caught.value.rows)]
+    shares = np.linalg.svd(blamed.T)[2][-1]
+    assert len(blamed) == 4 and (shares * shares[0] > 0).all()

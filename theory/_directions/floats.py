@@ -13,6 +13,8 @@ from theory._directions.separation import explain
 from theory._directions.shortcut import orthogonal_shortcut
 from theory._errors import InputError
 
+_SAMPLE_ROWS_A_COLUMN = 20
+
 
 @dataclass(frozen=True)
 class Scaled:
@@ -31,6 +33,7 @@ class Scaled:
                 return self.rows.combine(coefficients), coefficients
         try:
             with np.errstate(all="raise", under="ignore"):
+                _refute_on_a_sample(self.rows)
                 point = interior.solve(interior.Problem(self.rows, self.levels, self.q))
         except FloatingPointError:
             raise interior.NoConvergence from None
@@ -38,6 +41,21 @@ class Scaled:
 
     def take(self, indices: np.ndarray) -> "Scaled":
         return Scaled(self.rows.take(indices), self.lengths[indices], self.levels[indices], self.q)
+
+
+def _refute_on_a_sample(rows: FloatRows) -> None:
+    """Tall data is seldom separable, and a few of its rows are often enough to show that."""
+    stride = rows.count // (_SAMPLE_ROWS_A_COLUMN * rows.dimension)
+    if stride <= 2:
+        return
+    try:
+        interior.separate(FloatRows(rows.matrix[::stride]))
+    except interior.NoSeparation as failure:
+        coefficients = np.zeros(rows.count)
+        coefficients[::stride] = failure.coefficients
+        raise interior.NoSeparation(coefficients) from None
+    except (interior.NoConvergence, FloatingPointError):
+        return  # the whole may still be decided
 
 
 def scale(features: np.ndarray, signs: Vector, weights: Vector, alpha: float) -> Scaled:
@@ -49,7 +67,7 @@ def scale(features: np.ndarray, signs: Vector, weights: Vector, alpha: float) ->
     matrix /= lengths[:, None]
     lengths *= largest
     q = 1 / (1 + alpha)
-    return Scaled(FloatRows(matrix), lengths, _levels(weights, lengths, q), q)
+    return Scaled(FloatRows(matrix), lengths, row_levels(weights, lengths, q), q)
 
 
 def dual_coefficients(gram: ArrayLike, weights: ArrayLike | None, alpha: float) -> Vector:
@@ -66,7 +84,7 @@ def dual_coefficients(gram: ArrayLike, weights: ArrayLike | None, alpha: float) 
     lengths[lengths == 0] = 1
     cosines = matrix / lengths
     cosines /= lengths[:, None]
-    levels = _levels(checked_weights(weights, len(matrix)), lengths, q)
+    levels = row_levels(checked_weights(weights, len(matrix)), lengths, q)
     coefficients = orthogonal_shortcut(cosines, levels, q)
     if coefficients is not None:
         return coefficients / (lengths * np.sqrt(coefficients @ cosines @ coefficients))
@@ -79,6 +97,6 @@ def dual_coefficients(gram: ArrayLike, weights: ArrayLike | None, alpha: float) 
     return coefficients / (lengths * np.linalg.norm(direction))
 
 
-def _levels(weights: Vector, lengths: Vector, q: float) -> Vector:
+def row_levels(weights: Vector, lengths: Vector, q: float) -> Vector:
     levels = (weights / weights.max()) ** q * (lengths.min() / lengths) ** (1 - q)
     return np.maximum(levels / (levels.max() or 1), 1e-150)

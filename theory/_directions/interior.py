@@ -49,9 +49,9 @@ class NoSeparation(NoConvergence):
         self.coefficients = coefficients
 
 
-def solve(problem: Problem) -> Point:
-    """The solution, to within rounding."""
-    rows, point = problem.rows, _start(problem)
+def solve(problem: Problem, separated: tuple[Vector, Vector, Vector] | None = None) -> Point:
+    """The solution, to within rounding. `separated` is what `separate` gave, if it has run."""
+    rows, point = problem.rows, _start(problem, *(separated or separate(problem.rows)))
     best, least, steps_since = point, np.inf, 0
     while steps_since <= (4 if least < _ACCEPTABLE else 2 * rows.precision):
         t, c = point.direction, point.coefficients
@@ -97,9 +97,8 @@ def separate(rows: Rows) -> tuple[Vector, Vector, Vector]:
     raise NoConvergence
 
 
-def _start(problem: Problem) -> Point:
+def _start(problem: Problem, t: Vector, c: Vector, margins: Vector) -> Point:
     """A separating point, scaled until every margin is at least twice its target."""
-    t, c, margins = separate(problem.rows)
     scale = (2 * problem.targets(c) / margins).max() ** (1 / (1 + problem.q))
     targets = problem.targets(c * scale)
     return Point(t * scale, c * scale, targets, margins * scale - targets)
