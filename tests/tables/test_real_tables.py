@@ -1,5 +1,6 @@
 """Tables shaped like the usual teaching sets: following the command's advice must work."""
 
+import gzip
 import json
 import shlex
 
@@ -131,3 +132,10 @@ def test_data_that_is_not_separable_gets_a_way_forward(run):
         f"{x // 5},{int((x >= 50) != (x % 5 == 0))}\n" for x in range(100)
     )
     assert "misclassifies 20 of the 100 rows (20%)" in refusal(run, content)
+
+
+def test_a_compressed_table_is_not_taken_for_another_encoding(tmp_path):
+    path = tmp_path / "data.csv.gz"
+    path.write_bytes(gzip.compress(FLOWERS.encode()))
+    with pytest.raises(InputError, match=r"is compressed; unpack it first$"):
+        CliRunner().invoke(app, ["direction", str(path)], catch_exceptions=False)

@@ -28,6 +28,7 @@ def _number(mark: str, other_mark: str) -> str:
 
 
 _NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
+_ARCHIVES = (".gz", ".bz2", ".xz", ".zip", ".zst")
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -281,6 +282,8 @@ def _read_as_utf8(path: Path, encoding: str) -> bytes:
     except UnicodeError:
         text = "\0"
     if "\0" in text:
+        if path.suffix.lower() in _ARCHIVES:
+            raise InputError(f"{path} is compressed; unpack it first")
         name = encoding.removesuffix("-sig").upper()
         raise NotTextError(f"{path} is not {name} text; save it as CSV in UTF-8")
     return text.encode()
