@@ -140,6 +140,7 @@ def test_data_frames_and_names_in_a_grid_search():
     )
 
 
+@pytest.mark.filterwarnings("ignore:The features are on very different scales")
 @pytest.mark.parametrize("alpha", [1e-3, 1, 100, math.inf])
 @pytest.mark.parametrize(
     ("X", "y"),

@@ -16,6 +16,7 @@ from theory._directions.inputs import checked_alpha
 from theory._errors import InputError
 from theory._estimator import fits
 from theory._estimator.design import Design
+from theory._estimator.units import warn_of_drowned_features
 from theory._estimator.weighting import LAWS, class_weights, law_weights
 from theory._losses import named_loss, poly_tail
 
@@ -27,7 +28,8 @@ class PolyTailClassifier(ClassifierMixin, BaseEstimator):
 
     Separable data gets the limit direction of gradient descent which, unlike that of the logistic
     loss, depends on the weights. Other data gets an L2-regularised fit of the smooth loss. Several
-    classes are each fitted against the rest.
+    classes are each fitted against the rest. Features in different units should be standardised
+    first; `fit` warns when it matters.
 
     Parameters
     ----------
@@ -80,8 +82,8 @@ class PolyTailClassifier(ClassifierMixin, BaseEstimator):
         if len(self.classes_) < 2:
             raise InputError("two classes are needed, but the rows with weight hold only one class")
         shares = counts / (np.bincount(classes, counts)[classes] * len(self.classes_))
-        design = Design(X, shares, intercept=self.fit_intercept)
         fitted = [1] if len(self.classes_) == 2 else range(len(self.classes_))
+        design = Design(X, shares, intercept=self.fit_intercept, sides=len(fitted))
         sides = [np.where(classes == k, 1.0, -1.0) for k in fitted]
 
         thetas = self._limit_directions(design, sides, counts, weights, alpha)
@@ -91,6 +93,10 @@ class PolyTailClassifier(ClassifierMixin, BaseEstimator):
             # At the logistic loss's curvature, C means what it does in LogisticRegression.
             costs = weights * (self.C / (4 * loss.second_derivative(0.0)))
             thetas = [fits.regularised_fit(design, signs, costs, loss) for signs in sides]
+        # The penalty on a feature of this variance weighs as much as all the rows do.
+        heard = math.inf if self.separable_ else 4 / (self.C * weights.sum())
+        names = getattr(self, "feature_names_in_", None)
+        warn_of_drowned_features(design, shares, sides, names, heard_from=heard)
         coef, intercept = map(np.array, zip(*map(design.original, thetas), strict=True))
         if self.separable_:
             lengths = np.hypot.reduce(coef, axis=1, initial=0)
