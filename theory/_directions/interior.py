@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from theory._directions.rows import Rows, Vector
+from theory._directions.rows import SolvableRows, Vector
 
 # Backward errors, in units of rounding error: stop at the first, settle for the second.
 _CONVERGED = 32
@@ -20,7 +20,7 @@ _ACCEPTABLE = 1e7
 
 @dataclass(frozen=True)
 class Problem:
-    rows: Rows
+    rows: SolvableRows
     levels: Vector
     q: Any
 
@@ -76,7 +76,7 @@ def solve(problem: Problem, separated: tuple[Vector, Vector, Vector] | None = No
     return best
 
 
-def separate(rows: Rows) -> tuple[Vector, Vector, Vector]:
+def separate(rows: SolvableRows) -> tuple[Vector, Vector, Vector]:
     """Some t with positive margins, coefficients near their reciprocals, and those margins.
 
     It heads for alpha = 0 with equal weights, where c_i z_i.t = 1 and so |t|^2 = n. If nothing

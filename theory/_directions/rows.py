@@ -16,7 +16,7 @@ _BLOCK_ENTRIES = 1 << 16  # a block of rows stays in the cache between its two u
 _TALL_RATIO = 1000  # rows a column, from which the cost of a row outweighs that of its entries
 
 
-class Rows(Protocol):
+class SolvableRows(Protocol):
     """A matrix Z, with rows of length about 1, in some arithmetic."""
 
     @property
@@ -46,6 +46,8 @@ class Rows(Protocol):
     def rounded(self, values: Vector) -> Vector:
         """The values as plain numbers of this arithmetic."""
 
+
+class Rows(SolvableRows, Protocol):
     def take(self, indices: np.ndarray) -> "Rows":
         """The rows at these increasing indices."""
 

@@ -51,6 +51,7 @@ class PolyTailClassifier(ClassifierMixin, BaseEstimator):
     coef_: np.ndarray
     intercept_: np.ndarray
     classes_: np.ndarray
+    separable_: bool
 
     def __init__(
         self,
