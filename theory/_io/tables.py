@@ -222,7 +222,11 @@ def read_table(
         raise InputError(
             f"{path} has a row with too many cells or an open quote: {cause}"
         ) from None
-    cells = np.frompyfunc(str.strip, 1, 1)(cells)
+    if not _is_bare(content):
+        cells = np.frompyfunc(str.strip, 1, 1)(cells)
+    # Unless it is quoted, a separator is in no cell. Looking through the cells takes much longer.
+    if decimal is None and separator == "," and b'"' not in content:
+        decimal = "."
     filled = cells.astype(bool)
     several = filled.sum(axis=1) > 1
     if not several.any():
@@ -234,8 +238,13 @@ def read_table(
         rows = first + np.flatnonzero(filled[first:].any(axis=1))
         columns = np.flatnonzero(filled[rows].any(axis=0))
         names = [str(column + 1) for column in columns]
-        body, lines = cells[np.ix_(rows, columns)], (rows + 1).tolist()
+        body, lines = _part(cells, rows, columns), (rows + 1).tolist()
     return Table(path, names, body, lines, separator=separator, decimal=decimal)
+
+
+def _is_bare(content: bytes) -> bool:
+    """Whether no cell can have white space in it. A line end in a cell would be quoted."""
+    return content.isascii() and not any(code in content for code in b' \t\v\f\x1c\x1d\x1e\x1f"')
 
 
 def _under_header(
@@ -247,7 +256,7 @@ def _under_header(
     if not rows.size:
         raise InputError(f"{path} has a header but no rows")
     columns = np.flatnonzero(filled[header] | filled[rows].any(axis=0))
-    body, lines = cells[np.ix_(rows, columns)], (rows + 1).tolist()
+    body, lines = _part(cells, rows, columns), (rows + 1).tolist()
     names = cells[header, columns].tolist()
     if not names[-1]:
         overlong = body[:, -1].astype(bool)
@@ -258,6 +267,12 @@ def _under_header(
             )
         names = ["", *names[:-1]]  # R gives its row names no cell in the header
     return _checked_names(names, f"{path}, line {header + 1}"), body, lines
+
+
+def _part(cells: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """With no copy if nothing in between is left out, as is usual."""
+    span = cells[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    return span if span.shape == (len(rows), len(columns)) else cells[np.ix_(rows, columns)]
 
 
 def _checked_names(names: list[str], where: str) -> list[str]:
