@@ -2,7 +2,6 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-FUZZ_EXAMPLES ?= 2000
 BENCHMARKS ?= inequalities losses directions mixture
 
 .PHONY: verify experiments test lint bench fuzz gpu-check errata
@@ -26,7 +25,8 @@ bench: $(VENV)/dev.stamp
 	for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name || missed=1; done; exit $${missed:-0}
 
 fuzz: $(VENV)/dev.stamp
-	FUZZ_EXAMPLES=$(FUZZ_EXAMPLES) $(BIN)/pytest -q -s tests/fuzz $(ARGS)
+	FUZZ_EXAMPLES=1000 $(BIN)/pytest -q tests/fuzz/test_parser.py
+	$(BIN)/python -m tests.fuzz.long_run --out out/fuzz $(ARGS)
 
 gpu-check: $(VENV)/experiments.stamp
 	$(BIN)/python -m benchmarks.engine $(ARGS)

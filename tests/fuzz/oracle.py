@@ -1,105 +1,164 @@
-"""An evaluator in rationals and mpmath that shares no arithmetic with the kernel or the search."""
+"""What a formula means, by the manual. It shares no arithmetic with the kernel or the search."""
 
 import operator
+from contextlib import suppress
 from fractions import Fraction
+from functools import partial
+from itertools import pairwise
 
 import mpmath
 
-from theory._formula import parse_tree
+from tests.fuzz import intervals
+from tests.fuzz.intervals import Interval, Unclear, Undefined, signs
+from tests.fuzz.trees import read, walk
 
-_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-_SIGNS = {"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}
+SIGNS = {"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}
+# Enough to see 1e-30 beside 1e30. A witness gets more, as it may lie anywhere.
+DIGITS, WITNESS_DIGITS = 100, 400
+
+_OPERATIONS = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "neg": operator.neg,
+    "/": intervals.divide,
+    "Abs": intervals.absolute,
+    "Min": intervals.least,
+    "Max": intervals.greatest,
+    "dot": intervals.dot,
+    "norm": intervals.norm,
+    "E": lambda: Interval(+mpmath.e),
+    "pi": lambda: Interval(+mpmath.pi),
+    **{
+        called: partial(intervals.function, called)
+        for called in ("exp", "log", "sqrt", "tanh", "cosh", "sinh", "erf", "erfc", "Phi")
+    },
+}
 
 
-class Undefined(Exception):
-    pass
+class Wrong(Exception):
+    """The oracle contradicts a verdict."""
 
 
-class Unclear(Exception):
-    """Too large to evaluate, or too close to the edge of a function's domain to tell."""
+def insist(holds, problem):
+    if not holds:
+        raise Wrong(problem)
+
+
+def has_sign(possible, relation):
+    """True, False, or None where the possible signs leave it open."""
+    allowed = SIGNS[relation]
+    return True if possible <= allowed else None if possible & allowed else False
+
+
+def related(left, relation, right):
+    return has_sign(signs(left - right), relation)
+
+
+def all_of(truths):
+    truths = list(truths)
+    return False if False in truths else None if None in truths else True
+
+
+def negation(truth):
+    return None if truth is None else not truth
+
+
+def is_whole(value):
+    return isinstance(value, Fraction) and value.denominator == 1
+
+
+class World:
+    """Evaluates trees. A kind of claim adds its vocabulary as methods `of_NAME(scope, *trees)`.
+
+    `definitions` are functions: their arguments are evaluated first, so nothing can be captured.
+    """
+
+    def __init__(self, point=(), definitions=()):
+        self.point = dict(point)
+        self.definitions = {head.op: (head.args, body) for head, body in dict(definitions).items()}
+
+    def value(self, tree, scope=None):
+        op, scope = tree.op, scope or {}
+        if op == "number":
+            return tree.value
+        if op == "name":
+            return scope[tree.value] if tree.value in scope else self.point[tree.value]
+        if special := getattr(self, f"of_{op}", None):
+            return special(scope, *tree.args)
+        args = [self.value(arg, scope) for arg in tree.args]
+        if op in self.definitions:
+            parameters, body = self.definitions[op]
+            return self.value(body, {p.value: x for p, x in zip(parameters, args, strict=True)})
+        return self.operate(tree, args)
+
+    def operate(self, tree, args):
+        if tree.op != "**":
+            return _OPERATIONS[tree.op](*args)
+        if is_whole(args[1]) and _is_plain_number(tree.args[1]):
+            return intervals.whole_power(args[0], int(args[1]))
+        return intervals.real_power(*args)
+
+    def of_Piecewise(self, scope, *parts):
+        for branch, when in zip(parts[::2], parts[1::2], strict=True):
+            if (chosen := self.truth(when, scope)) is None:
+                raise Unclear
+            if chosen:
+                return self.value(branch, scope)
+        raise Undefined
+
+    def compare(self, left, relation, right):
+        return related(left, relation, right)
+
+    def truth(self, tree, scope=None):
+        """True, False, or None for sides that are too close to call."""
+        if tree.op == "compare":
+            sides = pairwise([self.value(side, scope) for side in tree.args])
+            links = zip(sides, tree.value, strict=True)
+            return all_of(self.compare(a, relation, b) for (a, b), relation in links)
+        parts = [self.truth(part, scope) for part in tree.args]
+        if tree.op == "or":
+            return negation(all_of(map(negation, parts)))
+        return negation(parts[0]) if tree.op == "not" else all_of(parts)
+
+    def admits(self, hypotheses, scope=None):
+        """A hypothesis does not hold where it is undefined."""
+        with suppress(Undefined):
+            return all_of(self.truth(hypothesis, scope) for hypothesis in hypotheses)
+        return False
+
+    def confirm_holds(self, claim, hypotheses, where):
+        """Whether this world tests the claim. If so, the claim must not fail in it."""
+        try:
+            if self.admits(hypotheses):
+                insist(self.truth(claim) is not False, f"it fails at {where}")
+                return True
+        except Undefined:
+            raise Wrong(f"it is undefined at {where}") from None
+        except Unclear:
+            pass
+        return False
+
+    def confirm_fails(self, claim, hypotheses):
+        insist(self.admits(hypotheses) is not False, "the witness breaks a hypothesis")
+        try:
+            insist(self.truth(claim) is not True, "it holds at the witness")
+        except Undefined:
+            raise Wrong("it is undefined at the witness") from None
+
+
+def _is_plain_number(tree):
+    return all(node.op in ("number", "neg", "+", "-", "*", "/", "**") for node in walk(tree))
+
+
+def values_of(formulas, point=()):
+    """A table of trees, as numbers."""
+    world = World(point)
+    return {key: world.value(tree) for key, tree in formulas.items()}
 
 
 def truth(text, point, digits=120):
-    """True, False, or None where irrational sides agree to nearly all digits."""
+    """For a claim and a point in Python's notation."""
     with mpmath.workdps(digits):
-        values = {name: _value(parse_tree(str(value)), {}) for name, value in point.items()}
-        return _truth(parse_tree(text), values)
-
-
-def _real(x):
-    return mpmath.mpf(x.numerator) / x.denominator if isinstance(x, Fraction) else x
-
-
-def _sign(a, b=Fraction(0)):
-    if not (isinstance(a, Fraction) and isinstance(b, Fraction)):
-        a, b = _real(a), _real(b)
-        if abs(a - b) < max(1, abs(a), abs(b)) * mpmath.mpf(10) ** (-mpmath.mp.dps // 2):
-            return None
-    return (a > b) - (a < b)
-
-
-def _truth(node, values):
-    if node.op in _SIGNS:
-        sign = _sign(*(_value(side, values) for side in node.args))
-        return None if sign is None else sign in _SIGNS[node.op]
-    parts = [_truth(part, values) for part in node.args]
-    if node.op == "not":
-        return None if parts[0] is None else not parts[0]
-    decisive = node.op == "or"
-    return decisive if decisive in parts else None if None in parts else not decisive
-
-
-def _require(x, *signs):
-    if (sign := _sign(x)) not in signs:
-        raise Unclear if sign is None else Undefined
-    return sign
-
-
-def _is_literal(node):
-    arithmetic = ("number", "neg", "**", *_ARITHMETIC)
-    return node.op in arithmetic and all(map(_is_literal, node.args))
-
-
-def _power(base, exponent, is_literal):
-    if abs(exponent) > 10**12:
-        raise Unclear
-    if is_literal and isinstance(exponent, Fraction) and exponent.denominator == 1:
-        if exponent < 0:
-            _require(base, -1, 1)
-        return base ** int(exponent)
-    if _require(base, 0, 1) == 0:
-        return Fraction(_require(exponent, 0, 1) == 0)
-    return _real(base) ** _real(exponent)
-
-
-def _value(node, values):
-    op = node.op
-    if op in ("number", "name"):
-        return node.value if op == "number" else values[node.value]
-    if op == "Piecewise":
-        for branch, when in zip(node.args[::2], node.args[1::2], strict=True):
-            if (chosen := _truth(when, values)) is None:
-                raise Unclear
-            if chosen:
-                return _value(branch, values)
-        raise Undefined
-    args = [_value(arg, values) for arg in node.args]
-    if op == "**":
-        return _power(*args, _is_literal(node.args[1]))
-    if not all(isinstance(arg, Fraction) for arg in args):
-        args = [_real(arg) for arg in args]
-    if op == "/":
-        _require(args[1], -1, 1)
-    exact = {**_ARITHMETIC, "neg": operator.neg, "Abs": abs, "Min": min, "Max": max}
-    if op in exact:
-        return exact[op](*args)
-    if op in ("E", "pi"):
-        return +(mpmath.e if op == "E" else mpmath.pi)
-    [x] = args
-    if op == "sqrt":
-        return _power(x, Fraction(1, 2), True)
-    if op == "log":
-        _require(x, 1)
-    elif abs(x) > 10**15:
-        raise Unclear
-    return (mpmath.ncdf if op == "Phi" else getattr(mpmath, op))(_real(x))
+        formulas = {key: read(str(value)) for key, value in point.items()}
+        return World(values_of(formulas)).truth(read(text))

@@ -2,8 +2,9 @@
 
 import pytest
 
+from tests.fuzz.spelling import Printer
+from tests.fuzz.trees import read
 from tests.prove.test_refuting import ROWS
-from theory._formula import parse_condition, unparse
 from verify import prove
 
 # These hold with room to spare everywhere.
@@ -16,8 +17,8 @@ TIGHT = [row for row in ROWS if row["truth"] and row["id"] not in SLACK]
 
 @pytest.mark.parametrize("row", TIGHT, ids=lambda row: row["id"])
 def test_a_tight_row_moved_by_1e_15_is_refuted(row):
-    claim = parse_condition(row["claim"])
-    left, right = map(unparse, claim.args)
-    moved = f"{left} {'-' if '>' in claim.op else '+'} 1e-15 {claim.op} {right}"
+    claim = read(row["claim"])
+    (left, right), [relation] = map(Printer().text, claim.args), claim.value
+    moved = f"{left} {'-' if '>' in relation else '+'} 1e-15 {relation} {right}"
     finding = prove(moved, given=row["given"], integer=row.get("integer", ()), timeout=60)
     assert finding.verdict == "refuted"
