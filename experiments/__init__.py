@@ -7,9 +7,15 @@ from theory._lazy import lazy_exports
 if TYPE_CHECKING:
     from experiments._report.statistics import summarize
     from experiments._run import run
+    from experiments._trained import load
 
-__all__ = ["run", "summarize"]
+__all__ = ["load", "run", "summarize"]
 
 __getattr__ = lazy_exports(
-    __name__, {"run": "experiments._run", "summarize": "experiments._report.statistics"}
+    __name__,
+    {
+        "load": "experiments._trained",
+        "run": "experiments._run",
+        "summarize": "experiments._report.statistics",
+    },
 )

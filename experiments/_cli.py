@@ -4,7 +4,7 @@ import io
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,6 +13,9 @@ from theory._errors import InputError, MissingExtraError, needs_extra
 BAD_INPUT = 2
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+DecimalMark = Annotated[
+    str | None, typer.Option(metavar="MARK", help="The decimal mark, if it is in doubt.")
+]
 
 app = typer.Typer(
     add_completion=False,
@@ -20,6 +23,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _column(meaning: str) -> Any:
+    return typer.Option(metavar="COLUMN", help=meaning)
 
 
 @app.callback()
@@ -38,10 +45,26 @@ def run(
         str | None,
         typer.Argument(
             metavar="PRESET_OR_FILE",
-            help="A preset or a TOML file. Default: cifar10 with a GPU, otherwise digits.",
+            help="A preset or a TOML file. Default: own-table with --label, or else cifar10 with "
+            "an NVIDIA GPU, or else digits.",
         ),
     ] = None,
-    data: Annotated[Path | None, typer.Option(help="The data's folder or .npz file.")] = None,
+    data: Annotated[Path | None, typer.Option(help="The data's CSV, .npz or folder.")] = None,
+    label: Annotated[str | None, _column("The column of classes.")] = None,
+    group: Annotated[str | None, _column("A column that divides the classes into groups.")] = None,
+    split: Annotated[str | None, _column("A column that says train, validation or test.")] = None,
+    ignore: Annotated[list[str] | None, _column("Leave this column out. Repeatable.")] = None,
+    categorical: Annotated[
+        list[str] | None, _column("Read this column as categories. Repeatable.")
+    ] = None,
+    decimal: DecimalMark = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A model's name, or module:function, which is run."),
+    ] = None,
+    keep_weights: Annotated[
+        bool, typer.Option("--keep-weights", help="Keep each run's weights and logits.")
+    ] = False,
     out: Annotated[
         Path | None, typer.Option(help="Where results go. Default: out/ and the sweep's name.")
     ] = None,
@@ -66,12 +89,26 @@ def run(
       tailproof-experiments run digits --seeds 3
       tailproof-experiments run cifar10 --out out/cifar10
       tailproof-experiments run own-images --data photos/
+      tailproof-experiments run own-table --data loans.csv --label default --keep-weights
     """
     from experiments._sweep.reader import read_sweep
     from experiments._terminal import errors, show_summary, showing_progress
 
-    name = sweep or ("cifar10" if data or scheduler or _has_gpu() else "digits")
-    read = read_sweep(name, data=data, weights=weights, seeds=seeds, subsets=subsets, epochs=epochs)
+    name = sweep or (
+        "own-table" if label else "cifar10" if data or scheduler or _has_gpu() else "digits"
+    )
+    columns = {"label": label, "group": group, "split": split, "decimal": decimal}
+    read = read_sweep(
+        name,
+        data=data,
+        columns={**columns, "ignore": ignore or None, "categorical": categorical or None},
+        model=model,
+        weights=weights,
+        keep_weights=keep_weights,
+        seeds=seeds,
+        subsets=subsets,
+        epochs=epochs,
+    )
     out = out or Path("out", Path(name).stem)
     errors.print(f"{read.title}: {len(read.runs())} runs")
 
@@ -85,8 +122,9 @@ def run(
     show_summary(summarize(results), as_json=as_json, report=str(out / "report.html"))
     if sweep is None and name == "digits":
         errors.print(
-            "No GPU was found, so this was the small digits preset. The paper's CIFAR-10 table "
-            "needs one: tailproof-experiments run cifar10"
+            "There is no NVIDIA GPU that torch can use, so this was the small digits preset. For "
+            "real images without one: tailproof-experiments run cifar10-small. For the paper's "
+            "table, with one: tailproof-experiments run cifar10"
         )
 
 
@@ -99,9 +137,7 @@ def report(
     out: Annotated[
         Path | None, typer.Option(help="Also write report.html, table.csv and table.tex here.")
     ] = None,
-    decimal: Annotated[
-        str | None, typer.Option(metavar="MARK", help="The decimal mark, if it is in doubt.")
-    ] = None,
+    decimal: DecimalMark = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Give means, intervals and paired tests for any per-seed table.
@@ -117,10 +153,13 @@ def report(
     results = read_results(file, decimal=decimal)
     summary, written = summarize(results, baseline=baseline), {}
     if out:
-        from experiments._report.page import write_report
+        from experiments._report.page import REPORT_MARKS, write_report
+        from theory._io.overwriting import refuse_foreign_files
 
         if file.resolve() == (out / "table.csv").resolve():
             raise InputError(f"the summary would replace {file}; pass another --out")
+        marks = {out / name: mark for name, mark in REPORT_MARKS.items()}
+        refuse_foreign_files(marks, option="--out")
         write_report(out, file.name, results, baseline=baseline)
         written = {"report": str(out / "report.html")}
     show_summary(summary, as_json=as_json, **written)
@@ -148,9 +187,9 @@ def presets(
 
 def _has_gpu() -> bool:
     with needs_extra("experiments"):
-        import torch
+        from experiments._engine.cards import find_cards
 
-    return torch.cuda.is_available()
+    return bool(find_cards().usable)
 
 
 def main() -> None:

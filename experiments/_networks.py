@@ -1,105 +1,146 @@
-"""The networks: the paper's, a small perceptron, and torchvision's by name."""
+"""The networks: our own few, torchvision's and timm's by name, and the user's."""
 
 import difflib
 import itertools
 import math
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from experiments._data.dataset import Dataset
+from experiments._sweep.spec import USUAL_HIDDEN
 from experiments._work import Model, Problem
 from theory._errors import InputError
 
-HIDDEN_UNITS = 64
+OWN_NETWORKS = ("linear", "mlp", "small-cnn", "paper-cnn")
+# Ported from TensorFlow: they have extra heads, and their weights expect pixels from -1 to 1.
+INCEPTIONS = ("googlenet", "inception_v3")
 # Tensor cores multiply 16-bit channels eight at a time.
 CHANNEL_MULTIPLE = 8
 
 
 def initial_network(problem: Problem, seed: int) -> nn.Module:
-    """Built on the CPU, so that a seed means the same network on every device."""
     dataset = problem.dataset
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        network = _build(problem.model.name, dataset.input_shape, dataset.classes)
+    network = build_network(problem.model, dataset.input_shape, dataset.classes, seed=seed)
     pretrained = {name: torch.tensor(array) for name, array in problem.model.pretrained.items()}
     network.load_state_dict(pretrained, strict=False)
     return network
 
 
-def inspect_model(name: str, dataset: Dataset) -> tuple[Model, dict[str, torch.Size]]:
-    """Try the network on the data. Also gives the shapes of all tensors outside its head."""
-    shape = dataset.input_shape
-    with torch.random.fork_rng(devices=[]), torch.no_grad():
-        try:
-            network = _build(name, shape, dataset.classes)
-            before = torch.get_rng_state()
-            network(torch.zeros(2, *shape))
-        except (RuntimeError, AssertionError) as error:
-            raise InputError(
-                f"{name} cannot take inputs of shape {shape} ({error}); set image_size under [data]"
-            ) from None
-        model = Model(
-            name=name,
-            draws_random_numbers=not torch.equal(before, torch.get_rng_state()),
-            has_batch_norm=any(isinstance(layer, nn.BatchNorm2d) for layer in network.modules()),
-        )
-        # The head is whatever changes shape with the number of classes.
-        wider = _build(name, shape, dataset.classes + 1).state_dict()
-    tensors = network.state_dict().items()
-    return model, {key: value.shape for key, value in tensors if value.shape == wider[key].shape}
+def initial_arrays(problem: Problem, seed: int) -> dict[str, np.ndarray]:
+    """The checkpoint of a run that has not begun."""
+    tensors = initial_network(problem, seed).state_dict()
+    return {f"network/{name}": tensor.numpy() for name, tensor in tensors.items()}
 
 
-def _build(name: str, shape: tuple[int, ...], classes: int) -> nn.Module:
-    if name == "mlp":
-        hidden = nn.Linear(math.prod(shape), HIDDEN_UNITS)
-        return nn.Sequential(nn.Flatten(), hidden, nn.ReLU(), nn.Linear(HIDDEN_UNITS, classes))
-    if name == "paper-cnn":
-        _need_images(name, shape)
-        return _paper_network(shape, classes)
+def trainable(network: nn.Module) -> list[Tensor]:
+    return [tensor for tensor in network.parameters() if tensor.requires_grad]
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed every generator on the host that a network might draw from, and restore it after."""
+    states = random.getstate(), np.random.get_state()
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            random.seed(seed)
+            np.random.seed(seed % 2**32)
+            yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+
+
+def build_network(model: Model, shape: tuple[int, ...], classes: int, *, seed: int) -> nn.Module:
+    """Built on the CPU, so that a seed means the same network on every device."""
+    with seeded(seed):
+        if model.function:
+            return _users_network(model.name, model.function(shape, classes), shape)
+        if model.name == "linear":
+            return _perceptron([math.prod(shape), classes])
+        if model.name == "mlp":
+            hidden = model.options.get("hidden", USUAL_HIDDEN)
+            return _perceptron([math.prod(shape), *hidden, classes])
+        return _image_network(model, shape, classes)
+
+
+def is_timms(name: str) -> bool:
+    """Where both libraries have a name, it means torchvision's."""
+    if name in OWN_NETWORKS:
+        return False
     from torchvision import models
 
-    known = ["mlp", "paper-cnn", *models.list_models(models)]
-    if name not in known:
-        close = ", ".join(difflib.get_close_matches(name, known)) or "resnet50"
-        raise InputError(
-            f"there is no model called {name!r}. Choose mlp, paper-cnn, or a torchvision "
-            f"classifier such as {close}"
-        )
-    _need_images(name, shape)
-    one_output = {"aux_logits": False, "init_weights": True}
-    options = one_output if name in ("googlenet", "inception_v3") else {}
-    return models.get_model(name, num_classes=classes, **options)
+    ours = [*OWN_NETWORKS, *models.list_models(models)]
+    if name in ours:
+        return False
+    from experiments import _timm
+
+    if _timm.knows(name):
+        return True
+    close = difflib.get_close_matches(name, list(dict.fromkeys(ours + _timm.names())))
+    raise InputError(
+        f"there is no model called {name!r}. Choose {', '.join(OWN_NETWORKS)}, your own "
+        "module:function, or a classifier of torchvision or timm such as "
+        + (", ".join(close) or "resnet50")
+    )
 
 
-def _need_images(name: str, shape: tuple[int, ...]) -> None:
+def _users_network(name: str, built: Any, shape: tuple[int, ...]) -> nn.Module:
+    if not isinstance(built, nn.Module):
+        raise InputError(f"{name} must return a torch.nn.Module, not a {type(built).__name__}")
+    # The function may hand out the same layers every time, and no two runs may share one.
+    network = deepcopy(built).cpu()
+    if any(map(nn.parameter.is_lazy, [*network.parameters(), *network.buffers()])):
+        with torch.no_grad():
+            network.eval()(torch.zeros(2, *shape))
+    return network.train()
+
+
+def _image_network(model: Model, shape: tuple[int, ...], classes: int) -> nn.Module:
+    name, from_timm = model.name, is_timms(model.name)
     if len(shape) != 3:
         raise InputError(f"{name} needs images, but each example is {shape[0]} numbers; use mlp")
+    if name == "small-cnn":
+        return _convolutional(shape, blocks=[[16], [32]], dense=[128, classes])
+    if name == "paper-cnn":
+        # Byrd and Lipton's, which Wang et al. use: 1,522,754 parameters for two classes.
+        return _convolutional(shape, blocks=[[64, 64], [128] * 3], dense=[512, 128, classes])
+    if from_timm:
+        from experiments import _timm
+
+        return _timm.build(model, shape, classes)
+    from torchvision import models
+
+    one_output = {"aux_logits": False, "init_weights": True} if name in INCEPTIONS else {}
+    return models.get_model(name, num_classes=classes, **one_output, **model.options)
 
 
-def _paper_network(shape: tuple[int, ...], classes: int) -> nn.Module:
-    """Byrd and Lipton's network, which Wang et al. use: 1,522,754 parameters for two classes."""
+def _perceptron(widths: Sequence[int]) -> nn.Sequential:
+    layers: list[nn.Module] = [nn.Flatten()]
+    for inputs, outputs in itertools.pairwise(widths):
+        layers += [nn.Linear(inputs, outputs), nn.ReLU()]
+    return nn.Sequential(*layers[:-1])
 
-    def block(*widths: int) -> list[nn.Module]:
-        layers: list[nn.Module] = []
-        for inputs, outputs in itertools.pairwise(widths):
-            layers += [nn.Conv2d(inputs, outputs, 3), nn.ReLU()]
-        return [*layers, nn.MaxPool2d(2)]
 
+def _convolutional(
+    shape: tuple[int, ...], *, blocks: list[list[int]], dense: list[int]
+) -> nn.Sequential:
+    """Blocks of unpadded 3x3 convolutions with these channels, each pooled, then dense layers."""
     channels, *sides = shape
-    features = 128 * math.prod(max(((side - 4) // 2 - 6) // 2, 1) for side in sides)
-    return nn.Sequential(
-        *block(channels, 64, 64),
-        *block(64, 128, 128, 128),
-        nn.Flatten(),
-        nn.Linear(features, 512),
-        nn.ReLU(),
-        nn.Linear(512, 128),
-        nn.ReLU(),
-        nn.Linear(128, classes),
-    )
+    layers: list[nn.Module] = []
+    for block in blocks:
+        for inputs, outputs in itertools.pairwise([channels, *block]):
+            layers += [nn.Conv2d(inputs, outputs, 3), nn.ReLU()]
+        layers.append(nn.MaxPool2d(2))
+        channels, sides = block[-1], [max((side - 2 * len(block)) // 2, 1) for side in sides]
+    return nn.Sequential(*layers, *_perceptron([channels * math.prod(sides), *dense]))
 
 
 class _PaddedConvolution(nn.Module):
@@ -121,7 +162,7 @@ class _PaddedConvolution(nn.Module):
 
 def rearrange_for_speed(network: nn.Module, *, pad_channels: bool) -> None:
     """Change how a plain sequence of layers computes, but not its function or its parameters."""
-    if not isinstance(network, nn.Sequential):
+    if type(network) is not nn.Sequential:
         return
     for position in range(len(network) - 1):
         first, second = network[position], network[position + 1]

@@ -1,16 +1,16 @@
-"""Initial weights from torchvision, the Hugging Face Hub or a file."""
+"""A sweep's model, with initial weights from torchvision, timm, the Hugging Face Hub or a file."""
 
 import re
-import sys
 from collections.abc import Mapping
-from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
 import torch
 
 from experiments._data.dataset import Dataset, digest_of
-from experiments._networks import inspect_model
+from experiments._downloads import downloading
+from experiments._inspection import body_shapes, inspect_model
+from experiments._networks import INCEPTIONS, is_timms
 from experiments._work import Model
 from theory._errors import InputError
 
@@ -18,12 +18,20 @@ TORCHVISION_DEFAULT = "IMAGENET1K_V1"
 HUB_FILE = "model.safetensors"
 
 
-def load_model(name: str, weights: str | None, dataset: Dataset) -> Model:
+def load_model(model: Model, weights: str | None, dataset: Dataset) -> Model:
     """`weights` is none, imagenet, a name of torchvision's, a file, or OWNER/NAME on the Hub."""
-    model, body = inspect_model(name, dataset)
+    name, shape = model.name, dataset.input_shape
+    from_timm = not model.function and is_timms(name)
+    if weights is None and from_timm and "." in name:
+        weights = "imagenet"  # what follows the dot names a set of weights
     if weights is None or weights.lower() == "none":
-        return model
-    tensors = _tensors(name, weights)
+        return inspect_model(model, shape, dataset.classes)
+    if from_timm or (name in INCEPTIONS and not model.function):
+        model = replace(model, options={"transform_input": True})
+    model = inspect_model(model, shape, dataset.classes)
+    by_timm = from_timm and weights.lower() == "imagenet"
+    tensors = _from_timm(name, shape) if by_timm else _tensors(name, weights)
+    body = body_shapes(model, shape, dataset.classes)
     # Old checkpoints lack this counter, which is unused while BatchNorm has a momentum.
     needed = [key for key in body if not key.endswith("num_batches_tracked")]
     for key in needed:
@@ -80,13 +88,26 @@ def _from_torchvision(model: str, name: str) -> Mapping[str, torch.Tensor]:
         )
     url = offered[name].url
     try:
-        with redirect_stdout(sys.stderr):
+        with downloading():
             return models.get_model(model, weights=offered[name]).state_dict()
     except Exception as error:
         place = Path(torch.hub.get_dir(), "checkpoints", url.rpartition("/")[2])
         raise InputError(
             f"torchvision's weights for {model} are missing or damaged ({error}). Fetch {url} and "
             f"save it as {place}, or pass --weights with a file or with timm/{model}.a1_in1k"
+        ) from None
+
+
+def _from_timm(model: str, shape: tuple[int, ...]) -> Mapping[str, torch.Tensor]:
+    from experiments import _timm
+
+    try:
+        with downloading():
+            return _timm.pretrained_tensors(model, shape)
+    except Exception as error:
+        raise InputError(
+            f"cannot get timm's weights for {model} ({type(error).__name__}). Fetch its {HUB_FILE} "
+            "from https://huggingface.co/timm and pass that file as --weights, or pass none"
         ) from None
 
 

@@ -1,10 +1,12 @@
 """Data sets: where examples come from, and how a seeded subset is drawn from them."""
 
-from experiments._data.dataset import MAX_BYTES, Dataset, Source, draw_subset
+from experiments._data.dataset import MAX_BYTES, Dataset, Source
 from experiments._sweep.spec import DataSpec
 
 
 def load_subsets(spec: DataSpec, subsets: tuple[int, ...]) -> dict[int, Dataset]:
+    from experiments._data.drawing import draw_subset
+
     source = _source(spec)
     room = MAX_BYTES // len(subsets)
     return {subset: draw_subset(source, spec, subset, room=room) for subset in subsets}

@@ -36,12 +36,14 @@ def blond_hair(spec: DataSpec) -> Source:
     folder = _image_folder(spec.path)
     return Source(
         labels=(attributes["Blond_Hair"] == 1).to_numpy(int),
-        class_names=("dark", "blond"),
+        classes=("dark", "blond"),
         attributes=(attributes["Male"] == 1).to_numpy(int),
         attribute_names=("female", "male"),
         parts=partition["partition"].to_numpy(int),
         read=image_reader([folder / name for name in attributes.index], CROP),
         scaling=pixel_scaling(),
+        identifiers=attributes.index.to_numpy(str),
+        from_files=True,
     )
 
 

@@ -2,9 +2,7 @@
 
 import os
 import pickle
-import sys
 import tarfile
-from contextlib import redirect_stdout
 from dataclasses import replace
 from http.client import HTTPException
 from pathlib import Path
@@ -12,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from experiments._data.arrays import read_examples
+from experiments._data.arrays import Examples, read_examples
 from experiments._data.dataset import TEST, TRAIN, Source, pixel_scaling
+from experiments._downloads import downloading
 from experiments._sweep.spec import DataSpec
 from theory._errors import InputError
 
@@ -29,21 +28,23 @@ def cats_and_dogs(spec: DataSpec) -> Source:
     path = spec.path or _download()
     if path.is_file() and path.name.endswith(".tar.gz"):
         raise InputError(f"unpack {path} and pass the folder {FOLDER} as --data")
-    found = _read_batches(path) if path.is_dir() else read_examples(path)
-    if found["x"].shape[1:] != (32, 32, 3) or found["x"].dtype != np.uint8:
+    found = _read_batches(path) if path.is_dir() else read_examples(path, spec.columns)
+    if found.x.shape[1:] != (32, 32, 3) or found.x.dtype != np.uint8:
         raise InputError(
-            f"{path}: CIFAR-10 images are uint8 (count, 32, 32, 3), not {found['x'].dtype} "
-            f"{found['x'].shape}; for other data, run the preset own-arrays or own-images"
+            f"{path}: CIFAR-10 images are uint8 (count, 32, 32, 3), not {found.x.dtype} "
+            f"{found.x.shape}; for other data, run the preset own-arrays or own-images"
         )
-    if not np.isin([CAT, DOG], found["y"]).all():
+    if not np.isin([CAT, DOG], found.y).all():
         raise InputError(f"{path} must use CIFAR-10's own labels: {CAT} for cat and {DOG} for dog")
-    kept = np.isin(found["y"], [CAT, DOG])
+    kept = np.isin(found.y, [CAT, DOG])
     return Source(
-        labels=(found["y"][kept] == DOG).astype(int),
+        labels=(found.y[kept] == DOG).astype(int),
+        classes=(CAT, DOG),
         class_names=("cat", "dog"),
-        parts=found["parts"][kept],
-        read=found["x"][kept].__getitem__,
+        parts=found.parts[kept],
+        read=found.x[kept].__getitem__,
         scaling=pixel_scaling(MEAN, SD),
+        identifiers=found.positions[kept],
     )
 
 
@@ -73,7 +74,7 @@ def _download() -> Path:
 
     root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "tailproof")
     try:
-        with redirect_stdout(sys.stderr):
+        with downloading():
             CIFAR10(root, download=True)
     except (OSError, RuntimeError, EOFError, HTTPException, tarfile.TarError) as error:
         raise InputError(
@@ -95,7 +96,7 @@ class _ArraysOnly(pickle.Unpickler):
         raise pickle.UnpicklingError(f"it asks for {module}.{name}")
 
 
-def _read_batches(folder: Path) -> dict[str, np.ndarray]:
+def _read_batches(folder: Path) -> Examples:
     folder = folder / FOLDER if (folder / FOLDER).is_dir() else folder
     images, labels, parts = [], [], []
     for name, part in BATCHES.items():
@@ -119,4 +120,4 @@ def _read_batches(folder: Path) -> dict[str, np.ndarray]:
         labels += batch["labels"]
         parts += [part] * len(batch["labels"])
     pixels = np.concatenate(images).transpose(0, 2, 3, 1)
-    return {"x": pixels, "y": np.array(labels), "parts": np.array(parts)}
+    return Examples(pixels, np.array(labels), np.array(parts))

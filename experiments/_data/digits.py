@@ -13,12 +13,12 @@ def odd_and_even(spec: DataSpec) -> Source:
     if spec.path:
         raise InputError(
             "digits ships with scikit-learn and takes no --data; "
-            "for your own data, run the preset own-arrays or own-images"
+            "for your own data, run the preset own-table, own-arrays or own-images"
         )
     pixels, digit = load_digits(return_X_y=True)
     return Source(
         labels=digit % 2,
-        class_names=("even", "odd"),
+        classes=("even", "odd"),
         parts=np.full(len(digit), TRAIN),
         read=pixels.astype(np.float32).__getitem__,
         scaling=(np.zeros(1), np.full(1, 16)),

@@ -52,6 +52,11 @@ class ClusterPool:
                     continue
         except (OSError, CancelledError, distributed.KilledWorker) as error:
             cause = type(error).__name__
+        except (KeyError, ValueError):
+            # Dask's words for an address that it no longer knows.
+            if worker in self.workers():
+                raise
+            cause = "it left the cluster"
         else:
             cause = "it left the cluster"
         self._holds.pop(worker, None)

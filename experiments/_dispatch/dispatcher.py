@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from experiments._dispatch.pool import Pool, WorkerLostError
 from experiments._folder import Folder
 from experiments._sweep.spec import EngineOptions, Run
-from experiments._work import Job, Problem, Reply, RunState
+from experiments._work import Job, Problem, Reply, RunState, StartAfreshError
 from theory._errors import InputError
 
 MAX_LOSSES_IN_A_ROW = 4
+# For a cluster that has lost its last worker. Its first may be in a queue for any time.
+USUAL_WAIT_SECONDS = 120
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,23 +37,23 @@ class Dispatcher:
         options: EngineOptions,
         *,
         on_progress: Callable[[Progress], None],
-        on_note: Callable[[str], None],
+        on_notes: Callable[..., None],
     ) -> None:
         """`states` is kept up to date in place."""
         self._states, self._problems, self._folder = states, problems, folder
-        self._options, self._on_progress, self._on_note = options, on_progress, on_note
+        self._options, self._on_progress, self._on_notes = options, on_progress, on_notes
         # Runs that have begun go first, so that few checkpoints exist at a time.
         unfinished = (state for state in states.values() if not state.ended)
         self._waiting = deque(sorted(unfinished, key=lambda state: not state.epoch))
         self._busy: dict[Future[Reply], tuple[str, Job]] = {}
         self._capacities: dict[str, int] = {}
         self._losses: Counter[Run] = Counter()
-        self._notes: set[str] = set()
         self._epochs = sum(run.method.epochs for run in states)
         self._epochs_left = sum(state.epochs_left for state in states.values())
         self._diverged = sum(state.diverged for state in states.values())
         self._pace: deque[tuple[int, float]] = deque(maxlen=200)
-        self._began = self._last_reply = time.monotonic()
+        self._began = self._last_reply = self._last_worker = time.monotonic()
+        self._wait_seconds = options.wait_seconds or math.inf
 
     def finish(self, pool: Pool) -> None:
         """Train to the end, then close the pool."""
@@ -64,6 +66,9 @@ class Dispatcher:
                     self._hand_out(workers, pool, threads)
                     for state in returned:
                         self._folder.save(state)
+                        if state.ended:
+                            state.arrays = {}
+                    self._wait_no_longer_than_allowed(workers)
                     self._on_progress(self._progress(len(workers)))
                     returned = self._collect()
             finally:
@@ -71,6 +76,16 @@ class Dispatcher:
 
     def _unfinished(self) -> int:
         return len(self._waiting) + sum(len(job.states) for _, job in self._busy.values())
+
+    def _wait_no_longer_than_allowed(self, workers: list[str]) -> None:
+        if workers or not self._unfinished():
+            self._last_worker = time.monotonic()
+            self._wait_seconds = self._options.wait_seconds or USUAL_WAIT_SECONDS
+        elif time.monotonic() - self._last_worker > self._wait_seconds:
+            raise InputError(
+                f"the cluster has had no worker for {self._wait_seconds:g} s (wait_seconds under "
+                "[engine]). Start some, and the same command resumes the sweep"
+            )
 
     def _hand_out(self, workers: list[str], pool: Pool, threads: ThreadPoolExecutor) -> None:
         busy = {worker for worker, _ in self._busy.values()}
@@ -102,12 +117,16 @@ class Dispatcher:
             except WorkerLostError as error:
                 self._take_back(worker, job, error)
                 continue
+            except StartAfreshError as error:
+                self._on_notes(*error.notes)
+                self._options = error.options
+                self._capacities.pop(worker, None)
+                self._waiting.extendleft(reversed(job.states))
+                continue
             self._capacities[worker] = reply.capacity
             self._pace.append((reply.epochs, reply.seconds))
             self._last_reply = time.monotonic()
-            for note in set(reply.notes) - self._notes:
-                self._notes.add(note)
-                self._on_note(note)
+            self._on_notes(*reply.notes)
             for state in reply.states:
                 if gained := self._states[state.run].epochs_left - state.epochs_left:
                     self._states[state.run] = state
@@ -124,10 +143,10 @@ class Dispatcher:
         if max(self._losses.values()) >= MAX_LOSSES_IN_A_ROW:
             raise InputError(
                 f"{MAX_LOSSES_IN_A_ROW} workers in a row were lost on the same run; last, {error}. "
-                "If memory ran out, lower workers under [engine], or batch_size. "
-                "The same command resumes the sweep"
+                "If memory ran out, lower workers under [engine], or batch_size; on a GPU, try "
+                "compile = false there. The same command resumes the sweep"
             )
-        self._on_note(f"{error}; its runs go on from their checkpoints.")
+        self._on_notes(f"{error}; its runs go on from their checkpoints.")
         self._waiting.extendleft(reversed(job.states))
 
     def _progress(self, workers: int) -> Progress:

@@ -14,28 +14,31 @@ from contextlib import suppress
 import torch
 
 from experiments._dispatch.pool import WorkerLostError
+from experiments._engine.cards import find_cards
 from experiments._work import Job, Problem, Reply
 
 # Each process loads its own torch and its own copy of the data.
 DEFAULT_MAX_CPU_WORKERS = 8
+# glibc would hand a step's activations back to the system, and fault them in again at the next.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
 
 
-def worker_environments(most: int | None) -> dict[str, dict[str, str]]:
+def worker_environments(most: int | None, device: str = "auto") -> dict[str, dict[str, str]]:
     """Each worker's name, and the environment variables that give it its device."""
-    if gpus := torch.cuda.device_count() if torch.cuda.is_available() else 0:
-        visible = os.environ.get("CUDA_VISIBLE_DEVICES") or ",".join(map(str, range(gpus)))
-        return {
-            f"GPU {gpu}": {"CUDA_VISIBLE_DEVICES": gpu}
-            for gpu in map(str.strip, visible.split(",")[: min(gpus, most or gpus)])
-        }
+    if device != "cpu" and (usable := find_cards().usable[:most]):
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+        gpus = [visible.split(",")[card].strip() if visible else str(card) for card in usable]
+        return {f"GPU {gpu}": {"CUDA_VISIBLE_DEVICES": gpu} for gpu in gpus}
+    if device != "cpu" and torch.backends.mps.is_available():
+        return {"Apple's GPU": {}}
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     count = most or min(cores or 1, DEFAULT_MAX_CPU_WORKERS)
-    return {f"CPU {position}": {} for position in range(count)}
+    return {f"CPU {position}": _KEEP_FREED_MEMORY for position in range(count)}
 
 
 class LocalPool:
-    def __init__(self, most: int | None) -> None:
-        self._environments = worker_environments(most)
+    def __init__(self, most: int | None, device: str = "auto") -> None:
+        self._environments = worker_environments(most, device)
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._holds: dict[str, Problem] = {}
         self._closed, self._starting = False, threading.Lock()
@@ -52,12 +55,12 @@ class LocalPool:
             process.stdin.flush()
             answer = pickle.load(process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
-            self._holds.pop(worker, None)
-            _stop(self._processes.pop(worker, process))
+            self._dismiss(worker, process)
             raise WorkerLostError(f"{worker} ended with status {process.returncode}") from None
-        self._holds[worker] = problem
         if isinstance(answer, Exception):
+            self._dismiss(worker, process)
             raise answer
+        self._holds[worker] = problem
         return answer
 
     def close(self) -> None:
@@ -65,6 +68,10 @@ class LocalPool:
             self._closed = True
         for process in list(self._processes.values()):
             _stop(process)
+
+    def _dismiss(self, worker: str, process: subprocess.Popen[bytes]) -> None:
+        self._holds.pop(worker, None)
+        _stop(self._processes.pop(worker, process))
 
     def _process(self, worker: str) -> subprocess.Popen[bytes]:
         with self._starting:

@@ -9,7 +9,7 @@ import threading
 import traceback
 from typing import TYPE_CHECKING, Any
 
-from experiments._work import Job, Problem, Reply
+from experiments._work import Job, Problem, Reply, StartAfreshError
 from theory._errors import InputError, MissingExtraError, needs_extra
 
 if TYPE_CHECKING:
@@ -25,8 +25,9 @@ def advance(problem: Problem, job: Job) -> Reply:
     with needs_extra("experiments"):
         import torch
 
-        from experiments._engine.devices import best_device
+        from experiments._engine.devices import best_device, this_cpu
         from experiments._engine.engine import Engine
+        from experiments._inspection import require_same_model
 
     with _device_in_use:
         # Sums depend on how they are split among threads, and results must not depend on that.
@@ -34,7 +35,13 @@ def advance(problem: Problem, job: Job) -> Reply:
         wanted = (problem.identity, job.options)
         if _engines and (_engines[0].problem.identity, _engines[0].options) != wanted:
             _engines.pop().close()
-        engine = _engines.pop() if _engines else Engine(problem, best_device(), job.options)
+        if _engines:
+            engine = _engines.pop()
+        else:
+            dataset = problem.dataset
+            require_same_model(problem.model, dataset.input_shape, dataset.classes)
+            device = this_cpu() if job.options.device == "cpu" else best_device()
+            engine = Engine(problem, device, job.options)
         reply = engine.advance(job)
         # Put back only now: after an error its lanes are in no known state.
         _engines.append(engine)
@@ -67,7 +74,7 @@ def serve() -> None:
         answer: Reply | Exception
         try:
             answer = advance(problem, job)
-        except (InputError, MissingExtraError) as error:
+        except (InputError, MissingExtraError, StartAfreshError) as error:
             answer = error
         except Exception:
             answer = RuntimeError(f"a worker failed:\n{traceback.format_exc()}")

@@ -10,7 +10,9 @@ from typing import Any
 
 import torch
 
+from experiments._engine.cards import find_cards
 from experiments._sweep.spec import MAX_CONCURRENT_RUNS
+from experiments._work import Model
 
 Work = Callable[[], None]
 
@@ -48,12 +50,8 @@ class StreamQueue(Queue):
     def capture(self, work: Work) -> Work:
         graph = torch.cuda.CUDAGraph()
         pool = self._graphs[0].pool() if self._graphs else None
-        try:
-            with torch.cuda.graph(graph, pool=pool, stream=self._stream):
-                work()
-        except RuntimeError as error:
-            error.add_note("To train without CUDA graphs, set graphs = false under [engine].")
-            raise
+        with torch.cuda.graph(graph, pool=pool, stream=self._stream):
+            work()
         self._graphs.append(graph)
         return graph.replay
 
@@ -66,13 +64,24 @@ class StreamQueue(Queue):
 
 class Cpu:
     is_gpu = False
-    has_bfloat16 = False
-    """Whether it is the faster choice."""
+    has_streams = False
+    has_graphs = False
+    lacks_operations = False
+    """Whether torch can do things on the CPU that it cannot do here."""
+    notes: tuple[str, ...] = ()
+    """Why this machine's cards are not used."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, has_bfloat16: bool = False) -> None:
         self.place = torch.device("cpu")
-        self.generator = torch.default_generator
         self.name = f"CPU ({platform.machine()})"
+        self.has_bfloat16 = has_bfloat16
+
+    def prefers_bfloat16(self, model: Model) -> bool:
+        """On a CPU, a perceptron's products are too small to repay the conversions."""
+        return self.has_bfloat16 and (self.is_gpu or model.has_convolutions)
+
+    def seed(self, seed: int) -> None:
+        torch.default_generator.manual_seed(seed)
 
     def queue(self, position: int) -> Queue:
         return Queue()
@@ -88,15 +97,19 @@ class Cpu:
 class Gpu(Cpu):
     """The first visible GPU. Each worker process sees one."""
 
-    is_gpu = True
+    is_gpu = has_streams = has_graphs = True
 
     def __init__(self) -> None:
         torch.cuda.init()
         torch.backends.cudnn.benchmark = True
+        # Or else convolutions in float32 would keep only 10 bits of each factor.
+        torch.backends.cudnn.allow_tf32 = False
         self.place = torch.device("cuda", 0)
-        self.generator = torch.cuda.default_generators[0]
         self.name = torch.cuda.get_device_name()
         self.has_bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
+
+    def seed(self, seed: int) -> None:
+        torch.cuda.default_generators[0].manual_seed(seed)
 
     def queue(self, position: int) -> Queue:
         return StreamQueue(_streams()[position])
@@ -110,6 +123,22 @@ class Gpu(Cpu):
         torch.cuda.synchronize()
 
 
+class AppleGpu(Cpu):
+    """It has one queue and no graphs, so it trains one run at a time, in float32."""
+
+    is_gpu = lacks_operations = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.place, self.name = torch.device("mps"), "Apple's GPU"
+
+    def seed(self, seed: int) -> None:
+        torch.mps.manual_seed(seed)
+
+    def synchronize(self) -> None:
+        torch.mps.synchronize()
+
+
 @cache
 def _streams() -> list[torch.cuda.Stream]:
     """Taken all at once: torch deals from a pool of 32 in turn, so later ones could repeat."""
@@ -120,7 +149,17 @@ def best_device() -> Cpu:
     # CUDA has 8 hardware queues by default, and streams that share one wait for each other.
     # It reads this when it starts, which the next line makes it do.
     os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")
-    return Gpu() if torch.cuda.is_available() else Cpu()
+    cards = find_cards()
+    if 0 in cards.usable:
+        return Gpu()
+    device = AppleGpu() if torch.backends.mps.is_available() else this_cpu()
+    device.notes = tuple(cards.notes)
+    return device
+
+
+def this_cpu() -> Cpu:
+    """Without instructions for it, bfloat16 is several times slower than float32."""
+    return Cpu(has_bfloat16=torch.cpu._is_avx512_bf16_supported())
 
 
 @cache

@@ -1,6 +1,8 @@
-"""Accuracy by group."""
+"""Accuracy by group, and the area under the ROC curve."""
 
 import numpy as np
+from scipy.special import logsumexp
+from sklearn.metrics import roc_auc_score
 
 from experiments._data.dataset import Split
 
@@ -19,3 +21,17 @@ def group_accuracies(split: Split, right: np.ndarray) -> np.ndarray:
 def balanced_accuracy(split: Split, right: np.ndarray) -> float:
     """The accuracy under unbiased importance weights: every group counts the same."""
     return float(group_accuracies(split, right).mean())
+
+
+def auroc(split: Split, logits: np.ndarray) -> float | None:
+    """The mean over the split's classes, each against the rest. None if there is no such curve."""
+    classes = np.unique(split.labels)
+    if len(classes) < 2 or not np.isfinite(logits).all():
+        return None
+    # Margins rank examples as probabilities do, and are not rounded to ties at 0 and 1.
+    wide = logits.astype(np.float64)
+    areas = [
+        roc_auc_score(split.labels == own, wide[:, own] - logsumexp(np.delete(wide, own, 1), 1))
+        for own in classes
+    ]
+    return float(np.mean(areas))

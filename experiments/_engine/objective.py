@@ -68,8 +68,9 @@ def _tables(method: Method, dataset: Dataset, groups: np.ndarray) -> dict[str, n
     # Logit adjustment, CDT and VS treat each class's logit by the size of that class. Where an
     # attribute divides the classes, they treat an example's margin by the size of its group.
     scale, shift = share**method.multiplicative, method.additive * np.log(share)
-    if len(counts) == dataset.classes:
-        scale, shift = np.tile(scale, (len(counts), 1)), np.tile(shift, (len(counts), 1))
+    classes = np.flatnonzero(counts) if dataset.trains_on_classes else np.arange(len(counts))
+    if len(classes) == dataset.classes:
+        scale, shift = (np.tile(row[classes], (len(counts), 1)) for row in (scale, shift))
     else:
         scale, shift = scale[:, None] * np.ones_like(own_class), shift[:, None] * own_class
     ldam_margin = method.margin * (counts[counts > 0].min() / sizes) ** 0.25

@@ -55,7 +55,7 @@ def _methods(cells: list[Cell]) -> TextTable:
             and (value := getattr(cell.method, field.name)) != field.default
         ]
         rows.append([cell.setting, cell.loss, ", ".join(chosen), cell.method.formula or ""])
-    return TextTable(["Setting", "Loss", "SGD and weights", "Loss of the margin z"], rows, 4)
+    return TextTable(["Setting", "Loss", "Training and weights", "Loss of the margin z"], rows, 4)
 
 
 def _provenance(
@@ -63,7 +63,10 @@ def _provenance(
 ) -> TextTable:
     model = next(iter(problems.values())).model
     start = f"weights {sweep.weights} ({model.digest[:16]})" if model.digest else "random weights"
-    rows = [["Model", f"{model.name}, from {start}"]]
+    details = [f"{key} = {value}" for key, value in model.options.items()]
+    if model.fingerprint:
+        details.append(f"hash {model.fingerprint.operations[:16]}")
+    rows = [["Model", ", ".join([model.name, *details, f"from {start}"])]]
     rows += [
         [f"Data subset {subset}", f"{sweep.data.name}, hash {problem.dataset.digest[:16]}"]
         for subset, problem in problems.items()

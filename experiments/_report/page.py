@@ -19,6 +19,12 @@ from theory._io.atomic import write_atomically
 # Pictures of more than this are unreadable. The tables always hold everything.
 MAX_DRAWN_ROWS = 120
 MAX_DRAWN_CURVES = 12
+# What shows that a file of this name is ours. Every release has written these.
+REPORT_MARKS = {
+    "report.html": r"\.first \{ border-top: 1px solid #d8dadf; \}",
+    "table.csv": r"\A(dataset,)?setting,loss,runs,diverged,mean,standard_error,",
+    "table.tex": r"\A% Needs \\usepackage\{booktabs\}\s+\\begin\{tabular\}",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +60,7 @@ def write_report(
         pictures.append(Picture(figures.curves_figure(background.curves, colours), caption))
     several = runs["subset"].nunique() > 1
     further = {
-        "Training, group and worst-group accuracy": tables.detail_table(summary),
+        "Training accuracy, groups and AUROC": tables.detail_table(summary),
         "Each data subset, with seeds as the samples": (
             _by_subset(runs, baseline) if several else None
         ),

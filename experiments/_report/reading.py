@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from experiments._report.results import GROUP_PREFIX, SCORES
+from experiments._report.results import AUROC, GROUP_PREFIX, SCORES, VALIDATION_WORST
 from theory._io.tables import Table, read_table
 
 _NAMES = ("dataset", "setting", "loss", "subset", "seed")
@@ -24,7 +24,7 @@ def read_results(path: Path, *, decimal: str | None = None) -> pd.DataFrame:
     if "status" in table:
         diverged |= np.isin(_lower_case(table, "status"), _DIVERGED)
     groups = [name for name in table.names if name.startswith(GROUP_PREFIX)]
-    keys = [*(key for key in SCORES if key in table), *groups]
+    keys = [key for key in (*SCORES, *groups, AUROC, VALIDATION_WORST) if key in table]
     # Further columns may have gaps, as when sweeps with different groups are joined.
     gaps = {
         key: np.isin(_lower_case(table, key), ("", "nan")) & (key != "accuracy") for key in keys

@@ -10,13 +10,13 @@ import pandas as pd
 from scipy import stats
 
 from experiments._report.reading import read_results
-from experiments._report.results import GROUP_PREFIX
+from experiments._report.results import AUROC, GROUP_PREFIX
 from theory._errors import InputError
 from theory._io.tables import plain_name
 
 CONFIDENCE = 0.95
 USUAL_BASELINE = "cross-entropy"
-_AVERAGED = ("worst_group_accuracy", "train_accuracy")
+_AVERAGED = ("worst_group_accuracy", "train_accuracy", AUROC)
 _COMPARISON = ("baseline", "pairs", "gain", "gain_low", "gain_high", "p")
 
 
@@ -42,6 +42,7 @@ def summarize(
     tables = []
     for dataset, rows in runs.groupby("dataset", sort=False):
         table = pd.DataFrame(_summaries(rows, preferred))
+        _keep_intervals_in_range(table, rows["accuracy"].dropna())
         table.insert(0, "dataset", dataset)
         table.insert(table.columns.get_loc("p") + 1, "p_holm", holm(table["p"].to_numpy()))
         tables.append(table)
@@ -76,6 +77,15 @@ def holm(p: np.ndarray) -> np.ndarray:
     adjusted = np.full(len(p), np.nan)
     adjusted[tests] = np.maximum.accumulate(p[tests] * np.arange(len(tests), 0, -1)).clip(max=1)
     return adjusted
+
+
+def _keep_intervals_in_range(table: pd.DataFrame, accuracies: pd.Series) -> None:
+    """The true mean cannot lie outside the scale, so an interval that is cut to it is as sure."""
+    for top in (1, 100):
+        if accuracies.between(0, top).all():
+            table[["low", "high"]] = table[["low", "high"]].clip(0, top)
+            table[["gain_low", "gain_high"]] = table[["gain_low", "gain_high"]].clip(-top, top)
+            return
 
 
 def _summaries(runs: pd.DataFrame, preferred: str | None) -> Iterator[dict[str, Any]]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from experiments._report.results import GROUP_PREFIX
+from experiments._report.results import AUROC, GROUP_PREFIX, selection_score
 from theory._io.tables import spreadsheet_text
 
 ABSENT = "–"
@@ -51,6 +51,7 @@ def detail_table(summary: pd.DataFrame) -> TextTable | None:
         "interpolating": "Runs at 100%",
         "mean": "Balanced test",
         "worst_group_accuracy": "Worst group",
+        AUROC: "AUROC",
     } | {key: key.removeprefix(GROUP_PREFIX) for key in summary if key.startswith(GROUP_PREFIX)}
     keys = [key for key in titles if key in summary]
     rows = [
@@ -72,7 +73,7 @@ def tuning_table(results: pd.DataFrame) -> TextTable | None:
     rows = [
         [
             *map(str, names),
-            _number(runs["validation_accuracy"].mean()),
+            _number(selection_score(runs).mean()),
             f"{runs['accuracy'].isna().sum()} of {len(runs)}",
             ", ".join(map(str, runs.loc[runs["chosen"], "subset"].unique())),
         ]

@@ -3,16 +3,26 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from experiments._sweep.spec import EARLY_STOPPED, Cell, Method
+from experiments._sweep.formulas import OwnLoss
+from experiments._sweep.spec import EARLY_STOPPED, WORST_GROUP, Cell, Method
 from theory._errors import InputError
-from theory._io.toml import Fields
-from theory._losses import as_loss, poly_tail
+from theory._io.toml import Fields, plain_key
+from theory._losses import poly_tail
 
 MAX_CANDIDATES = 10_000
-PRECISIONS = ("auto", "float32", "bfloat16")
+# The first of each is the default.
+CHOICES = {
+    "precision": ("auto", "float32", "bfloat16"),
+    "optimizer": ("sgd", "adamw"),
+    "schedule": ("constant", "cosine"),
+    "selection": ("balanced", WORST_GROUP),
+}
+FLAGS = ("undersample", "early_stopping", "keep_weights")
+ADAMW_FIRST_BETA = 0.9
 
 
 class Number(NamedTuple):
@@ -40,6 +50,7 @@ LOSS_NUMBERS = {
     "multiplicative": Number(0.3),
     "margin": Number(0.5),
 }
+PARAMETER = Number(None, lambda value: abs(value) <= 1e6, "a number of size 1,000,000 at most")
 # Each built-in loss, and the numbers that it takes.
 LOSSES = {
     "cross-entropy": (),
@@ -54,16 +65,17 @@ LOSSES = {
 _LEFT_PARTS = {"poly": "paper", "poly-smooth": "logistic", "poly-capped": "linear"}
 
 
-def read_cells(sweep: Fields, *, epochs: int | None) -> tuple[Cell, ...]:
-    formulas = _formulas(sweep.table("formulas"))
-    training = sweep.table("training")
+def read_cells(sweep: Fields, *, epochs: int | None, keep_weights: bool) -> tuple[Cell, ...]:
+    training, settings = sweep.table("training"), sweep.tables("setting")
+    keys = {plain_key(key) for table in (training, *settings) for key in table.as_typed}
+    formulas = _formulas(sweep.table("formulas"), keys)
     cells: list[Cell] = []
-    for setting in sweep.tables("setting"):
+    for setting in settings:
         taken = {(cell.setting, cell.loss) for cell in cells}
         for cell in _cells(setting, training, formulas, epochs):
             if (cell.setting, cell.loss) in taken:
                 raise sweep.error(f"two settings called {cell.setting} both train {cell.loss}")
-            cells.append(cell)
+            cells.append(replace(cell, keeps_weights=True) if keep_weights else cell)
         setting.finish()
         if len(cells) > MAX_CANDIDATES:
             raise sweep.error(f"there are more methods than the limit of {MAX_CANDIDATES:,}")
@@ -74,17 +86,20 @@ def read_cells(sweep: Fields, *, epochs: int | None) -> tuple[Cell, ...]:
     return tuple(cells)
 
 
-def _formulas(fields: Fields) -> dict[str, str]:
-    formulas: dict[str, str] = {}
+def _formulas(fields: Fields, keys: set[str]) -> dict[str, OwnLoss]:
+    formulas: dict[str, OwnLoss] = {}
     for name, text in fields.as_typed.items():
         if _spelling(name) in map(_spelling, [*LOSSES, *formulas]):
             raise fields.error(f"there is already a loss called {name}; choose another name")
         if not isinstance(text, str):
             raise fields.error(f"'{name}' must be a formula in z, in quotes")
         try:
-            formulas[name] = as_loss(text).formula.text
+            formulas[name] = OwnLoss(text, keys)
         except InputError as error:
             raise fields.error(f"{name}: {error}") from None
+        for key in formulas[name].parameters:
+            if key in ("name", "losses", *TRAINING_NUMBERS, *CHOICES, *FLAGS):
+                raise fields.error(f"{name}: '{key}' is a key of every setting; rename it here")
     return formulas
 
 
@@ -93,7 +108,7 @@ def _spelling(name: str) -> str:
 
 
 def _cells(
-    setting: Fields, training: Fields, formulas: dict[str, str], epochs: int | None
+    setting: Fields, training: Fields, formulas: dict[str, OwnLoss], epochs: int | None
 ) -> Iterator[Cell]:
     def holder(key: str) -> Fields:
         """A setting's own value comes before the one under [training]."""
@@ -102,38 +117,48 @@ def _cells(
 
     name = setting.text("name").strip()
     losses = _losses(holder("losses"), formulas)
-    numbers = {
+    chosen = {key: holder(key).choice(key, names, names[0]) for key, names in CHOICES.items()}
+    flags = {key: holder(key).flag(key, False) for key in FLAGS}
+    shared = {
         key: [epochs] if key == "epochs" and epochs else _values(source, key, number)
-        for key, number in (TRAINING_NUMBERS | LOSS_NUMBERS).items()
+        for key, number in TRAINING_NUMBERS.items()
         for source in [holder(key)]
     }
-    for key in LOSS_NUMBERS:
-        if key in setting and not any(key in LOSSES.get(loss, ()) for loss in losses):
-            takers = [loss for loss, keys in LOSSES.items() if key in keys]
-            raise setting.error(f"'{key}' has no effect here; it goes with {', '.join(takers)}")
-    if math.prod(map(len, numbers.values())) > MAX_CANDIDATES:
-        raise setting.error(f"the grid has more points than the limit of {MAX_CANDIDATES:,}")
-    fixed = {
-        "precision": holder("precision").choice("precision", PRECISIONS, "auto"),
-        "undersample": holder("undersample").flag("undersample", False),
-    }
-    if any(numbers["group_dro"]) and (any(numbers["exponent"]) or "poly-capped" in losses):
+    if chosen["optimizer"] == "adamw" and "momentum" not in holder("momentum"):
+        shared["momentum"] = [ADAMW_FIRST_BETA]
+    if any(shared["group_dro"]) and (any(shared["exponent"]) or "poly-capped" in losses):
         raise setting.error("group_dro learns its own weights; leave out exponent and poly-capped")
-    early_stopping = holder("early_stopping").flag("early_stopping", False)
+    keys_of = LOSSES | {loss: own.parameters for loss, own in formulas.items()}
+    for key in dict.fromkeys(itertools.chain(*keys_of.values())):
+        takers = [loss for loss, keys in keys_of.items() if key in keys]
+        if holder(key) is setting and key in setting and set(takers).isdisjoint(losses):
+            raise setting.error(f"'{key}' has no effect here; it goes with {', '.join(takers)}")
     for loss in losses:
-        keys = [*TRAINING_NUMBERS, *LOSSES.get(loss, ())]
-        for point in itertools.product(*(numbers[key] for key in keys)):
-            values = dict(zip(keys, point, strict=True))
+        grid = dict(shared)
+        for key in keys_of[loss]:
+            if loss in formulas and key not in holder(key):
+                raise setting.error(f"{loss}: give its parameter a value here, such as {key} = 2")
+            number = PARAMETER if loss in formulas else LOSS_NUMBERS[key]
+            grid[key] = _values(holder(key), key, number)
+        if math.prod(map(len, grid.values())) > MAX_CANDIDATES:
+            raise setting.error(f"the grid has more points than the limit of {MAX_CANDIDATES:,}")
+        for point in itertools.product(*grid.values()):
+            values = dict(zip(grid, point, strict=True))
+            try:
+                method = _method(loss, formulas, values | chosen, flags["undersample"])
+            except InputError as error:
+                raise setting.error(f"{loss}: {error}") from None
             yield Cell(
                 setting=name,
                 loss=loss,
-                candidate=", ".join(f"{k} = {values[k]:.15g}" for k in keys if len(numbers[k]) > 1),
-                early_stopping=early_stopping,
-                method=_method(loss, formulas, values | fixed),
+                candidate=", ".join(f"{k} = {values[k]:.15g}" for k in grid if len(grid[k]) > 1),
+                early_stopping=flags["early_stopping"],
+                keeps_weights=flags["keep_weights"],
+                method=method,
             )
 
 
-def _losses(fields: Fields, formulas: dict[str, str]) -> list[str]:
+def _losses(fields: Fields, formulas: dict[str, OwnLoss]) -> list[str]:
     known = {_spelling(name): name for name in [*LOSSES, *formulas]}
     typed = fields.texts("losses") or ["cross-entropy", "poly"]
     for name in typed:
@@ -155,14 +180,20 @@ def _values(fields: Fields, key: str, number: Number) -> list[float]:
     return list(dict.fromkeys(values))
 
 
-def _method(loss: str, formulas: dict[str, str], values: dict[str, Any]) -> Method:
-    formula, alpha = formulas.get(loss), values.pop("alpha", None)
+def _method(
+    loss: str, formulas: dict[str, OwnLoss], values: dict[str, Any], undersample: bool
+) -> Method:
+    formula = None
+    if own := formulas.get(loss):
+        formula = own.at({key: values.pop(key) for key in own.parameters})
+    alpha = values.pop("alpha", None)
     if loss in _LEFT_PARTS:
         formula = poly_tail(alpha, 1, _LEFT_PARTS[loss]).formula.text
     return Method(
         epochs=int(values.pop("epochs")),
         batch_size=int(values.pop("batch_size")),
         formula=formula,
+        undersample=undersample,
         capped_alpha=alpha if loss == "poly-capped" else None,
         **values,
     )

@@ -1,14 +1,18 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 pytest.importorskip("torch")
 
+import torch
+
 from experiments import _run
-from experiments._dispatch.worker import advance
+from experiments._dispatch import worker as worker_module
 from experiments._engine import devices
 from experiments._sweep.reader import read_sweep
+from tests.experiments.stand_in import Cuda
 
 SMALL_SWEEP = """
 seeds = 2
@@ -41,10 +45,16 @@ class ThisProcess:
 
     def advance(self, worker, problem, job):
         self.jobs.append(job)
-        return advance(problem, job)
+        return worker_module.advance(problem, job)
 
     def close(self):
         pass
+
+    def trained(self):
+        """The runs that were sent here since the last call."""
+        runs = {state.run for job in self.jobs for state in job.states}
+        self.jobs.clear()
+        return runs
 
 
 @pytest.fixture
@@ -53,7 +63,25 @@ def pool(monkeypatch):
     here = ThisProcess()
     monkeypatch.setattr(_run, "_pool", lambda sweep, scheduler: here)
     monkeypatch.setattr(devices, "best_device", devices.Cpu)
+    monkeypatch.setattr(worker_module, "_engines", [])
     return here
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    monkeypatch.setattr(_run, "write_report", lambda *_, **__: None)
+
+
+@pytest.fixture
+def cuda(monkeypatch):
+    cuda = Cuda()
+    backends = SimpleNamespace(cudnn=SimpleNamespace())
+    parts = {"device": lambda *_: torch.device("cpu"), "default_generator": torch.default_generator}
+    stand_in = SimpleNamespace(cuda=cuda, backends=backends, __version__=torch.__version__, **parts)
+    monkeypatch.setattr(devices, "torch", stand_in)
+    devices._streams.cache_clear()
+    yield cuda
+    devices._streams.cache_clear()
 
 
 @pytest.fixture

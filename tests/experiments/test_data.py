@@ -2,6 +2,9 @@ import io
 import os
 import pickle
 import re
+import socket
+import struct
+import zlib
 from urllib.error import URLError
 
 import numpy as np
@@ -12,9 +15,9 @@ from PIL import Image
 
 import experiments
 from experiments._data import cifar, load_subsets
-from experiments._data.dataset import _share_out
+from experiments._data.drawing import _share_out
 from experiments._sweep.reader import read_sweep
-from experiments._sweep.spec import PARTS, DataSpec
+from experiments._sweep.spec import PARTS, Columns, DataSpec
 from theory import InputError
 
 
@@ -167,10 +170,57 @@ def test_an_image_folder_may_have_parts_and_odd_images(tmp_path):
             )
     dataset = load("own", tmp_path, image_size=6)
     assert sizes(dataset) == [[5, 5], [2, 2], [1, 1]]
-    assert dataset.splits["test"].inputs[:, 0, 0].tolist() == [[255, 0, 0], [128, 128, 128]]
+    assert dataset.splits["test"].inputs[:, 0, 0].tolist() == [[2**16 - 1, 0, 0], [2**15] * 3]
+    assert "8 of 16 images have more than 8 bits" in dataset.notes[0]
     (tmp_path / "test/a/0.png").write_text("not a picture")
     with refuses("cannot read the image"):
         load("own", tmp_path, image_size=6)
+
+
+def save_16_bit_colour(path, level):
+    """Pillow cannot write one."""
+
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    rows = (b"\0" + struct.pack(">H", level) * 3 * 4) * 4
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 4, 4, 16, 2, 0, 0, 0))
+    body = chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + header + body)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "save", "levels"),
+    [
+        ("png", np.uint16, (1000, 3000)),
+        ("png", np.uint16, (10, 200)),
+        ("tif", np.int32, (-70_000, 70_000)),
+        ("tif", np.float32, (0.25, 0.75)),
+        ("png", save_16_bit_colour, (1000, 1001)),
+    ],
+)
+def test_deep_images_keep_every_bit(tmp_path, suffix, save, levels):
+    for name, level in zip("ab", levels, strict=True):
+        (tmp_path / name).mkdir()
+        for path in (tmp_path / name / f"{index}.{suffix}" for index in range(3)):
+            if save is save_16_bit_colour:
+                save(path, level)
+            else:
+                Image.fromarray(np.full((4, 4), level, save)).save(path)
+    dataset = load("own", tmp_path, image_size=2)
+    assert dataset.splits["test"].inputs[:, 0, 0, 0].tolist() == list(levels)
+    scaled = (dataset.splits["test"].inputs - dataset.mean) / dataset.sd
+    assert scaled[:, 0, 0, 0].tolist() == [-1, 1]
+
+
+def test_arrays_that_are_not_used_are_named(tmp_path):
+    extra = {"attribute": np.arange(20) // 10, "sample_weight": np.ones(20)}
+    np.savez(tmp_path / "a.npz", x=np.eye(20), y=np.arange(20) % 2, **extra)
+    assert "not used: attribute, sample_weight." in load("own", tmp_path / "a.npz").notes[0]
+    grouped = load("own", tmp_path / "a.npz", columns=Columns(group="attribute"))
+    assert len(grouped.group_names) == 4 and "not used: sample_weight." in grouped.notes[0]
 
 
 def make_celeba(root, *, kaggle):
@@ -281,6 +331,18 @@ def test_a_missing_or_corrupt_cifar_says_what_to_put_where(tmp_path, monkeypatch
     (tmp_path / "cut.npz").write_bytes(whole.getvalue()[:500])
     with refuses("damaged or not an .npz"):
         load("cifar10", tmp_path / "cut.npz")
+
+
+def test_a_server_that_falls_silent_ends_the_download(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("experiments._downloads.SILENT_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/cifar.tar.gz"
+        monkeypatch.setattr("torchvision.datasets.CIFAR10.url", url)
+        with refuses("cannot download CIFAR-10 (timed out)"):
+            load("cifar10", None)
+    assert socket.getdefaulttimeout() is None
 
 
 def test_the_real_cats_and_dogs_have_the_papers_sizes(shared_file):

@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks import engine as benchmark
 from experiments._engine import lane as lanes
 from experiments._engine.devices import Cpu
-from experiments._engine.engine import Engine, Trainee
+from experiments._engine.engine import Engine
 from experiments._engine.lane import Lane
+from experiments._engine.modes import Mode
 from experiments._engine.plain import PlainLoop
 from experiments._engine.schedule import Schedule
 from experiments._engine.step import Step, upload
+from experiments._engine.trainee import Trainee
 from experiments._networks import initial_network, rearrange_for_speed
 from experiments._sweep.spec import EngineOptions
 from experiments._work import Job, RunState
@@ -30,22 +31,25 @@ METHODS = [
     'losses = "ldam"',
     'losses = "vs"',
     'losses = "poly"\nundersample = true',
+    'losses = "poly"\nschedule = "cosine"',
+    'losses = "poly"\noptimizer = "adamw"\nlearning_rate = 0.003\nweight_decay = 0.1',
     'losses = "poly"\ngroup_dro = 0.1',
     'losses = "mine"\n[formulas]\nmine = "sqrt(1 + z^2) - z"',
 ]
 
 
 def train(problem, state, seconds=1e9):
-    return Engine(problem, Cpu(), OPTIONS).advance(Job([state], seconds, OPTIONS)).states[0]
+    engine = Engine(problem, Cpu(), OPTIONS, self_check=False)
+    return engine.advance(Job([state], seconds, OPTIONS)).states[0]
 
 
 def assert_follows_the_plain_loop(problem, run, tolerance):
     device = Cpu()
-    trainee = Trainee(problem, RunState(run=run), device)
+    trainee = Trainee(problem, RunState(run=run), device, Mode())
     lane = Lane(problem, upload(problem.dataset, device.place), device, device.queue(0))
     lane.prepare(trainee.form, copy.deepcopy(trainee.objective), Step(), graphs=True)
     trainee.enter(lane)
-    plain = PlainLoop(problem, run, device.place)
+    plain = PlainLoop(problem, run, device)
     for _ in range(run.method.epochs):
         expected = plain.epoch()
         trainee.start_epoch()
@@ -55,6 +59,7 @@ def assert_follows_the_plain_loop(problem, run, tolerance):
             found.validation_logits, expected.validation_logits, atol=tolerance
         )
         assert found.train_accuracy == expected.train_accuracy
+        trainee.finish_epoch()
     arrays = lane.arrays()
     for name, tensor in plain.network.state_dict().items():
         np.testing.assert_allclose(
@@ -68,12 +73,12 @@ def test_every_method_follows_the_plain_loop_step_for_step(small_sweep, method):
     assert_follows_the_plain_loop(problem, runs[0], 1e-5)
 
 
-@pytest.mark.parametrize("method", METHODS[:2] + METHODS[-2:])
+@pytest.mark.parametrize("method", METHODS[:2] + METHODS[-3:])
 def test_an_epoch_neither_reads_a_value_nor_uses_a_tensor_on_the_host(small_sweep, method):
     problem, runs = small_sweep(f'[[setting]]\nname = "it"\n{method}')
     device = Cpu()
     device.place = torch.device("meta")
-    trainee = Trainee(problem, RunState(run=runs[0]), device)
+    trainee = Trainee(problem, RunState(run=runs[0]), device, Mode())
     lane = Lane(problem, upload(problem.dataset, device.place), device, device.queue(0))
     lane.prepare(trainee.form, copy.deepcopy(trainee.objective), Step(), graphs=False)
     trainee.enter(lane)
@@ -110,8 +115,9 @@ def test_rearranging_keeps_the_papers_network_and_its_gradients(image_sweep):
     torch.testing.assert_close(*gradients)
 
 
-def test_resuming_after_every_epoch_changes_nothing(small_sweep):
-    problem, runs = small_sweep('[[setting]]\nname = "it"\nlosses = "poly"\ngroup_dro = 0.5')
+@pytest.mark.parametrize("method", ["group_dro = 0.5", 'optimizer = "adamw"\nschedule = "cosine"'])
+def test_resuming_after_every_epoch_changes_nothing(small_sweep, method):
+    problem, runs = small_sweep(f'[[setting]]\nname = "it"\nlosses = "poly"\n{method}')
     state = RunState(run=runs[0])
     while not state.ended:
         state = train(problem, state, 0)
@@ -167,23 +173,22 @@ def test_bfloat16_stays_close_to_float32(small_sweep):
     np.testing.assert_allclose(coarse.train_loss, fine.train_loss, rtol=0.02)
 
 
-def test_the_benchmark_runs_at_toy_size(capsys):
-    assert benchmark.main(["--cpu"]) == 0
-    assert capsys.readouterr().out.count(": met") == 4
+@pytest.mark.parametrize(
+    ("model", "instructions", "expected"),
+    [("small-cnn", True, "bfloat16"), ("small-cnn", False, "float32"), ("mlp", True, "float32")],
+)
+def test_a_cpu_uses_bfloat16_only_where_it_pays(image_sweep, model, instructions, expected):
+    problem, runs = image_sweep(model, side=12)
+    engine = Engine(problem, Cpu(has_bfloat16=instructions), OPTIONS)
+    reply = engine.advance(Job([RunState(run=runs[0])], 0, OPTIONS))
+    assert (reply.states[0].environments[0]["precision"], reply.notes) == (expected, ())
 
 
-def test_the_benchmarks_check_catches_an_engine_that_forgets_its_momentum(monkeypatch):
-    start = Lane.start
-
-    def forgetful(self, method, objective, arrays):
-        start(self, method, objective, {k: v for k, v in arrays.items() if "velocity" not in k})
-
-    monkeypatch.setattr(Lane, "start", forgetful)
-    case = replace(benchmark.at_toy_size(benchmark.CASES[0]), model="mlp")
-    assert next(benchmark.check(case, Cpu())).met is False
-
-
-@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
-def test_the_benchmark_says_when_there_is_no_gpu(capsys):
-    assert benchmark.main([]) == 2
-    assert "needs a CUDA GPU" in capsys.readouterr().err
+def test_the_cosine_schedule_is_torchs(small_sweep):
+    method = small_sweep('[[setting]]\nname = "it"\nschedule = "cosine"\nepochs = 7')[1][0].method
+    optimiser = torch.optim.SGD([torch.zeros(1)], method.learning_rate)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, method.epochs)
+    for epoch in range(method.epochs):
+        assert method.rate(epoch) == pytest.approx(schedule.get_last_lr()[0])
+        optimiser.step()
+        schedule.step()

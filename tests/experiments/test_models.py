@@ -5,10 +5,14 @@ import torch
 from safetensors.torch import save_file
 from torchvision import models
 
+from experiments import _pretrained
 from experiments._networks import initial_network
-from experiments._pretrained import load_model
-from experiments._work import Problem
+from experiments._work import Model, Problem
 from theory import InputError
+
+
+def load_model(name, weights, dataset):
+    return _pretrained.load_model(Model(name=name), weights, dataset)
 
 
 @pytest.fixture
@@ -72,3 +76,11 @@ def test_a_network_that_cannot_take_the_data_is_explained(image_sweep, small_swe
         image_sweep("paper-cnn", side=8)
     with pytest.raises(InputError, match="needs images"):
         load_model("paper-cnn", None, small_sweep()[0].dataset)
+
+
+def test_pretrained_inceptions_rescale_their_inputs(image_sweep, tmp_path):
+    dataset = image_sweep("mlp", side=16)[0].dataset
+    untrained = models.googlenet(aux_logits=False, init_weights=False)
+    torch.save(untrained.state_dict(), tmp_path / "a.pth")
+    model = load_model("googlenet", str(tmp_path / "a.pth"), dataset)
+    assert initial_network(Problem(dataset, model), 0).transform_input

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pandas as pd
@@ -162,3 +162,18 @@ def test_the_command_is_light_and_without_torch_says_how_to_install_it(start):
     errors = process.communicate(timeout=PATIENCE)[1]
     assert process.returncode == 2
     assert "torch is not installed" in errors and "pip install '.[experiments]'" in errors
+
+
+def test_a_worker_that_left_between_jobs_is_lost_and_no_error():
+    distributed = pytest.importorskip("distributed")
+    from experiments._dispatch.cluster import ClusterPool
+
+    options = {"processes": False, "protocol": "inproc", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        remote = ClusterPool(cluster.scheduler_address)
+        with closing(remote):
+            gone = remote.workers()[0]
+            remote._holds[gone] = "a problem", None
+            remote._client.retire_workers([gone])
+            with pytest.raises(WorkerLostError, match="left the cluster"):
+                remote.advance(gone, "a problem", "a job")

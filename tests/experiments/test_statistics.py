@@ -120,3 +120,10 @@ def test_names_stay_text_everywhere(command, tmp_path):
     assert "<script>" not in (tmp_path / "report.html").read_text()
     assert pd.read_csv(tmp_path / "table.csv")["loss"][0] == "'" + name
     assert r"\$\textbackslash{}x\_{[}/b]\$ 5\%" in (tmp_path / "table.tex").read_text()
+
+
+@pytest.mark.parametrize("top", [1, 100])
+def test_an_interval_stays_within_what_an_accuracy_can_be(top):
+    summary = summarize(per_seed([0.35 * top, 0.6 * top], [0.9 * top, 0.3 * top]))
+    assert summary[["low", "high"]].to_numpy().tolist() == [[0, top], [0, top]]
+    assert summary[["gain_low", "gain_high"]].iloc[0].tolist() == [-top, top]

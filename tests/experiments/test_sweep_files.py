@@ -4,7 +4,7 @@ import pytest
 
 from experiments._sweep.reader import preset_files, read_sweep
 from theory import InputError
-from theory._losses import paper_loss
+from theory._losses import as_loss, paper_loss
 
 SETTING = '[[setting]]\nname = "a"\n'
 
@@ -83,6 +83,15 @@ def test_a_file_as_people_type_it_is_the_same_sweep(sweep_file):
         (SETTING + '[formulas]\nPoly = "z"', "already a loss called Poly"),
         (SETTING + '[formulas]\nmine = "exp(-x)"', "mine: "),
         (SETTING + "[formulas]\nmine = \"__import__('os')\"", "mine: "),
+        (SETTING + 'losses = "mine"\n[formulas]\nmine = "exp(-c*z)"', "from a key of its name"),
+        (SETTING + 'c = 1\n[formulas]\nmine = "exp(-c*z) + C"', "differ only in letter case"),
+        (
+            SETTING + 'losses = "mine"\n[[setting]]\nc = 1\n[formulas]\nmine = "exp(-c*z)"',
+            "such as c = 2",
+        ),
+        (SETTING + 'c = 1\n[formulas]\nmine = "exp(-c*z)"', "'c' has no effect here"),
+        (SETTING + '[formulas]\nmine = "exp(-momentum*z)"', "rename it here"),
+        (SETTING + 'optimizer = "adam"', "adamw"),
         (SETTING + "[engine]\nconcurrent_runs = 33", "from 1 to 24"),
         (SETTING + f"exponent = {list(range(101))}\nepochs = {list(range(1, 101))}", "limit"),
     ],
@@ -97,3 +106,17 @@ def test_a_newer_format_and_an_unknown_name_are_refused(sweep_file):
         read_sweep(sweep_file(head="format = 2"))
     with pytest.raises(InputError, match="Did you mean cifar10"):
         read_sweep("cifar-10")
+
+
+def test_the_small_preset_is_the_papers_comparison_on_several_subsets():
+    small, whole = read_sweep("cifar10-small"), read_sweep("cifar10")
+    assert small.data.sizes["train"] == (1000, 100) and len(small.subsets) >= 5
+    for ours, papers in zip(small.cells, whole.cells, strict=True):
+        assert (ours.setting, ours.loss, ours.rules) == (papers.setting, papers.loss, papers.rules)
+        assert ours.method.exponent == papers.method.exponent
+
+
+def test_a_parameter_is_a_whole_name_and_its_value_keeps_its_sign(sweep_file):
+    values = 'losses = "mine"\ne = -2\nex = 1e-7\n[formulas]\n'
+    (cell,) = read_sweep(sweep_file(SETTING + values + 'mine = "e^2 * exp(-z) + 3e-1 / ex"')).cells
+    assert as_loss(cell.method.formula)(0) == pytest.approx(4 + 3e6)

@@ -7,23 +7,17 @@ import sys
 
 import pandas as pd
 import pytest
+import torch
 
 import experiments
 from experiments._dispatch.pool import WorkerLostError
 from experiments._folder import holding
 from experiments._report.results import _chosen
+from experiments._sweep.reader import read_sweep
+from experiments._work import RunState
+from tests.experiments.conftest import ONE_SETTING
 from theory import InputError
-
-
-@pytest.fixture
-def no_pictures(monkeypatch):
-    monkeypatch.setattr("experiments._run.write_report", lambda *_, **__: None)
-
-
-def trained(pool):
-    runs = {state.run for job in pool.jobs for state in job.states}
-    pool.jobs.clear()
-    return runs
+from theory._torch import margin_function
 
 
 def test_without_a_gpu_the_command_runs_digits_and_says_how_to_run_more(
@@ -58,9 +52,9 @@ def test_without_a_gpu_the_command_runs_digits_and_says_how_to_run_more(
 def test_more_seeds_train_only_the_new_ones(pool, sweep_file, tmp_path, no_pictures):
     path = sweep_file()
     experiments.run(path, out=tmp_path / "a", seeds=1)
-    trained(pool)
+    pool.trained()
     grown = experiments.run(path, out=tmp_path / "a", seeds=3)
-    assert {run.seed for run in trained(pool)} == {1, 2}
+    assert {run.seed for run in pool.trained()} == {1, 2}
     pd.testing.assert_frame_equal(grown, experiments.run(path, out=tmp_path / "b", seeds=3))
 
 
@@ -78,14 +72,14 @@ def test_a_changed_configuration_never_meets_old_results(
 ):
     path, out = sweep_file(), tmp_path / "out"
     text, before = path.read_text(), experiments.run(path, out=out)
-    trained(pool)
+    pool.trained()
     path.write_text(text.replace(old, new))
     assert "4 runs of other configurations" in command("run", path, "--out", out)[2]
-    assert len(trained(pool)) == 4
+    assert len(pool.trained()) == 4
     assert len(pd.read_csv(out / "results.csv")) == len(before)
     path.write_text(text)
     pd.testing.assert_frame_equal(experiments.run(path, out=out), before)
-    assert not trained(pool)
+    assert not pool.trained()
 
 
 def test_a_diverged_run_is_shown_and_harms_no_other(command, pool, sweep_file, tmp_path):
@@ -194,3 +188,47 @@ def test_a_preset_can_be_printed_and_every_command_has_an_example(command):
         assert (
             f"  tailproof-experiments {name} " in command(name, "--help")[1].partition("Example")[2]
         )
+
+
+def test_selection_by_the_worst_group_chooses_epochs_and_candidates(
+    pool, sweep_file, tmp_path, no_pictures
+):
+    setting = '[[setting]]\nname = "a"\nlosses = "poly"\nepochs = 30\nearly_stopping = true\n'
+    path = sweep_file(setting + 'selection = "worst-group"\nexponent = 2')
+    results = experiments.run(path, out=tmp_path, keep_weights=True)
+    for file in tmp_path.glob("runs/*.json"):
+        record = json.loads(file.read_text())
+        row = results.query(f"setting == 'a-ES' and seed == {record['configuration']['seed']}")
+        curve = record["validation_worst_group"]
+        assert row["epoch"].item() == curve.index(max(curve)) + 1
+        assert row["validation_worst_group_accuracy"].item() == max(curve)
+    state = RunState(
+        run=pool.trained().pop(), validation_accuracy=[0.9, 0.8], validation_worst_group=[0.2, 0.7]
+    )
+    assert state.best_epoch == 2
+    grid = pd.DataFrame({"candidate": ["x", "y"], "validation_accuracy": [0.9, 0.8]}).assign(
+        setting="s", loss="l", subset=0, validation_worst_group_accuracy=[0.2, 0.7]
+    )
+    assert _chosen(grid).tolist() == [False, True]
+
+
+def test_a_grid_varies_a_formulas_parameter(pool, sweep_file, tmp_path, no_pictures):
+    path = sweep_file(
+        '[formulas]\nfocal = "log(1 + exp(-z)) / (1 + exp(z))^gamma"\n'
+        '[[setting]]\nname = "a"\nlosses = ["cross-entropy", "focal"]\ngamma = [0, 2.5]'
+    )
+    results = experiments.run(path, out=tmp_path, seeds=1).set_index("candidate")
+    assert results.index.tolist() == ["", "gamma = 0", "gamma = 2.5"]
+    plain, same, other = results["auroc"]
+    assert plain == pytest.approx(same) != other
+    z, formula = torch.linspace(-3, 3, 7), read_sweep(path).cells[-1].method.formula
+    expected = -((1 - z.sigmoid()) ** 2.5) * z.sigmoid().log()
+    torch.testing.assert_close(margin_function(formula)(z), expected)
+
+
+def test_a_cluster_with_no_worker_left_stops_the_sweep(pool, sweep_file, tmp_path):
+    pool.workers = lambda: [] if pool.jobs else ["here"]
+    path = sweep_file(ONE_SETTING + "[engine]\nwait_seconds = 0.01")
+    with pytest.raises(InputError, match=r"has had no worker for 0.01 s .* resumes the sweep"):
+        experiments.run(path, out=tmp_path)
+    assert any(tmp_path.glob("runs/*.npz"))
