@@ -56,6 +56,7 @@ def colour_and_gray(spec: DataSpec) -> Source:
         gray[np.flatnonzero(colour.labels == label)[1::2]] = 1
 
     def read(positions: np.ndarray) -> np.ndarray:
+        assert colour.read
         images, faded = colour.read(positions), gray[positions] == 1
         images[faded] = (images[faded] @ np.array(LUMA)).round()[..., None]
         return images

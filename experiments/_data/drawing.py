@@ -130,7 +130,8 @@ def _choose(
     drawn_from: dict[int, list[str]] = {TEST: [], VALIDATION: [], TRAIN: []}
     for origin in (TEST, VALIDATION, TRAIN):
         drawn_from[origin if (parts == origin).any() else TRAIN].append(PARTS[origin])
-    chosen, notes = {}, []
+    chosen: dict[str, np.ndarray] = {}
+    notes: list[str] = []
     for origin, takers in drawn_from.items():
         if not takers:
             continue
