@@ -130,7 +130,8 @@ def preset_runs(case: Case, count: int, precision: str, rate_factor: float = 1) 
 
 def train_in_turns(engine: Engine, runs: list[Run]) -> tuple[list[RunState], Reply]:
     """Half of the runs at most train at once, so that each finds another's state in its lane."""
-    waiting, done = deque(RunState(run=run) for run in runs), []
+    waiting = deque(RunState(run=run) for run in runs)
+    done: list[RunState] = []
     while waiting:
         size = min(engine.capacity, len(runs) // 2, len(waiting))
         reply = engine.advance(Job([waiting.popleft() for _ in range(size)], 0, engine.options))

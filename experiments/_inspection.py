@@ -103,7 +103,7 @@ def _takes_channels_last(network: nn.Module, shape: tuple[int, ...]) -> bool:
     layout = torch.channels_last if len(shape) == 3 else torch.contiguous_format
     try:
         with seeded(0), torch.no_grad():
-            network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            network.to(memory_format=torch.channels_last)
             network(_trial_inputs(shape).contiguous(memory_format=layout))
     except RuntimeError:
         return False

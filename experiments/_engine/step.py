@@ -167,7 +167,7 @@ class Step:
 
 def compiled_step() -> Step:
     """The network is compiled apart from the loss, so a new loss costs only its own few kernels."""
-    return Step(*map(_compiled, (predict, batch_loss, descend, adamw)))
+    return Step(_compiled(predict), _compiled(batch_loss), _compiled(descend), _compiled(adamw))
 
 
 def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
