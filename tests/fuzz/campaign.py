@@ -21,6 +21,7 @@ from tests.fuzz.trees import Tree
 from tests.fuzz.writing import CHANGES, Written, write
 
 DECIDED = ("proved", "refuted")
+_OPEN = ("undecided", "supported")
 # The time limit for one claim of each kind. Nearly all that are decided at all need less.
 SECONDS = {
     "probability": 0.5,
@@ -58,10 +59,10 @@ def _group(kind, seed, compared):
     case = generate(chance)
     if chance.random() >= compared:
         return [Form("first", case, _disguised(case, chance))]
-    forms = [Form("first", case, write(case)), Form("same", case, _disguised(case, chance))]
+    forms = [Form("first", case, write(case)), Form("reworded", case, _disguised(case, chance))]
     for hint in case.hints:
         hinted = replace(case, keys=case.keys | hint)
-        forms.append(Form("same", hinted, write(hinted)))
+        forms.append(Form("hinted", hinted, write(hinted)))
     if kind == "inequality" and chance.random() < 0.3:
         negated = replace(case, keys=case.keys | {"claim": Tree("not", (case.keys["claim"],))})
         forms.append(Form("negation", negated, write(negated)))
@@ -213,17 +214,16 @@ class _Campaign:
 
     def _compare(self, answered):
         first = answered[0][1]
-        same = [answer for form, answer in answered if form.role in ("first", "same")]
-        verdicts = [answer.verdict for answer in same if answer.verdict != "refused"]
+        same = [answer for form, answer in answered if form.role in ("first", "reworded", "hinted")]
+        verdicts = [answer.verdict for answer in same]
         if set(verdicts) >= set(DECIDED):
             self._fail("forms", "one statement has both verdicts", *same)
-        if len(verdicts) > 1:
-            self.checks["decided in two forms"] += sum(v in DECIDED for v in verdicts) > 1
-        reworded = {answer.verdict for answer in same[:2]}
-        if reworded & set(DECIDED) and reworded & {"undecided", "supported"}:
-            self.checks["decided in one wording only"] += 1
-            self.tally.one_sided.append(_shown(same[:2]))
+        self.checks["decided in two forms"] += sum(v in DECIDED for v in verdicts) > 1
         for form, answer in answered:
+            pair = {first.verdict, answer.verdict}
+            if form.role == "reworded" and pair & set(DECIDED) and pair & set(_OPEN):
+                self.checks["decided in one wording only"] += 1
+                self.tally.one_sided.append(_shown([first, answer]))
             if form.role == "negation" and first.verdict == answer.verdict == "proved":
                 self._fail("forms", "a claim and its negation are proved", first, answer)
 

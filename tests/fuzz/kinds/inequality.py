@@ -7,7 +7,7 @@ from itertools import product
 from tests.fuzz.cases import POWER_HYPOTHESES, Case, fractions, nudged, positive
 from tests.fuzz.intervals import Unclear, Undefined
 from tests.fuzz.oracle import World, Wrong, insist, is_whole, values_of
-from tests.fuzz.trees import name, names, read, read_all
+from tests.fuzz.trees import name, names, read, read_all, walk
 
 NUMBERS = ("0", "1", "1", "2", "3", "1/2", "-1", "-2", "1/10", "E")
 UNARY = (
@@ -109,7 +109,16 @@ def _any_case(chance):
         given.append(read(chance.choice(LINKS)))
     integer = [name(variable) for variable in variables if chance.random() < 0.1]
     keys = {"claim": claim, "given": given, "integer": integer}
-    return Case("inequality", keys, notes={"tight": tight})
+    too_large = any(map(_is_power_past_limit, walk(claim)))
+    return Case("inequality", keys, notes={"tight": tight}, may_be_refused=too_large)
+
+
+def _is_power_past_limit(tree):
+    if tree.op != "**" or names(exponent := tree.args[1]):
+        return False
+    with suppress(Undefined, Unclear):
+        return World().truth(read("Abs(A) > 10000", A=exponent)) is not False
+    return True
 
 
 def points(variables, integer, chance, special=()):
