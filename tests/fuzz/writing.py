@@ -114,7 +114,10 @@ def _abbreviated(tree, definitions, chance):
         parameters = [name(f"index{i}") for i in range(len(arguments))]
         body = substitute(body, {a.value: p for a, p in zip(arguments, parameters, strict=True)})
         part, inner, inside = chance.choice(list(_places(body)))
-        if inner and not free_names(part) & (inside | set(names(*parameters))):
+        used = free_names(part)
+        if any(name(word) in definitions for word in used):
+            used = used | {"t"}  # which that definition may speak of
+        if inner and not used & (inside | set(names(*parameters))):
             # A parameter may share its name with any variable that the body does not use.
             rest = names(_replaced(body, inner, Tree("pi")))
             shadowed = [word for word in names(tree) if word not in (*rest, "t", "T")]
