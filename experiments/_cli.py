@@ -45,8 +45,8 @@ def run(
         str | None,
         typer.Argument(
             metavar="PRESET_OR_FILE",
-            help="A preset or a TOML file. Default: own-table with --label, or else cifar10 with "
-            "an NVIDIA GPU, or else digits.",
+            help="A preset or a TOML file. Default: own-table for a table, cifar10 for other "
+            "--data or with an NVIDIA GPU, or else digits.",
         ),
     ] = None,
     data: Annotated[Path | None, typer.Option(help="The data's CSV, .npz or folder.")] = None,
@@ -94,9 +94,7 @@ def run(
     from experiments._sweep.reader import read_sweep
     from experiments._terminal import errors, show_summary, showing_progress
 
-    name = sweep or (
-        "own-table" if label else "cifar10" if data or scheduler or _has_gpu() else "digits"
-    )
+    name = sweep or _usual_preset(data, label, scheduler)
     columns = {"label": label, "group": group, "split": split, "decimal": decimal}
     read = read_sweep(
         name,
@@ -111,6 +109,8 @@ def run(
     )
     out = out or Path("out", Path(name).stem)
     errors.print(f"{read.title}: {len(read.runs())} runs")
+    if name == "cifar10" and not (scheduler or _has_gpu()):
+        errors.print("Without an NVIDIA GPU each run may take hours. cifar10-small takes minutes.")
 
     from experiments._report.statistics import summarize
     from experiments._run import run_sweep
@@ -183,6 +183,12 @@ def presets(
         return
     for preset, path in preset_files().items():
         print(f"{preset:20}{read_toml(path).text('title')}")
+
+
+def _usual_preset(data: Path | None, label: str | None, scheduler: str | None) -> str:
+    if label or (data and data.suffix.lower() in (".csv", ".tsv")):
+        return "own-table"
+    return "cifar10" if data or scheduler or _has_gpu() else "digits"
 
 
 def _has_gpu() -> bool:

@@ -44,7 +44,10 @@ def stored_form(x: Any, inputs: dict[str, Any]) -> np.ndarray:
 def _rows(x: Any, encoding: Encoding, shape: tuple[int, ...]) -> np.ndarray:
     if isinstance(x, str | os.PathLike):
         return encoded(Path(x).expanduser(), encoding)
-    if isinstance(x, list) and x and isinstance(x[0], dict):
+    if isinstance(x, dict | pd.Series):
+        is_one_row = all(map(pd.api.types.is_scalar, dict(x).values()))
+        x = pd.DataFrame([dict(x)] if is_one_row else dict(x))
+    elif isinstance(x, list) and x and isinstance(x[0], dict):
         x = pd.DataFrame(x)
     if not isinstance(x, pd.DataFrame):
         names = ", ".join(map(repr, [*encoding.numeric, *encoding.categories][:20]))

@@ -133,7 +133,7 @@ def _features(
     if quoted_names := ", ".join(map(repr, unique)):
         notes.append(
             f"Left out, as row numbers or text that seldom repeats: {quoted_names}. "
-            "--categorical uses such a column all the same."
+            "To use such a column, save it as plain numbers or pass --categorical."
         )
     if not features:
         raise InputError(" ".join([f"{table.path} has no column left for the features.", *notes]))

@@ -32,7 +32,7 @@ class Objective(nn.Module):
         self.robust = method.group_dro > 0
         tables = _tables(method, dataset, dataset.splits["train"].groups[examples])
         for name, table in tables.items():
-            self.register_buffer(name, torch.tensor(table, dtype=torch.float32))
+            self.register_buffer(name, torch.tensor(table.astype(np.float32)))
 
     def forward(self, logits: Tensor, labels: Tensor, groups: Tensor) -> Tensor:
         logits = torch.addcmul(self.shift[groups], logits, self.scale[groups])

@@ -97,6 +97,7 @@ def curves_figure(runs: dict[str, dict[str, list[RunState]]], colours: dict[str,
         for column, (setting, by_loss) in zip(grid.T, runs.items(), strict=True):
             column[0].set_title(setting)
             column[-1].set_xlabel("Epoch")
+            column[-1].locator_params(axis="x", integer=True)
             for axes, key in zip(column, CURVES, strict=True):
                 axes.grid(alpha=0.25)
                 for loss, states in by_loss.items():

@@ -7,6 +7,7 @@ import pytest
 pytest.importorskip("torch")
 
 import torch
+import torch._dynamo  # it reads functions of torch that tests replace, so it must come first
 
 from experiments import _run
 from experiments._dispatch import worker as worker_module

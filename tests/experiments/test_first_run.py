@@ -23,6 +23,7 @@ from tests.experiments.stand_in import (
     assert_as_on_the_cpu,
     finish,
 )
+from tests.nn.test_apple_gpu import apple_gpu, missing  # noqa: F401
 from theory import InputError
 
 ONE_LOSS = '[[setting]]\nname = "IW"\nlosses = "poly"\nexponent = 1\nearly_stopping = true\n'
@@ -212,6 +213,16 @@ def test_apples_gpu_is_used_behind_the_self_check(small_sweep, apple, monkeypatc
         "the plain loop",
     ]
     assert saved.scores == sound.scores
+
+
+@pytest.mark.parametrize("training", ['optimizer = "adamw"', "weight_decay = 0.1"])
+def test_training_needs_nothing_that_apples_gpu_lacks(image_sweep, apple, apple_gpu, training):  # noqa: F811
+    problem, runs = image_sweep("small-cnn", side=12, training=training)
+    with apple_gpu:
+        reply = Engine(problem, AppleGpu(), UNCOMPILED).advance(
+            Job([RunState(run=runs[-1])], 1e9, UNCOMPILED)
+        )
+    assert reply.states[0].scores and not reply.notes
 
 
 def test_what_apples_gpu_cannot_do_goes_to_the_cpu(

@@ -109,12 +109,13 @@ def test_one_compilation_serves_all_runs_and_none_happens_in_a_capture(
     monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend))
     torch.compiler.reset()
     twins = MIXED.replace("undersample = true", "alpha = [2, 3]").replace('"vs"', '"poly"')
-    problem, runs = small_sweep(twins)
+    adamw = '[[setting]]\nname = "A"\nlosses = "poly"\noptimizer = "adamw"\nlearning_rate = 0.003'
+    problem, runs = small_sweep(twins + adamw)
     with torch._dynamo.config.patch(recompile_limit=1):
         engine = Engine(problem, Gpu(), EngineOptions(concurrent_runs=3))
         states = finish(engine, runs, 1e9)
-    # The network once, five forms of loss, and the update with and without weight decay.
-    assert len(compiled) == 1 + 5 + 2
+    # The network once, five forms of loss, SGD with and without weight decay, and AdamW.
+    assert len(compiled) == 1 + 5 + 3
     assert str(engine.mode) == "compiled steps in CUDA graphs"
     assert_as_on_the_cpu(problem, states, 1e-5)
 

@@ -37,7 +37,7 @@ def test_from_a_csv_to_predictions(command, pool, loans, tmp_path, no_pictures):
     file, out = tmp_path / "loans.csv", tmp_path / "out"
     loans.to_csv(file, index=False)
     options = ("--label", "outcome", "--group", "region", "--keep-weights", "--seeds", 1)
-    status, _, errors = command("run", "own-table", "--data", file, *options, "--out", out)
+    status, _, errors = command("run", "--data", file, *options, "--out", out)
     assert status == 0
     assert "seldom repeats: 'customer'" in errors and "training median: 'income'" in errors
     results = pd.read_csv(out / "results.csv")
@@ -55,6 +55,8 @@ def test_from_a_csv_to_predictions(command, pool, loans, tmp_path, no_pictures):
         {"income": None, "home": "boat", "insured": None},
     ]
     assert model.predict(new).tolist()[:2] == ["lost", "repaid"]
+    for one_row in (new[0], pd.Series(new[0]), {name: [value] for name, value in new[0].items()}):
+        assert model.predict(one_row).tolist() == ["lost"]
     with pytest.raises(InputError, match="income"):
         model.predict(loans.drop(columns="income"))
     with pytest.raises(InputError, match="pass a DataFrame"):
@@ -77,6 +79,12 @@ def test_from_a_csv_to_predictions(command, pool, loans, tmp_path, no_pictures):
 def test_a_file_as_people_save_it_is_the_same_data(loans, tmp_path, saved):
     loans.to_csv(tmp_path / "loans.csv", **{"index": False} | saved)
     assert dataset_of(tmp_path / "loans.csv").digest == dataset_of(loans).digest
+
+
+def test_a_table_without_a_label_asks_for_one(command, loans, tmp_path):
+    loans.to_csv(tmp_path / "loans.csv")
+    status, _, errors = command("run", "--data", tmp_path / "loans.csv", "--out", tmp_path)
+    assert status == 2 and "with --label" in errors
 
 
 def test_nothing_is_learnt_from_held_out_rows(loans):
