@@ -18,7 +18,7 @@ from benchmarks.inequality_peers import PEERS, Peer, warm_up
 from theory._formula import parse_condition
 from verify import prove
 from verify._cli.output import progress, say
-from verify._isolation import run_limited
+from verify._runtime.isolation import run_limited
 
 Row = dict[str, Any]
 

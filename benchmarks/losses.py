@@ -15,8 +15,8 @@ import sympy
 
 from theory._formula import parse_formula, symbol
 from verify._audit.audit import PROPERTIES, LossAudit, audit_loss
-from verify._isolation import run_limited
-from verify._kernel import Verdict
+from verify._findings.verdicts import Verdict
+from verify._runtime.isolation import run_limited
 
 DATA = Path(__file__).parent / "data"
 FILES = (DATA / "losses.jsonl", DATA / "textbook-losses.jsonl")

@@ -2,8 +2,9 @@
 
 import pytest
 
-from verify._kernel import Rejected, check
+from verify._algebra import Rejected
 from verify._kinds.loss import decide
+from verify._theories import check
 
 SMOOTH = "Piecewise((1 - z, z < 0), (1/(1 + z), True))"
 KINKED = "Piecewise((1 - z/2, z < 0), (1/(1 + z), True))"

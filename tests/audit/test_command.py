@@ -6,9 +6,9 @@ import pytest
 from typer.testing import CliRunner
 
 from theory._errors import InputError
-from verify._claims.fields import ClaimFields
 from verify._cli.app import app
 from verify._kinds import loss as kind
+from verify._kinds.fields import ClaimFields
 
 
 def run(*arguments):

@@ -1,7 +1,8 @@
 import pytest
 
-from verify._kernel import Rejected, check
-from verify._kernel.constant import obligations
+from verify._algebra import Rejected
+from verify._theories import check
+from verify._theories.constant import obligations
 
 
 @pytest.fixture

@@ -6,8 +6,9 @@ import time
 import pytest
 
 from theory import InputError
-from verify._isolation import MEMORY_LIMIT, Job, LimitExceeded, run_each, run_limited
-from verify._kernel import Rejected, check
+from verify._algebra import Rejected
+from verify._runtime.isolation import MEMORY_LIMIT, Job, LimitExceeded, run_each, run_limited
+from verify._theories import check
 
 
 def test_large_results_and_errors_come_back():

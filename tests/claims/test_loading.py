@@ -4,7 +4,7 @@ from theory import InputError
 from verify._claims.dependencies import select
 from verify._claims.loading import load_claims
 from verify._claims.resting import rests_on
-from verify._kernel import Verdict
+from verify._findings.verdicts import Verdict
 
 GOOD = '[[claim]]\nid = "good"\nclaim = "x^2 >= 0"\n'
 

@@ -3,7 +3,7 @@
 from verify._claims.dependencies import link
 from verify._claims.model import Claim
 from verify._claims.resting import rests_on
-from verify._kernel import Verdict
+from verify._findings.verdicts import Verdict
 
 SIZE = 10_000
 

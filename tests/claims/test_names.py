@@ -3,8 +3,8 @@
 import pytest
 
 from theory import InputError
-from verify._claims.fields import ClaimFields
 from verify._kinds import load_kind
+from verify._kinds.fields import ClaimFields
 
 RUN = {
     "loss": "exp(-z)",

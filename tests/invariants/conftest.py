@@ -1,7 +1,7 @@
 import pytest
 
-from verify._claims.fields import ClaimFields
 from verify._kinds import invariant
+from verify._kinds.fields import ClaimFields
 
 DRAWS = {
     "P": "integer(1, 4)",

@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 from theory._descent import gradient_descent
 from theory._formula import parse_value
 from theory._losses import Loss
-from verify._kernel import Rejected, check
-from verify._kernel.invariant import checked_draws
-from verify._kernel.invariant_program import parse_program
-from verify._kernel.invariant_run import Run
-from verify._trajectories.instances import instances
-from verify._trajectories.trial import as_text
+from verify._algebra import Rejected
+from verify._search.invariant.instances import instances
+from verify._search.invariant.trial import as_text
+from verify._theories import check
+from verify._theories.invariant.program import parse_program
+from verify._theories.invariant.rules import checked_draws
+from verify._theories.invariant.run import Run
 
 # One example x = (1, 0), so that a step of size 3 on (1 - z)^2/2 overshoots from 0 to 3.
 OVERSHOOT = {"loss": "(1 - z)^2/2", "claim": "risk(theta(t + 1)) <= risk(theta(t))"}

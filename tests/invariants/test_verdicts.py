@@ -1,8 +1,8 @@
 import pytest
 
 from theory._errors import InputError
-from verify._kernel import check
 from verify._kinds import invariant
+from verify._theories import check
 
 DESCENDS = "risk(theta(t + 1)) <= risk(theta(t))"
 

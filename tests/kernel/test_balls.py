@@ -2,7 +2,7 @@ import pytest
 from flint import arb
 
 from theory._formula import parse_tree
-from verify._kernel.balls import enclose, holds
+from verify._algebra.balls import enclose, holds
 
 
 @pytest.mark.parametrize(

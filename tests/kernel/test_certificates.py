@@ -9,8 +9,10 @@ from itertools import permutations
 
 import pytest
 
-from verify._kernel import Rejected, Verdict, check
+from verify._algebra import Rejected
+from verify._findings.verdicts import Verdict
 from verify._search.prover import find_proof
+from verify._theories import check
 
 # A true claim, its hypotheses, and a false neighbour.
 CLAIMS = {

@@ -1,9 +1,9 @@
 import pytest
 
 from theory._formula import parse_tree
-from verify._kernel import Rejected
-from verify._kernel.balls import enclose, holds
-from verify._kernel.real.limits import asymptote, eventually
+from verify._algebra import Rejected
+from verify._algebra.balls import enclose, holds
+from verify._algebra.limits import asymptote, eventually
 
 
 def behaviour(formula, *given, **options):

@@ -1,13 +1,13 @@
 """Each rule refuses the slip that would make it unsound, and accepts the step next to it."""
 
 import pytest
+from verify._kernel.rules import subgoals, upright
 
 from theory._formula import parse_tree
-from verify._kernel import Rejected
-from verify._kernel.real.context import Context
-from verify._kernel.real.goals import Goal
-from verify._kernel.real.reading import read_fact
-from verify._kernel.real.rules import subgoals, upright
+from verify._algebra import Rejected
+from verify._algebra.reading import read_fact
+from verify._algebra.signs import Context
+from verify._kernel.goals import Goal
 
 
 def evident(claim, given, step):

@@ -9,13 +9,13 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from theory._formula import Node, name, number, parse_tree
-from verify._kernel import Rejected
-from verify._kernel.balls import enclose
-from verify._kernel.real.context import NEGATIVE, NULL, POSITIVE, Context, Fact, Undetermined
-from verify._kernel.real.enclosures import evaluate, positive_on
-from verify._kernel.real.factors import factor, reduced
-from verify._kernel.real.reading import read, read_fact
-from verify._kernel.real.terms import TooLarge, derivative, raised
+from verify._algebra import Rejected
+from verify._algebra.balls import enclose
+from verify._algebra.enclosures import evaluate, positive_on
+from verify._algebra.factors import factor, reduced
+from verify._algebra.reading import read, read_fact
+from verify._algebra.signs import NEGATIVE, NULL, POSITIVE, Context, Fact, Undetermined
+from verify._algebra.terms import TooLarge, derivative, raised
 
 OPERATIONS = {
     "+": lambda a, b: a + b,

@@ -2,9 +2,10 @@ import copy
 
 import pytest
 
-from verify._claims.fields import ClaimFields
-from verify._kernel import Rejected, check
+from verify._algebra import Rejected
 from verify._kinds import load_kind
+from verify._kinds.fields import ClaimFields
+from verify._theories import check
 
 
 @pytest.fixture(scope="session")

@@ -7,12 +7,12 @@ from sympy import ZZ
 
 from theory._errors import InputError
 from theory._formula import parse_tree
-from verify._kernel import Rejected, balls
-from verify._kernel.descent import check_goals
-from verify._kernel.descent_run import Run
-from verify._kernel.descent_setting import Setting
-from verify._kernel.side_conditions import SideConditions
-from verify._search.side_conditions import ProvedOnDemand
+from verify._algebra import Rejected, balls
+from verify._kernel.lemmas import Lemmas
+from verify._search.lemmas import ProvedOnDemand
+from verify._theories.descent.rules import check_goals
+from verify._theories.descent.run import Run
+from verify._theories.descent.setting import Setting
 
 LOSS = {"function": ["convex", "nonnegative"], "points": ["u"], "start": "0"}
 REFERENCE = ["eta <= 1/beta", "eps > 0", "f(u) <= eps"]
@@ -157,7 +157,7 @@ def test_mutants_are_refuted_and_cannot_borrow_the_certificate(decide, rejects, 
     proof = original.certificate.proof
     with pytest.raises((Rejected, ValueError)):
         mutant = Setting(refutation.certificate.statement)
-        check_goals(mutant, proof, SideConditions(proof["side_conditions"]))
+        check_goals(mutant, proof, Lemmas(proof["side_conditions"]))
 
 
 def test_a_negative_power_of_the_horizon_stays_exact(read):

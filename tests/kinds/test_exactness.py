@@ -2,7 +2,8 @@
 
 import pytest
 
-from verify._kernel import Rejected, check
+from verify._algebra import Rejected
+from verify._theories import check
 
 TINY = "log(1 + exp(-30))"  # 9.4e-14, which sympy takes for 0
 COIN = {"outcomes": {"a": "1/2", "b": "1/2"}, "samples": {"S": 1}}

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from theory._errors import InputError
 from theory._formula import number, parse_tree, rational_value
-from verify._kernel import Rejected, balls
-from verify._kernel.probability import BOUNDS, Cells
-from verify._kernel.probability_model import Calculation, Model
-from verify._kernel.side_conditions import SideConditions
-from verify._search.side_conditions import ProvedOnDemand
+from verify._algebra import Rejected, balls
+from verify._kernel.lemmas import Lemmas
+from verify._search.lemmas import ProvedOnDemand
+from verify._theories.probability.model import Calculation, Model
+from verify._theories.probability.rules import BOUNDS, Cells
 
 RARE = {
     "outcomes": {"z1": "59/64*(1 - 1/n)", "z2": "5/64*(1 - 1/n)", "z3": "1/n"},
@@ -147,7 +147,7 @@ def test_sums_and_closed_forms_agree_with_listing_every_sequence(read, event, va
     if not chance:
         return
     expected = [by_listing_sequences(value, event, 3) / chance, chance]
-    exact = Calculation(model, {"n": number(3)}, [], SideConditions({}))
+    exact = Calculation(model, {"n": number(3)}, [], Lemmas({}))
     assert [rational_value(side) for side in exact.claim.args] == expected
     with suppress(Rejected):
         sides = ProvedOnDemand(time.monotonic() + 6)
@@ -175,7 +175,7 @@ def test_each_bound_is_above_the_exact_tail(read, rule, statistic):
     for rank, n in product((0, 1), (1, 5, 20)):
         tail, bound = cells.bound(rule, rank)
         event = " or ".join(pieces[cell].replace("X", statistic) for cell in tail)
-        exact = Calculation(table(event), {"n": number(n)}, [], SideConditions({})).claim.args[0]
+        exact = Calculation(table(event), {"n": number(n)}, [], Lemmas({})).claim.args[0]
         assert float(exact.value) <= float(balls.enclose(bound, {"n": Fraction(n)}, 64)) + 1e-12
 
 

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from theory._errors import InputError
 from theory._formula import parse_tree
-from verify._kernel import Rejected
-from verify._kernel.rate import Regime, holds_along, holds_throughout
-from verify._kernel.side_conditions import SideConditions
+from verify._algebra import Rejected
+from verify._kernel.lemmas import Lemmas
+from verify._theories.rate.rules import Regime, holds_along, holds_throughout
 
 ONE = {"large": ["n"]}
 TWO = {"large": ["n", "m"]}
@@ -134,7 +134,7 @@ def test_what_sizes_prove_holds_along_every_curve(read, left, right, order):
     regime = Regime(read("rate", **table))
     [part] = regime.parts
     try:
-        proved = holds_throughout(regime, part, {"n": None, "m": "1"}, SideConditions({}))
+        proved = holds_throughout(regime, part, {"n": None, "m": "1"}, Lemmas({}))
     except Rejected:
         return
     for n, m in CURVES if proved else ():

@@ -5,9 +5,10 @@ from fractions import Fraction
 import pytest
 
 from theory._formula import Node, number, parse_condition, unparse
+from verify._algebra import Rejected
 from verify._claims.loading import PAPERS, load_claims
-from verify._kernel import Rejected, check
 from verify._prove import decide
+from verify._theories import check
 
 IDENTITIES = [
     "wang/lemma-E.2/eq-12-adjoint",

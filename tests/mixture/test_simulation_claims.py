@@ -6,8 +6,8 @@ import pytest
 from theory._errors import InputError
 from theory._mixture.sampling import reduced_rows
 from theory._mixture.setting import scaling_example
-from verify._claims.fields import ClaimFields
 from verify._kinds import simulation
+from verify._kinds.fields import ClaimFields
 from verify._simulations import SIMULATIONS
 from verify._simulations.checks import conclude
 from verify._simulations.wang.good_run import least_constant

@@ -4,8 +4,8 @@ from fractions import Fraction
 
 import pytest
 
-from verify._best_report import report_best
 from verify._prove import read_statement
+from verify._prove.best_report import report_best
 
 
 def best(claim, *given, integer=()):

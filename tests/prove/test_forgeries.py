@@ -2,7 +2,8 @@
 
 import pytest
 
-from verify._kernel import Rejected, check
+from verify._algebra import Rejected
+from verify._theories import check
 
 
 def step(rule, *proofs, **keys):

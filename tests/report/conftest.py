@@ -4,7 +4,7 @@ from verify._claims.dependencies import link, repairs_of
 from verify._claims.model import Claim, Outcome
 from verify._cli.verdicts import print_verdicts
 from verify._findings import Finding
-from verify._kernel import Verdict
+from verify._findings.verdicts import Verdict
 from verify._report.errata import render_errata
 from verify._report.page import render_page
 

@@ -9,7 +9,7 @@ import pytest
 
 from verify._claims.model import Severity
 from verify._findings import Finding
-from verify._kernel import Verdict
+from verify._findings.verdicts import Verdict
 from verify._report.graph import box_lines
 from verify._report.overview import Overview
 from verify._report.records import report_record

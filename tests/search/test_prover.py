@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from verify._explain import outline
-from verify._kernel import Verdict, check
+from verify._findings.verdicts import Verdict
+from verify._prove.outline import outline
 from verify._search.prover import find_proof
+from verify._theories import check
 
 BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "data" / "inequalities.jsonl"
 ROWS = [row for row in map(json.loads, BENCHMARK.read_text().splitlines()) if row["truth"]]

@@ -9,7 +9,7 @@ import pytest
 
 from verify._claims.checking import check_claims
 from verify._claims.loading import load_claims
-from verify._claims.store import earlier_certificates
+from verify._formats.store import earlier_certificates
 
 RELEASE = Path(__file__).parent / "release-146b95b"
 

@@ -5,7 +5,17 @@ from theory._formula.parser import parse_condition, parse_tree, parse_value, rat
 from theory._formula.spelling import check_spellings
 from theory._formula.symbolic import Formula, parse_formula, symbol, to_sympy
 from theory._formula.tokens import FormulaError
-from theory._formula.tree import Node, name, number, substitute, unparse, variables, walk
+from theory._formula.tree import (
+    Node,
+    fold,
+    links,
+    name,
+    number,
+    substitute,
+    unparse,
+    variables,
+    walk,
+)
 
 __all__ = [
     "Formula",
@@ -14,6 +24,8 @@ __all__ = [
     "at_values",
     "check_spellings",
     "domain_conditions",
+    "fold",
+    "links",
     "name",
     "number",
     "parse_condition",

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from theory._formula.parser import rational_value
-from theory._formula.tree import Node, number
+from theory._formula.parser import parse_tree, rational_value
+from theory._formula.tree import IMPLICATION, Node, number, substitute
+from theory._functions import FUNCTIONS
 
 _ZERO = number(0)
 
@@ -17,6 +18,12 @@ def domain_conditions(node: Node) -> tuple[Node, ...]:
     """
     if node.op == "Piecewise":
         found = _piecewise_conditions(node)
+    elif node.value == IMPLICATION:
+        unless, then = node.args
+        guarded = [Node("or", (unless, c)) for c in domain_conditions(then)]
+        found = [*domain_conditions(unless), *guarded]
+    elif node.op == "Integral":  # no comparison says that it exists, but one that holds it does
+        found = [Node("==", (Node("*", (_ZERO, node)), _ZERO))]
     else:
         found = [c for arg in node.args for c in domain_conditions(arg)] + _own_conditions(node)
     return tuple(dict.fromkeys(found))
@@ -24,9 +31,7 @@ def domain_conditions(node: Node) -> tuple[Node, ...]:
 
 def at_values(node: Node, values: Mapping[str, Node]) -> Node:
     """The node at these values of its variables, defined just where it was: see `rebuilt`."""
-    if node.op == "name":
-        return values.get(str(node.value), node)
-    return rebuilt(node, tuple(at_values(arg, values) for arg in node.args))
+    return substitute(node, values, rebuilt)
 
 
 def rebuilt(node: Node, args: tuple[Node, ...]) -> Node:
@@ -49,10 +54,13 @@ def _own_conditions(node: Node) -> list[Node]:
 
     if node.op == "/":
         return [] if rational_value(node.args[1]) else [sign("!=", 1)]
-    if node.op not in ("log", "sqrt", "**") or (rational_value(node.args[0]) or 0) > 0:
+    if node.op in ("log", "sqrt", "**") and (rational_value(node.args[0]) or 0) > 0:
         return []
+    if function := FUNCTIONS.get(node.op):
+        values = dict(zip(function.parameters, node.args, strict=True))
+        return [substitute(parse_tree(text), values) for text in function.domain]
     if node.op != "**":
-        return [sign(">" if node.op == "log" else ">=")]
+        return []
     exponent = rational_value(node.args[1])
     if exponent is None:
         return [sign(">="), Node("or", (sign(">"), sign(">=", 1)))]

@@ -15,18 +15,29 @@ from itertools import accumulate, pairwise
 
 from theory._formula.advice import advice_for, first_unsupported_call
 from theory._formula.tokens import MAX_LENGTH, FormulaError, Token, tokenize
-from theory._formula.tree import Node, call_op, name, number, variables
+from theory._formula.tree import IMPLICATION, Node, call_op, name, number, variables
+from theory._functions import ALIASES, FUNCTIONS
 
 MAX_DEPTH = 200
 MAX_DIGITS = 2_000
 MAX_POWER = 10_000
+MAX_DERIVATIVES = 6
 MAX_EXPANDED_DIGITS = 100_000
 
-FUNCTIONS = ("exp", "log", "sqrt", "tanh", "cosh", "sinh", "erf", "erfc", "Phi", "Abs")
+# In a vocabulary, this arity marks a binder, written f(index, range, body).
+BINDER = -1
+
 CONSTANTS = {"E": "E", "pi": "pi", "True": "true", "true": "true"}
-_ALIASES = {"ln": "log", "abs": "Abs", "min": "Min", "max": "Max", "piecewise": "Piecewise"}
+_SYNTAX = ("Abs", "Min", "Max", "Piecewise", "Implies", "diff", "Integral")
+_ALIASES = ALIASES | {word.lower(): word for word in _SYNTAX} | {"Derivative": "diff"}
 _LOG_BASES = {"log2": 2, "log10": 10}
-BUILT_IN = (*FUNCTIONS, "Min", "Max", "Piecewise", *_ALIASES, *_LOG_BASES)
+_INFINITY = ("oo", "inf", "infinity")
+BUILT_IN = (*FUNCTIONS, *_SYNTAX, *_ALIASES, *_LOG_BASES)
+# Any other function's name, such as gamma, is a variable unless it is called.
+_NEVER_VARIABLES = {
+    *("exp", "log", "ln", "log2", "log10", "sqrt", "tanh", "cosh", "sinh", "erf", "erfc", "Phi"),
+    *("Abs", "abs", "Min", "min", "Max", "max", "Piecewise", "piecewise"),
+}
 
 _MISSING_OPERATOR = "an operator is missing here; write * for a product, f(x) for a function"
 _WORD_ADVICE = {
@@ -45,7 +56,8 @@ _ESTIMATES: dict[str, Callable[..., float]] = {
     "**": math.pow,
     "neg": operator.neg,
     "Min": min,
-    **{op: getattr(math, op) for op in ("exp", "log", "sqrt", "tanh", "cosh", "sinh", "erf")},
+    **{op: getattr(math, op) for op in FUNCTIONS if hasattr(math, op)},
+    "factorial": lambda x: math.gamma(x + 1),
 }
 _OPERATORS: dict[type, str] = {
     ast.Add: "+",
@@ -69,9 +81,20 @@ def parse_tree(text: str, *, functions: Mapping[str, int] | None = None) -> Node
     return _parsed(text, tuple((functions or {}).items()))
 
 
+def parse_with_derivatives(text: str, functions: Mapping[str, int]) -> Node:
+    """The same, with each diff(f, x) left as a binder (x, x, f), for definitions to go into."""
+    return _Reader(text, functions).read()
+
+
 @lru_cache(maxsize=8192)
 def _parsed(text: str, functions: tuple[tuple[str, int], ...]) -> Node:
-    return _Reader(text, dict(functions)).read()
+    reader = _Reader(text, dict(functions))
+    node = reader.read()
+    if not reader.has_derivatives:
+        return node
+    from theory._formula.derivative import without_derivatives  # its rules are formulas
+
+    return without_derivatives(node)
 
 
 def parse_value(text: str, *, functions: Mapping[str, int] | None = None) -> Node:
@@ -92,7 +115,8 @@ class _Reader:
     def __init__(self, text: str, functions: Mapping[str, int]) -> None:
         self.text = text
         self.functions = functions
-        self.known = (*FUNCTIONS, "Min", "Max", "Piecewise", *functions)
+        self.known = (*(key for key, f in FUNCTIONS.items() if f.is_listed), *_SYNTAX, *functions)
+        self.has_derivatives = False
         if unsupported := first_unsupported_call(text[:MAX_LENGTH], self.known):
             raise FormulaError(unsupported[0], text, unsupported[1])
         self.tokens = tokenize(text)
@@ -167,7 +191,14 @@ class _Reader:
                 typed = self._token(function.col_offset).text
                 called = typed if typed in self.functions else _ALIASES.get(typed, typed)
                 if called in self.functions:
+                    if called != typed:
+                        raise self._error(f"{typed} means {called}, which is defined anew", source)
                     args = tuple(self._node(arg, depth + 1, power) for arg in arguments)
+                elif called == "Implies":
+                    args = tuple(part(arg, condition=True) for arg in arguments)
+                elif called == "Integral":
+                    body, *span = self._integrand_and_range(source)
+                    args = (part(span[0]), *(_end(part(end)) for end in span[1:]), part(body))
                 elif called == "Piecewise":
                     args = tuple(
                         part(child, condition=is_condition)
@@ -197,7 +228,7 @@ class _Reader:
             return number(Fraction(token.text))
         if token.text in CONSTANTS:
             return Node(CONSTANTS[token.text])
-        if token.text in BUILT_IN:
+        if token.text in _NEVER_VARIABLES:
             raise self._error(f"{token.text} is a function; write {token.text}(...)", source)
         return name(token.text)
 
@@ -206,25 +237,69 @@ class _Reader:
             raise self._error("each branch of Piecewise is a pair (value, condition)", source)
         return [(source.elts[0], False), (source.elts[1], True)]
 
+    def _integrand_and_range(self, call: ast.Call) -> list[ast.expr]:
+        match call.args:
+            case [body, ast.Tuple([_, _, _] as span)]:
+                return [body, *span]
+        raise self._error("write an integral as Integral(f, (x, low, high))", call)
+
     def _call(self, called: str, args: tuple[Node, ...], source: ast.Name) -> Node:
+        def counted(arity: int) -> tuple[Node, ...]:
+            if len(args) != arity:
+                raise self._error(f"{called} takes {arity} argument(s), not {len(args)}", source)
+            return args
+
+        def index(variable: Node) -> Node:
+            if variable.op != "name":
+                raise self._error(f"{called} needs the name of a variable to range over", source)
+            return Node("index", value=variable.value)
+
+        if self.functions.get(called) == BINDER:
+            return Node(called, (index(counted(3)[0]), *args[1:]))
         if called in self.functions:
-            arity = self.functions[called]
-        elif called in ("Min", "Max", "Piecewise"):
-            if len(args) < 2:
-                raise self._error(f"{called} has too few arguments", source)
-            arity = len(args)
-        elif called == "log" and len(args) == 2:
-            return Node("/", (Node("log", args[:1]), Node("log", args[1:])))
-        elif called in _LOG_BASES and len(args) == 1:
-            return self._call("log", (*args, number(_LOG_BASES[called])), source)
-        elif called in BUILT_IN:
-            arity = 1
-        else:
+            return Node(call_op(called), counted(self.functions[called]))
+        match called, args:
+            case "Min" | "Max" | "Piecewise", _:
+                if len(args) < 2:
+                    raise self._error(f"{called} has too few arguments", source)
+                return Node(called, args)
+            case "Abs", _:
+                return Node(called, counted(1))
+            case "Implies", _:
+                return Node("or", (Node("not", counted(2)[:1]), args[1]), IMPLICATION)
+            case "Integral", _:
+                return Node(called, (index(args[0]), *args[1:]))
+            case "diff", [body, variable, *times] if len(times) < 2:
+                order = rational_value(times[0]) if times else 1
+                if order not in range(1, MAX_DERIVATIVES + 1):
+                    raise self._error(f"write diff(f, x, n), n from 1 to {MAX_DERIVATIVES}", source)
+                self.has_derivatives = True
+                for _ in range(int(order or 1)):
+                    body = Node(called, (index(variable), variable, body))
+                return body
+            case "diff", _:
+                raise self._error("write diff(f, x), or diff(f, x, 2) for the second", source)
+            case "log", [value, base]:
+                return Node("/", (Node("log", (value,)), Node("log", (base,))))
+            case "log2" | "log10", _:
+                return self._call("log", (*counted(1), number(_LOG_BASES[called])), source)
+            case "gamma", _ if self._is_greek_gamma(source):
+                raise self._error("write γ*(...) for a product, or gamma(x) for Γ", source)
+        if called not in FUNCTIONS:
             meant = _ALIASES.get(called.lower(), called)
             raise self._error(f"unknown function {called}; {advice_for(meant, self.known)}", source)
-        if len(args) != arity:
-            raise self._error(f"{called} takes {arity} argument(s), not {len(args)}", source)
-        return Node(call_op(called), args)
+        return Node(called, counted(len(FUNCTIONS[called].parameters)))
+
+    def _is_greek_gamma(self, source: ast.Name) -> bool:
+        token = self._token(source.col_offset)
+        return token.text == "gamma" and not self.text[token.position].isascii()
+
+
+def _end(node: Node) -> Node:
+    """As an end of an integral, and only there, oo is infinity."""
+    if node.op == "neg":
+        return Node("neg", (_end(node.args[0]),))
+    return Node("oo") if node.op == "name" and str(node.value).lower() in _INFINITY else node
 
 
 def _constant_size(exponent: Node) -> int:

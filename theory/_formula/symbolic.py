@@ -11,7 +11,8 @@ import sympy
 
 from theory._formula.domain import domain_conditions
 from theory._formula.parser import parse_value
-from theory._formula.tree import Node, variables
+from theory._formula.tree import Node, fold, substitute, variables
+from theory._functions import FUNCTIONS
 
 _BUILDERS: dict[str, Callable[..., Any]] = {
     "E": lambda: sympy.E,
@@ -23,15 +24,8 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "/": operator.truediv,
     "**": operator.pow,
     "neg": operator.neg,
-    "exp": sympy.exp,
-    "log": sympy.log,
-    "sqrt": sympy.sqrt,
-    "tanh": sympy.tanh,
-    "cosh": sympy.cosh,
-    "sinh": sympy.sinh,
-    "erf": sympy.erf,
-    "erfc": sympy.erfc,
-    "Phi": lambda x: sympy.erfc(-x / sympy.sqrt(2)) / 2,
+    "oo": lambda: sympy.oo,
+    "Integral": lambda index, low, high, body: sympy.Integral(body, (index, low, high)),
     "Abs": sympy.Abs,
     "Min": sympy.Min,
     "Max": sympy.Max,
@@ -55,11 +49,21 @@ def symbol(name: str) -> sympy.Symbol:
 
 def to_sympy(node: Node) -> Any:
     """Equal to the node wherever `domain_conditions` hold; sympy simplifies as it builds."""
+    return fold(node, _built)
+
+
+def _built(node: Node, args: tuple[Any, ...]) -> Any:
     if isinstance(node.value, Fraction):
         return sympy.Rational(node.value.numerator, node.value.denominator)
-    if node.op == "name":
+    if node.op in ("name", "index"):
         return symbol(str(node.value))
-    return _BUILDERS[node.op](*map(to_sympy, node.args))
+    if node.op not in FUNCTIONS:
+        return _BUILDERS[node.op](*args)
+    function = FUNCTIONS[node.op]
+    if function.sympy:
+        return function.sympy(*args)
+    values = dict(zip(function.parameters, node.args, strict=True))
+    return to_sympy(substitute(parse_value(function.definition), values))
 
 
 @dataclass(frozen=True)

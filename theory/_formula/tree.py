@@ -1,15 +1,22 @@
 """A formula exactly as it was typed: nothing is simplified, so no domain is forgotten."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
+from itertools import count
+from typing import TypeVar
+
+Result = TypeVar("Result")
 
 RELATIONS = ("<", "<=", ">", ">=", "==", "!=")
 NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 CONDITIONS = (*RELATIONS, "chain", "and", "or", "not", "true")
+# The `value` of the `or` that Implies(a, b) is read as: b need be defined only where a holds.
+IMPLICATION = "=>"
 
+_NOT_CALLS = ("number", "name", "index", "neg", "chain", "oo")
 _ATOM = 9
 _PRECEDENCE = {
     "or": 1,
@@ -32,6 +39,9 @@ class Node:
     `op` is "number" or "name" (with a `value`), "E", "pi", "true", a binary "+", "-", "*", "/" or
     "**", "neg", a function's name, "Piecewise" (value, condition, value, condition, ...), a binary
     relation, "chain" (its links), "and", "or" or "not".
+
+    A binder's first argument is an "index", whose name is bound in its last argument alone. An
+    "Integral" has the arguments (index, low, high, integrand), and an end may be "oo".
     """
 
     op: str
@@ -41,6 +51,21 @@ class Node:
     @property
     def is_condition(self) -> bool:
         return self.op in CONDITIONS
+
+    @property
+    def index(self) -> str:
+        """The name that this node binds, or "" if it is no binder."""
+        return str(self.args[0].value) if self.args and self.args[0].op == "index" else ""
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        """The variables that no binder within the node binds."""
+        if self.op == "name":
+            return frozenset([str(self.value)])
+        parts = [arg.free for arg in self.args]
+        if self.index:
+            parts[-1] -= {self.index}
+        return frozenset().union(*parts)
 
     @cached_property
     def _hash(self) -> int:
@@ -64,27 +89,62 @@ def name(text: str) -> Node:
 
 def call_op(function: str) -> str:
     """The `op` of a call. A user's function called neg must not be taken for a minus sign."""
-    return f"{function} " if function in ("number", "name", "neg", "chain") else function
+    return f"{function} " if function in _NOT_CALLS else function
 
 
-def walk(node: Node) -> Iterator[Node]:
+def walk(node: Node, *, into_binders: bool = True) -> Iterator[Node]:
     """Every node of the tree, parents first."""
     pending = [node]
     while pending:
         yield (current := pending.pop())
-        pending.extend(reversed(current.args))
+        is_closed = current.index and not into_binders
+        pending.extend(reversed(current.args[1:-1] if is_closed else current.args))
+
+
+def fold(node: Node, combine: Callable[[Node, tuple[Result, ...]], Result]) -> Result:
+    """From the leaves up, combine each node with the results for its arguments."""
+    return combine(node, tuple([fold(arg, combine) for arg in node.args]))
 
 
 def variables(*nodes: Node) -> tuple[str, ...]:
-    """The names that occur, sorted."""
-    return tuple(sorted({str(n.value) for node in nodes for n in walk(node) if n.op == "name"}))
+    """The free variables, sorted."""
+    return tuple(sorted(frozenset().union(*(node.free for node in nodes))))
 
 
-def substitute(node: Node, values: Mapping[str, Node]) -> Node:
-    """Replace variables, all at once."""
+def fresh_name(wanted: str, taken: Collection[str]) -> str:
+    names = (f"{wanted}_{serial}" if serial else wanted for serial in count())
+    return next(text for text in names if text not in taken)
+
+
+def with_arguments(node: Node, args: tuple[Node, ...]) -> Node:
+    return Node(node.op, args, node.value)
+
+
+def substitute(
+    node: Node,
+    values: Mapping[str, Node],
+    rebuild: Callable[[Node, tuple[Node, ...]], Node] = with_arguments,
+) -> Node:
+    """Replace free variables, all at once. An index that would capture one is renamed."""
+    if node.free.isdisjoint(values):
+        return node
     if node.op == "name":
-        return values.get(str(node.value), node)
-    return Node(node.op, tuple(substitute(arg, values) for arg in node.args), node.value)
+        return values[str(node.value)]
+    if not node.index:
+        return rebuild(node, tuple([substitute(arg, values, rebuild) for arg in node.args]))
+    _, *outside, body = node.args
+    inside = {key: values.get(key, name(key)) for key in body.free - {node.index}}
+    index = fresh_name(node.index, variables(*inside.values()))
+    body = substitute(body, inside | {node.index: name(index)}, rebuild)
+    outside = [substitute(arg, values, rebuild) for arg in outside]
+    return Node(node.op, (Node("index", value=index), *outside, body))
+
+
+def links(condition: Node) -> list[Node]:
+    """The condition's conjuncts."""
+    if condition.op in ("and", "chain"):
+        return [link for part in condition.args for link in links(part)]
+    return [] if condition.op == "true" else [condition]
 
 
 def is_whole(node: Node, integers: Collection[str]) -> bool:
@@ -101,7 +161,7 @@ def precedence(node: Node) -> int:
     if isinstance(node.value, Fraction):
         text = number_text(node.value)
         return _PRECEDENCE["/"] if "/" in text else _PRECEDENCE["neg"] if "-" in text else _ATOM
-    return _PRECEDENCE.get(node.op, _ATOM)
+    return _ATOM if node.value == IMPLICATION else _PRECEDENCE.get(node.op, _ATOM)
 
 
 def number_text(value: Fraction) -> str:
@@ -124,10 +184,13 @@ def unparse(node: Node) -> str:
 
     if isinstance(node.value, Fraction):
         return number_text(node.value)
-    if op == "name":
+    if op in ("name", "index"):
         return str(node.value)
-    if op in ("E", "pi", "true"):
+    if op in ("E", "pi", "oo", "true"):
         return "True" if op == "true" else op
+    if node.value == IMPLICATION:
+        premise = args[0].args[0] if args[0].op == "not" else Node("not", args[:1])
+        return f"Implies({unparse(premise)}, {unparse(args[1])})"
     if op in ("neg", "not"):
         return ("-" if op == "neg" else "not ") + operand(args[0], own + 1)
     if op in ("and", "or"):
@@ -140,6 +203,8 @@ def unparse(node: Node) -> str:
         sign = op if op in ("*", "/") else f" {op} "
         return operand(args[0], own) + sign + operand(args[1], own + 1)
     parts = [unparse(arg) for arg in args]
+    if op == "Integral" and node.index:
+        parts = [parts[3], f"({', '.join(parts[:3])})"]
     if op == "Piecewise":
         parts = [f"({value}, {when})" for value, when in zip(parts[::2], parts[1::2], strict=True)]
     return f"{op.rstrip()}({', '.join(parts)})"

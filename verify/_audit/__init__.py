@@ -1,4 +1,4 @@
-"""The loss audit. It only searches: every verdict comes from `verify._kernel.loss`."""
+"""The loss audit. It only searches: every verdict comes from `verify._theories.loss.rules`."""
 
 from verify._audit.audit import audit_loss
 

@@ -10,18 +10,19 @@ from dataclasses import dataclass, field, replace
 from theory._errors import InputError
 from theory._formula import FormulaError, check_spellings, parse_condition, parse_value, variables
 from theory._losses import LOSS_NAMES, Loss, formula_of
+from verify._algebra import Rejected
 from verify._audit.decision import Investigation, patience_levels
+from verify._audit.properties import PROPERTIES
 from verify._audit.repair import Rescaling, repair_joins
 from verify._audit.smoothness import enclose_smoothness
 from verify._audit.tails import Tail, Theorem, Weights, find_tail, theorems_of, weights_of
 from verify._audit.wording import location
 from verify._findings import Finding, undecided
-from verify._isolation import LimitExceeded
-from verify._kernel import Rejected, Statement, Verdict
-from verify._kernel.loss import Claim
-from verify._kernel.loss_pieces import Shape
-from verify._kinds.loss import PROPERTIES
-from verify._prove import within_limit
+from verify._findings.verdicts import Verdict
+from verify._runtime.isolation import LimitExceeded, within_limit
+from verify._theories import Statement
+from verify._theories.loss.pieces import Shape
+from verify._theories.loss.rules import Claim
 
 DEFAULT_TIMEOUT = 60.0
 

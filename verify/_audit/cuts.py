@@ -6,16 +6,16 @@ from contextlib import suppress
 from fractions import Fraction
 
 from theory._formula import Node, number, parse_tree, substitute, unparse
+from verify._algebra import Rejected
+from verify._algebra.balls import enclose, holds
+from verify._algebra.factors import factor
+from verify._algebra.reading import read
+from verify._algebra.signs import Context, Undetermined
+from verify._algebra.terms import Term
 from verify._audit import scan
-from verify._audit.lemmas import Lemmas, Library
-from verify._kernel import Rejected
-from verify._kernel.balls import enclose, holds
-from verify._kernel.loss import Claim
-from verify._kernel.real.context import Context, Undetermined
-from verify._kernel.real.factors import factor
-from verify._kernel.real.reading import read
-from verify._kernel.real.terms import Term
+from verify._audit.lemmas import Library, LibraryLemmas
 from verify._search.refuter.solving import roots
+from verify._theories.loss.rules import Claim
 
 MAX_CUTS = 60
 _BITS = 512
@@ -32,7 +32,7 @@ def find_cuts(claim: Claim, sample: Mapping[str, str], library: Library) -> list
     while len(cuts) <= MAX_CUTS:
         ordered = [cuts[place] for place in sorted(cuts)]
         try:
-            claim.shape(ordered, Lemmas(library))
+            claim.shape(ordered, LibraryLemmas(library))
             return ordered
         except Undetermined as needed:
             for group in _zeros(needed.term, point):

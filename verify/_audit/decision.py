@@ -6,21 +6,23 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from theory._formula import FormulaError, Node, number, parse_tree, unparse
+from theory._formula import FormulaError, Node, links, number, parse_tree, unparse
+from verify._algebra import Rejected
+from verify._algebra.signs import NONNEGATIVE, Undetermined
 from verify._audit import scan, wording
 from verify._audit.cuts import find_cuts
-from verify._audit.lemmas import Lemmas, Library
+from verify._audit.lemmas import Library, LibraryLemmas
 from verify._findings import Evidence, Finding, certified, undecided
-from verify._kernel import Proof, Rejected, Statement, Verdict, check_well_formed
-from verify._kernel.loss import DEFINITIONS, Claim, is_unmet, on_piece, parameters_of
-from verify._kernel.loss_needs import Need
-from verify._kernel.loss_pieces import Piece, Shape
-from verify._kernel.real.context import NONNEGATIVE, Undetermined
-from verify._kernel.side_conditions import SideConditions, links
+from verify._findings.sides import point_text
+from verify._findings.verdicts import Verdict
+from verify._search.lemmas import stated_lemmas, with_support
 from verify._search.refuter import Point, find_point, find_witness
 from verify._search.refuter.undefined import UndefinedSearch
-from verify._search.side_conditions import simple_points
-from verify._sides import point_text
+from verify._search.simple_points import simple_points
+from verify._theories import Proof, Statement, check_well_formed
+from verify._theories.loss.needs import Need
+from verify._theories.loss.pieces import Piece, Shape
+from verify._theories.loss.rules import DEFINITIONS, Claim, is_unmet, on_piece, parameters_of
 
 _PARAMETER_TRIES = 8
 
@@ -57,13 +59,15 @@ class Investigation:
             yield {name: str(value) for name, value in point.items()}
 
     def shape(self, claim: Claim, sample: Point) -> tuple[Shape, Proof]:
-        """The pieces, and a proof of them whose lemmas grow as the shape is put to use."""
+        """The pieces, and the start of a proof."""
         key = claim.formulas["loss"], claim.half
         if key not in self._cuts:
             self._cuts[key] = find_cuts(claim, sample, self.library)
-        lemmas = Lemmas(self.library)
-        shape = claim.shape(self._cuts[key], lemmas)
-        return shape, {"parameters": sample, "cuts": self._cuts[key], "lemmas": lemmas.proofs}
+        shape = claim.shape(self._cuts[key], LibraryLemmas(self.library))
+        return shape, {"parameters": sample, "cuts": self._cuts[key]}
+
+    def _supported(self, statement: Statement, proof: Proof) -> Proof:
+        return with_support("loss", statement, proof, LibraryLemmas(self.library))
 
     def decide(self, statement: Statement) -> Finding:
         try:
@@ -95,14 +99,8 @@ class Investigation:
         return undecided(_advice(obstacle)) if hole is None else hole
 
     def prove(self, statement: Statement, sample: Point, **extra: object) -> Finding:
-        claim = Claim(statement)
-        shape, proof = self.shape(claim, sample)
-        for rule in claim.rules:
-            claim.require(shape, rule)
-        proof |= extra
-        if "attained" in proof:
-            claim.require_attained(shape, *proof["attained"])
-        return explain(statement, proof)
+        _, proof = self.shape(Claim(statement), sample)
+        return explain(statement, self._supported(statement, proof | extra))
 
     def _refute(self, statement: Statement, values: Point) -> Proof | None:
         claim = Claim(statement, values)
@@ -115,9 +113,8 @@ class Investigation:
                 for need in claim.needs(shape, rule) if rule != "below" else ():
                     point = self._counterexample(need)
                     if point is not None and is_unmet(need, point):
-                        proof |= {"fails": rule, "point": point, "parameters": values}
-                        check_well_formed("loss", statement, proof)
-                        return proof
+                        failure = {"fails": rule, "point": point, "parameters": values}
+                        return self._supported(statement, proof | failure)
         if "below" in claim.rules:
             return self._refute_definition(statement, values, ["below"], quickly=True)
         return None
@@ -190,7 +187,7 @@ def explain(statement: Statement, proof: Proof) -> Finding:
     finding, values = certified("loss", statement, proof), proof["parameters"]
     if finding.verdict == Verdict.PROVED:
         claim = Claim(statement)
-        shape = claim.shape(proof["cuts"], SideConditions(proof["lemmas"]))
+        shape = claim.shape(proof["cuts"], stated_lemmas(proof))
         scope = " for all parameters that meet the hypotheses" if values else ""
         summary = f"The loss is {wording.claimed(statement)}{scope}."
         evidence = wording.proof_evidence(shape, claim.rules)
@@ -204,7 +201,7 @@ def _failure(claim: Claim, proof: Proof) -> wording.Failure:
     point = proof["point"]
     if rule := proof.get("definition"):
         return wording.broken_definition(rule, claim.definition(rule), point)
-    shape, rule = claim.shape(proof["cuts"], SideConditions(proof["lemmas"])), proof["fails"]
+    shape, rule = claim.shape(proof["cuts"], stated_lemmas(proof)), proof["fails"]
     need = next(need for need in claim.needs(shape, rule) if is_unmet(need, point))
     return wording.failure(shape, rule, need, point)
 
@@ -214,3 +211,12 @@ def _advice(obstacle: Rejected) -> str:
         return f"It depends on the sign of `{obstacle.term}`. State that sign as a hypothesis."
     reason = str(obstacle) if len(str(obstacle)) < 300 else "a long inequality is not established"
     return f"No counterexample was found, and no proof: {reason}. Try a longer time limit."
+
+
+def decide(statement: Statement, seconds: float) -> Finding:
+    investigation = Investigation(time.monotonic() + seconds)
+    for _ in patience_levels(investigation.library):
+        finding = investigation.decide(statement)
+        if finding.verdict is not Verdict.UNDECIDED:
+            break
+    return finding

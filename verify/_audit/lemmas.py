@@ -3,10 +3,11 @@
 import time
 
 from theory._formula import parse_condition
-from verify._kernel import Proof, Statement
-from verify._kernel.side_conditions import SideConditions
-from verify._search.prover import find_proof
+from verify._kernel.proofs import Rule
+from verify._search.lemmas import FoundLemmas
+from verify._search.prover import find_steps, goal_in
 from verify._search.refuter import Point, PointSearch
+from verify._theories import Statement
 
 _EVALUATIONS = 250
 
@@ -17,7 +18,7 @@ class Library:
     def __init__(self, deadline: float) -> None:
         self.deadline = deadline
         self.patience = 1.0
-        self._proofs: dict[str, Proof] = {}
+        self._proofs: dict[str, tuple[Rule, ...]] = {}
         self._tried_for: dict[str, float] = {}
         self._witnesses: dict[str, Point | None] = {}
 
@@ -36,12 +37,12 @@ class Library:
     def witnesses(self) -> list[Point]:
         return [point for point in self._witnesses.values() if point]
 
-    def proof(self, statement: Statement) -> Proof | None:
+    def steps(self, statement: Statement) -> tuple[Rule, ...] | None:
         key = _key(statement)
         is_open = key not in self._proofs and self._tried_for.get(key, 0) < self.patience
         if is_open and self.witness(statement) is None:
             self._tried_for[key] = self.patience
-            if (found := find_proof(statement, self.soon())) is not None:
+            if (found := find_steps(goal_in(statement), self.soon())) is not None:
                 self._proofs[key] = found
         return self._proofs.get(key)
 
@@ -50,14 +51,12 @@ def _key(statement: Statement) -> str:
     return "; ".join([statement["claim"], *sorted(statement["given"])])
 
 
-class Lemmas(SideConditions):
-    """Keeps in `proofs` the lemmas that one certificate uses."""
+class LibraryLemmas(FoundLemmas):
+    """The lemmas that one certificate uses."""
 
     def __init__(self, library: Library) -> None:
-        super().__init__({})
+        super().__init__(library.deadline)
         self.library = library
 
-    def proof_of(self, key: str, statement: Statement) -> Proof | None:
-        if (proof := self.library.proof(statement)) is not None:
-            self.proofs[key] = proof
-        return proof
+    def steps_for(self, statement: Statement) -> tuple[Rule, ...] | None:
+        return self.library.steps(statement)

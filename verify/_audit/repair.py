@@ -11,11 +11,11 @@ from theory._errors import InputError
 from theory._formula import Node, parse_tree, substitute, symbol, to_sympy, unparse, variables
 from theory._losses import Loss
 from theory._losses.families import decimal_root
+from verify._algebra.balls import enclose, holds
 from verify._audit.wording import factored
-from verify._kernel.balls import enclose, holds
-from verify._kernel.loss_needs import inner_points
-from verify._kernel.loss_pieces import Shape
 from verify._search.refuter import Point
+from verify._theories.loss.needs import inner_points
+from verify._theories.loss.pieces import Shape
 
 _SHORT = 30  # characters of a constant that is worth showing exactly
 _ROUNDED = "rounded_scale"  # stands for a long decimal, which sympy would spell as a fraction

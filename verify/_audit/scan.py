@@ -13,9 +13,10 @@ from itertools import pairwise
 from flint import arb, ctx, fmpq
 from numpy.polynomial import Polynomial
 
-from verify._kernel import Rejected
-from verify._kernel.real.enclosures import constant_ball, evaluate
-from verify._kernel.real.terms import Term, derivative, rational
+from verify._algebra import Rejected
+from verify._algebra.derivatives import derivative
+from verify._algebra.enclosures import constant_ball, evaluate
+from verify._algebra.terms import Term, rational
 
 Interval = tuple[Fraction | None, Fraction | None]
 

@@ -7,14 +7,15 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from theory._formula import number, parse_tree, rational_value, to_sympy, unparse
+from verify._algebra import Rejected
+from verify._algebra.terms import ZERO, Term, constant
 from verify._audit import scan
 from verify._audit.decision import Investigation, interval_of
 from verify._audit.wording import factored
 from verify._findings import Finding
-from verify._kernel import Rejected, Statement
-from verify._kernel.loss import Claim
-from verify._kernel.loss_pieces import Crossing, Piece, Shape
-from verify._kernel.real.terms import ZERO, Term, constant
+from verify._theories import Statement
+from verify._theories.loss.pieces import Crossing, Piece, Shape
+from verify._theories.loss.rules import Claim
 
 _SLACK = Fraction(1, 10**7)  # relative for a constant below 1, or if an absolute slack is too tight
 

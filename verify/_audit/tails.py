@@ -4,15 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from theory._formula import FormulaError, Node, parse_tree, substitute, to_sympy
+from theory._formula import FormulaError, Node, links, parse_tree, substitute, to_sympy
+from verify._algebra import Rejected
+from verify._algebra.derivatives import derivative
+from verify._algebra.factors import factor
+from verify._algebra.limits import Asymptote, asymptote
+from verify._algebra.signs import SIGNS
 from verify._findings import Finding
-from verify._kernel import Rejected, Verdict, conjunction
-from verify._kernel.loss_pieces import Shape
-from verify._kernel.real.context import SIGNS
-from verify._kernel.real.factors import factor
-from verify._kernel.real.limits import Asymptote, asymptote
-from verify._kernel.real.terms import derivative
-from verify._kernel.side_conditions import links
+from verify._findings.verdicts import Verdict, conjunction
+from verify._search.choices import Recorder
+from verify._theories.loss.pieces import Shape
 
 _BY_GROWTH_OVER_Z = {-1: "stretched", 0: "exponential", 1: "superexponential"}
 
@@ -50,7 +51,7 @@ class Theorem:
 
 def _far_out(text: str, loss: Node, given: Sequence[Node]) -> Asymptote:
     relations = [link for condition in given for link in links(condition) if link.op in SIGNS]
-    return asymptote(substitute(parse_tree(text), {"loss": loss}), "z", given=relations)
+    return asymptote(substitute(parse_tree(text), {"loss": loss}), "z", Recorder(), given=relations)
 
 
 def find_tail(loss: Node, given: Sequence[Node]) -> Tail:

@@ -7,14 +7,14 @@ from math import inf, isnan
 import sympy
 
 from theory._formula import parse_tree
+from verify._algebra.enclosures import constant_ball
+from verify._algebra.terms import Term, constant
 from verify._audit import scan
 from verify._findings import Cell, Evidence, Table
-from verify._kernel import Statement
-from verify._kernel.loss_needs import Need, inner_points
-from verify._kernel.loss_pieces import Crossing, Join, Piece, Place, Shape, Value
-from verify._kernel.real.enclosures import constant_ball
-from verify._kernel.real.terms import Term, constant
-from verify._sides import point_text, sides_at
+from verify._findings.sides import point_text, sides_at
+from verify._theories import Statement
+from verify._theories.loss.needs import Need, inner_points
+from verify._theories.loss.pieces import Crossing, Join, Piece, Place, Shape, Value
 
 _NAMES = {
     "strictly_decreasing": "strictly decreasing",

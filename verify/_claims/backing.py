@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 
-from verify._claims.store import LEDGER_FILE, REPORT_FILE, Record, StoredFile
-from verify._kernel import Verdict, conjunction
+from verify._findings.verdicts import Verdict, conjunction
+from verify._formats.store import LEDGER_FILE, REPORT_FILE, Record, StoredFile
 
 Problems = Iterator[tuple[str, str]]  # an id or a file's name, and what is wrong with it
 

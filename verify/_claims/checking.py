@@ -15,12 +15,12 @@ from theory._errors import InputError, describe_internal_error
 from verify._claims.dependencies import repairs_of
 from verify._claims.model import Claim, Outcome
 from verify._claims.resting import rests_on
-from verify._claims.store import Record
-from verify._claims.upgrading import accepted
 from verify._findings import Finding, undecided
-from verify._isolation import Job, LimitExceeded, run_each, run_limited
-from verify._kernel import Proof, Rejected, Verdict, conjunction
+from verify._findings.verdicts import Verdict, conjunction
+from verify._formats.store import FORMAT, Record
+from verify._formats.upgrading import up_to_date
 from verify._kinds import DEFAULT_SECONDS, KINDS, load_kind
+from verify._runtime.isolation import Job, LimitExceeded, run_each, run_limited
 
 # A search stops itself at its budget; the hard limit leaves it time to say what it tried.
 _GRACE_SECONDS = 1.0
@@ -53,7 +53,7 @@ def check_claims(
         key=lambda claim: KINDS.index(str(claim.kind)),
     )
     budgets = [claim.timeout or timeout or DEFAULT_SECONDS[str(claim.kind)] for claim in stated]
-    proofs = {_identity(r.get("kind"), r.get("statement")): r.get("proof") for r in stored}
+    proofs = {_identity(r.get("kind"), r.get("statement")): r for r in stored}
     with ExitStack() as cleanup:
         for index, result in run_each(_jobs(stated, budgets, proofs, cleanup), workers=workers):
             key = stated[index].id
@@ -95,7 +95,7 @@ def _identity(kind: object, statement: object) -> str:
 def _jobs(
     stated: list[Claim],
     budgets: list[float],
-    proofs: Mapping[str, Proof | None],
+    proofs: Mapping[str, Record],
     cleanup: ExitStack,
 ) -> Iterator[Job[_Attempt]]:
     """A kind's libraries load only when its turn comes, since a small process forks faster."""
@@ -111,7 +111,7 @@ def _jobs(
         yield Job(partial(_decide, claim, budget, proof), limit if proof is None else 2 * limit)
 
 
-def _decide(claim: Claim, budget: float, stored: Proof | None) -> _Attempt:
+def _decide(claim: Claim, budget: float, stored: Record | None) -> _Attempt:
     started = time.monotonic()
     if stored is not None:
         # A stored certificate may be damaged in any way, and must cost no more than time.
@@ -123,13 +123,10 @@ def _decide(claim: Claim, budget: float, stored: Proof | None) -> _Attempt:
     return _Attempt(finding, time.monotonic() - started)
 
 
-def _from_certificate(claim: Claim, proof: Proof) -> Finding:
-    kind = str(claim.kind)
-    try:
-        return load_kind(kind).explain(claim.statement, proof)
-    except Rejected:
-        _, upgraded = accepted(kind, claim.statement or {}, proof)
-        return load_kind(kind).explain(claim.statement, upgraded)
+def _from_certificate(claim: Claim, record: Record) -> Finding:
+    kind, statement = str(claim.kind), claim.statement or {}
+    proof = up_to_date(kind, statement, record["proof"], record.get("format", FORMAT))
+    return load_kind(kind).explain(statement, proof)
 
 
 def _failed(error: Exception) -> _Attempt:

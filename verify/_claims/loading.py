@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from theory._errors import InputError
+from theory._formula.definitions import read_definitions
 from theory._io.toml import Fields, as_list, plain_key, read_toml
-from verify._claims.definitions import read_definitions
 from verify._claims.dependencies import link
-from verify._claims.fields import ClaimFields, Shared
 from verify._claims.model import Claim, Severity
-from verify._kernel import Verdict
+from verify._findings.verdicts import Verdict
 from verify._kinds import KINDS, load_kind
+from verify._kinds.fields import ClaimFields, Shared
 
 FORMAT = 1
 MAX_CLAIMS = 10_000

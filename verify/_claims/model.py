@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from verify._findings import Finding
-from verify._kernel import Statement, Verdict
+from verify._findings.verdicts import Verdict
+from verify._theories import Statement
 
 _AS_CLAIMED = (Verdict.PROVED, Verdict.SUPPORTED, Verdict.CITED)
 

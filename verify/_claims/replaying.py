@@ -1,14 +1,16 @@
-"""Have the kernel check stored certificates again, without any search."""
+"""Have the kernel check stored certificates again. Only those of format 1 may take a search."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from importlib import import_module
 
-from verify._claims.store import Record
-from verify._claims.upgrading import accepted
-from verify._isolation import Job, LimitExceeded, run_each
-from verify._kernel import KINDS, Rejected
+from verify._algebra import Rejected
+from verify._findings import verdict_of
+from verify._formats.store import Record
+from verify._formats.upgrading import up_to_date
 from verify._kinds import load_kind
+from verify._runtime.isolation import Job, LimitExceeded, run_each
+from verify._theories import KINDS, RULES, check
 
 
 def replay_certificates(
@@ -29,7 +31,9 @@ def replay_certificates(
     def jobs() -> Iterator[Job[str]]:
         for index in order:
             if (kind := records[index].get("kind")) in KINDS:
-                import_module(f"verify._kernel.{kind}")
+                import_module(RULES[kind])
+                if records[index]["format"] == 1:
+                    import_module("verify._formats.format1")
                 for module in load_kind(kind).PRELOAD if index in witnesses else ():
                     import_module(module)
             shown = [witnesses[index]] if index in witnesses else []
@@ -49,7 +53,8 @@ def _replay(record: Record, shown: list[object]) -> str:
         return f"the certificate has no {missing[0]!r}"
     kind, statement = record["kind"], record["statement"]
     try:
-        verdict, proof = accepted(kind, statement, record["proof"])
+        proof = up_to_date(kind, statement, record["proof"], record["format"])
+        verdict = verdict_of(check(kind, statement, proof))
     except Rejected as reason:
         return f"rejected: {reason}"
     if verdict != record["verdict"]:

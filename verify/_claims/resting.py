@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from verify._claims.dependencies import repairs_of
 from verify._claims.model import Claim
-from verify._kernel import Verdict
+from verify._findings.verdicts import Verdict
 
 # Along a chain the full lists would grow with the square of its length.
 _MOST_ENTRIES = 250_000

@@ -19,7 +19,7 @@ from verify._cli.output import (
     progress,
     say,
 )
-from verify._kernel import Verdict
+from verify._findings.verdicts import Verdict
 
 
 def check(
@@ -61,17 +61,17 @@ def check(
     from verify._claims.checking import check_claims
     from verify._claims.dependencies import select
     from verify._claims.loading import PAPERS, load_claims
-    from verify._claims.store import (
+    from verify._cli.verdicts import print_verdicts
+    from verify._formats.store import (
         LEDGER_FILE,
         REPORT_FILE,
         earlier_certificates,
         write_certificates,
     )
-    from verify._cli.verdicts import print_verdicts
-    from verify._isolation import available_cores
     from verify._report.errata import render_errata
     from verify._report.page import render_page
     from verify._report.records import junit_xml, report_record
+    from verify._runtime.isolation import available_cores
 
     if timeout is not None and not 0 < timeout < math.inf:
         raise InputError("--timeout must be a positive number of seconds")

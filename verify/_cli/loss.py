@@ -8,7 +8,7 @@ import typer
 from theory._errors import InputError
 from theory._io.overwriting import refuse_foreign_files
 from verify._cli.output import JsonFlag, emit, finish, say
-from verify._kernel import Verdict
+from verify._findings.verdicts import Verdict
 
 # A PNG of 1300 by 910 pixels from Matplotlib, as every release draws it.
 _PICTURE_MARK = r"(?s)IHDR\x00\x00\x05\x14\x00\x00\x03\x8e.*Matplotlib"
@@ -50,7 +50,8 @@ def loss(
       tailproof loss paper --plot paper.png
       tailproof loss "Piecewise((1 - a*z, z < 0), ((1 + z)^-a, True))" --given "a > 0"
     """
-    from verify._audit import audit_loss, presentation
+    from verify._audit import audit_loss
+    from verify._cli import audit_output
 
     if out is not None and out.exists() and not out.is_dir():
         raise InputError(f"--out takes a folder, and {out} is a file")
@@ -62,9 +63,9 @@ def loss(
 
     written = {}
     if out is not None and any(finding.certificate for finding in audit.findings().values()):
-        from verify._claims.store import write_certificates
+        from verify._formats.store import write_certificates
 
-        written["certificates"] = str(write_certificates(out, presentation.certificates(audit)))
+        written["certificates"] = str(write_certificates(out, audit_output.certificates(audit)))
     if picture := plot or (out and out / "loss.png"):
         from verify._audit.plot import save_plot
 
@@ -72,9 +73,9 @@ def loss(
             written["plot"] = str(picture)
 
     if as_json:
-        emit({**presentation.as_json(audit), **written})
+        emit({**audit_output.as_json(audit), **written})
     else:
-        say(*presentation.as_text(audit))
+        say(*audit_output.as_text(audit))
         say(*(f"Wrote the {what} to {path}" for what, path in written.items()))
     is_open = any(found.verdict is Verdict.UNDECIDED for found in audit.properties.values())
     finish(Verdict.UNDECIDED if is_open else Verdict.PROVED)

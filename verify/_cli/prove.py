@@ -7,7 +7,8 @@ import typer
 
 from theory._errors import InputError
 from verify._cli.output import JsonFlag, console, emit, finish, say
-from verify._kernel import Statement, Verdict
+from verify._findings.verdicts import Verdict
+from verify._theories import Statement
 
 if TYPE_CHECKING:
     from verify._findings import Finding
@@ -56,14 +57,14 @@ def prove(
         finding = decide_within(statement, timeout)
         findings, details = {claim: finding}, _sides(finding)
     else:
-        from verify._best_report import report_best
+        from verify._prove.best_report import report_best
 
         finding, findings, details = report_best(statement, best, timeout)
 
     notes = _hints(statement) if finding.verdict != Verdict.PROVED else []
     stored = None
     if out is not None and any(part.certificate for part in findings.values()):
-        from verify._claims.store import write_certificates
+        from verify._formats.store import write_certificates
 
         stored = write_certificates(out, findings)
     elif out is not None:

@@ -26,8 +26,8 @@ def replay(
     """
     from verify._claims.backing import disagreements, repeats, witnesses_shown
     from verify._claims.replaying import replay_certificates
-    from verify._claims.store import read_certificates, read_report
-    from verify._isolation import available_cores
+    from verify._formats.store import read_certificates, read_report
+    from verify._runtime.isolation import available_cores
 
     files, report = read_certificates(folder), read_report(folder)
     records = [record for file in files for record in file.records]

@@ -1,52 +1,54 @@
 """Claims about real numbers: a proof for every point of the domain, or one point where it fails."""
 
-from theory._formula import Node, domain_conditions, parse_tree, variables
-from verify._kernel import Proof, Rejected, Statement, Verdict
-from verify._kernel.balls import enclose, holds
-from verify._kernel.real.context import Context
-from verify._kernel.real.goals import Goal, claim_of
-from verify._kernel.real.reading import read
-from verify._kernel.real.rules import verify
-from verify._kernel.real.terms import variable
+from typing import NotRequired, TypedDict
+
+from theory._formula import Node, domain_conditions, parse_condition, unparse, variables
+from verify._algebra import Rejected
+from verify._algebra.balls import holds
+from verify._kernel.points import Zero, evaluated_at, proved_at
+from verify._kernel.proofs import Rule, proved
+from verify._kernel.step import Record
+from verify._kernel.theorem import Theorem, theorem
 
 
-def check(statement: Statement, proof: Proof) -> Verdict:
-    """A proof is {"point": ..., "steps": ...}, and a refutation is {"witness": ...}."""
-    goal, claim = goal_of(statement), parse_tree(statement["claim"])
-    if "witness" in proof:
-        point = _admitted(statement, proof["witness"])
-        if not all(holds(condition, point) for condition in domain_conditions(claim)):
+class Statement(TypedDict):
+    claim: str
+    given: NotRequired[list[str]]
+    integer: NotRequired[list[str]]
+
+
+class Certificate(Record, frozen=True):
+    """A proof has `steps`, and a `point` that meets the hypotheses. A refutation has a `witness`.
+
+    Either point is checked by evaluation or, if there are steps `at_point`, by that proof.
+    """
+
+    point: dict[str, str | Zero] | None = None
+    steps: tuple[Rule, ...] = ()
+    witness: dict[str, str | Zero] | None = None
+    at_point: tuple[Rule, ...] = ()
+
+
+def check(statement: Statement, certificate: Certificate) -> Theorem:
+    claim, integers = parse_condition(statement["claim"]), statement.get("integer", [])
+    given = [parse_condition(text) for text in statement.get("given", [])]
+    refutes = certificate.witness is not None
+    point = certificate.witness if refutes else certificate.point
+    if point is None:
+        raise Rejected("a proof needs a point that meets the hypotheses")
+    axioms: frozenset[str] = frozenset()
+    if certificate.at_point:
+        conditions = [*given, *[Node("not", (claim,))] * refutes]
+        axioms = proved_at(point, conditions, integers, certificate.at_point)
+    else:
+        values = evaluated_at(point, variables(claim, *given), integers)
+        for hypothesis in given:
+            if not holds(hypothesis, values):
+                raise Rejected(f"the point is not shown to satisfy {unparse(hypothesis)}")
+        if refutes and not all(holds(c, values) for c in domain_conditions(claim)):
             raise Rejected("the claim is not shown to be defined at the witness")
-        if holds(claim, point) is not False:
+        if refutes and holds(claim, values) is not False:
             raise Rejected("the claim is not shown to fail at the witness")
-        return Verdict.REFUTED
-    _admitted(statement, proof["point"])
-    verify(goal, proof["steps"])
-    return Verdict.PROVED
-
-
-def goal_of(statement: Statement) -> Goal:
-    given = [parse_tree(text) for text in statement.get("given", [])]
-    integers = tuple(variable(name).text for name in statement.get("integer", []))
-    if not all(isinstance(statement.get(key, []), list | tuple) for key in ("given", "integer")):
-        raise Rejected("the hypotheses and the integers must be lists")
-    return Goal(Context((), integers), claim_of(given, parse_tree(statement["claim"])))
-
-
-def _admitted(statement: Statement, values: dict[str, str]) -> dict[str, Node]:
-    """The point, checked to be real, whole where declared, and to satisfy every hypothesis."""
-    point = {name: parse_tree(text) for name, text in values.items()}
-    given = [parse_tree(text) for text in statement.get("given", [])]
-    for name in variables(parse_tree(statement["claim"]), *given):
-        if name not in point or point[name].is_condition or variables(point[name]):
-            raise Rejected(f"the point needs a number for {name}")
-        if not any(enclose(point[name], {}, bits).is_finite() for bits in (128, 4096)):
-            raise Rejected(f"the value of {name} is not shown to be defined")
-        if name in statement.get("integer", []):
-            number = read(Context(), point[name]).rational
-            if number is None or number.q != 1:
-                raise Rejected(f"the value of {name} is not an integer")
-    for text, condition in zip(statement.get("given", []), given, strict=True):
-        if not holds(condition, point):
-            raise Rejected(f"the point is not shown to satisfy {text}")
-    return point
+    if not refutes:
+        axioms |= proved(given, claim, integers, certificate.steps).axioms
+    return theorem(given, claim, integers, refutes=refutes, axioms=axioms)

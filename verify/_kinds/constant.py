@@ -7,10 +7,12 @@ from itertools import product
 
 from theory._errors import InputError
 from theory._formula import parse_condition, variables
-from verify._claims.fields import ClaimFields
+from verify._algebra import Rejected
 from verify._findings import Evidence, Finding, certified, undecided
-from verify._kernel import Proof, Rejected, Statement, Verdict
+from verify._findings.verdicts import Verdict
 from verify._kinds import inequality
+from verify._kinds.fields import ClaimFields
+from verify._theories import Proof, Statement
 
 PRELOAD = inequality.PRELOAD
 
@@ -43,7 +45,7 @@ def read(fields: ClaimFields) -> Statement:
 
 
 def decide(statement: Statement, seconds: float) -> Finding:
-    from verify._kernel.constant import obligations
+    from verify._theories.constant import obligations
 
     deadline = time.monotonic() + seconds
     obstacles = []
@@ -97,7 +99,7 @@ def _described(choice: Proof) -> str:
 
 
 def explain(statement: Statement, proof: Proof) -> Finding:
-    from verify._kernel.constant import obligations
+    from verify._theories.constant import obligations
 
     finding = certified("constant", statement, proof)
     goals = obligations(statement, proof)

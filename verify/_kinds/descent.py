@@ -1,10 +1,10 @@
 """A statement about GD or SGD on every smooth function, for every number of steps."""
 
 from theory._errors import InputError
-from verify._claims.expansion import Scope
-from verify._claims.fields import ClaimFields
+from theory._formula.expansion import Scope
 from verify._findings import Finding
-from verify._kernel import Proof, Statement
+from verify._kinds.fields import ClaimFields
+from verify._theories import Proof, Statement
 
 PRELOAD = ("verify._search.descent.decision", "verify._search.prover")
 
@@ -13,7 +13,7 @@ _MAX_HORIZON = 30
 
 
 def read(fields: ClaimFields) -> Statement:
-    from verify._kernel.descent_setting import VOCABULARY, Setting
+    from verify._theories.descent.setting import VOCABULARY, Setting
 
     properties = sorted({word.strip().lower() for word in fields.texts("function")} - {"smooth"})
     if unknown := [word for word in properties if word not in _PROPERTIES]:

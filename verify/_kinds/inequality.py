@@ -1,8 +1,8 @@
 """A relation between formulas, for all values of the variables that meet the hypotheses."""
 
-from verify._claims.fields import ClaimFields
 from verify._findings import Finding
-from verify._kernel import Proof, Statement
+from verify._kinds.fields import ClaimFields
+from verify._theories import Proof, Statement
 
 PRELOAD = ("verify._prove",)
 

@@ -4,22 +4,21 @@ from collections.abc import Mapping
 
 from theory._errors import InputError
 from theory._formula import parse_tree, parse_value, variables
-from verify._claims.expansion import Scope
-from verify._claims.fields import ClaimFields
+from theory._formula.expansion import Scope
 from verify._findings import Finding
-from verify._kernel import Proof, Statement
-from verify._kernel.invariant_program import (
+from verify._kinds.fields import ClaimFields
+from verify._search.invariant.typecheck import typecheck
+from verify._theories import Proof, Statement
+from verify._theories.invariant.program import (
     INDICES,
     PRIMITIVES,
-    REDUCTIONS,
     SOURCES,
     VOCABULARY,
     head,
     parse_program,
 )
-from verify._trajectories.typecheck import typecheck
 
-PRELOAD = ("verify._trajectories.verdict",)
+PRELOAD = ("verify._search.invariant.verdict",)
 
 MAX_INSTANCES = 100_000
 
@@ -96,7 +95,7 @@ def _scope(own: Mapping[str, object]) -> Scope:
         if "".join(str(text).split()) != "".join(typed.split()):
             reserved[f"{name}()" if parameters else name] = "given a meaning by this claim"
     in_use = [name for name, parameters in map(head, (*VOCABULARY, *own)) if not parameters]
-    return Scope(reserved=reserved, binders=REDUCTIONS, in_use=(*in_use, "max_margin"))
+    return Scope(reserved=reserved, in_use=(*in_use, "max_margin"))
 
 
 def _loss(fields: ClaimFields) -> str:
@@ -113,12 +112,12 @@ def _loss(fields: ClaimFields) -> str:
 
 
 def decide(statement: Statement, seconds: float) -> Finding:
-    from verify._trajectories.verdict import decide_invariant
+    from verify._search.invariant.verdict import decide_invariant
 
     return decide_invariant(statement, seconds)
 
 
 def explain(statement: Statement, proof: Proof) -> Finding:
-    from verify._trajectories import verdict
+    from verify._search.invariant import verdict
 
     return verdict.explain(statement, proof)

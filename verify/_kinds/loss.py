@@ -1,23 +1,13 @@
 """Properties of a loss, for all values of its parameters that meet the hypotheses."""
 
-import time
-
 from theory._formula import name, parse_tree, substitute, unparse, variables
-from verify._claims.expansion import Scope
-from verify._claims.fields import ClaimFields
+from theory._formula.expansion import Scope
+from verify._audit.properties import PROPERTIES
 from verify._findings import Finding
-from verify._kernel import Proof, Statement, Verdict
+from verify._kinds.fields import ClaimFields
+from verify._theories import Proof, Statement
 
 PRELOAD = ("verify._audit",)
-# Those that every audit reports.
-PROPERTIES = (
-    "nonnegative",
-    "continuous",
-    "differentiable",
-    "convex",
-    "strictly_decreasing",
-    "vanishes",
-)
 _CLAIMABLE = (*PROPERTIES, "decreasing", "smooth")
 
 
@@ -67,14 +57,9 @@ def _in_z(fields: ClaimFields, key: str, variable: str) -> str:
 
 
 def decide(statement: Statement, seconds: float) -> Finding:
-    from verify._audit.decision import Investigation, patience_levels
+    from verify._audit import decision
 
-    investigation = Investigation(time.monotonic() + seconds)
-    for _ in patience_levels(investigation.library):
-        finding = investigation.decide(statement)
-        if finding.verdict is not Verdict.UNDECIDED:
-            break
-    return finding
+    return decision.decide(statement, seconds)
 
 
 def explain(statement: Statement, proof: Proof) -> Finding:

@@ -2,17 +2,17 @@
 
 from theory._errors import InputError
 from theory._formula import parse_tree, variables
+from theory._formula.expansion import Scope
 from theory._formula.spelling import variable_name
-from verify._claims.expansion import Scope
-from verify._claims.fields import ClaimFields
 from verify._findings import Finding
-from verify._kernel import Proof, Statement
+from verify._kinds.fields import ClaimFields
+from verify._theories import Proof, Statement
 
 PRELOAD = ("verify._search.probability", "verify._search.prover")
 
 
 def read(fields: ClaimFields) -> Statement:
-    from verify._kernel.probability_model import VOCABULARY, Model
+    from verify._theories.probability.model import VOCABULARY, Model
 
     labels = [*fields.table("samples").as_typed, *fields.table("outcomes").as_typed]
     fields.scope = Scope(labels={"count": [variable_name(label.strip()) for label in labels]})

@@ -2,9 +2,9 @@
 
 from theory._errors import InputError
 from theory._formula import parse_tree, variables
-from verify._claims.fields import ClaimFields
 from verify._findings import Finding
-from verify._kernel import Proof, Statement
+from verify._kinds.fields import ClaimFields
+from verify._theories import Proof, Statement
 
 PRELOAD = ("verify._search.rate", "verify._search.prover")
 
@@ -12,7 +12,7 @@ _MAX_VARYING = 8
 
 
 def read(fields: ClaimFields) -> Statement:
-    from verify._kernel.rate import VOCABULARY, Regime
+    from verify._theories.rate.rules import VOCABULARY, Regime
 
     statement: Statement = {
         "claim": fields.condition("claim", functions=VOCABULARY),

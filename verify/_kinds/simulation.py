@@ -5,10 +5,10 @@ from importlib import import_module
 
 from theory._errors import InputError
 from theory._io.toml import Fields
-from verify._claims.fields import ClaimFields
 from verify._findings import Finding
-from verify._kernel import Statement
+from verify._kinds.fields import ClaimFields
 from verify._simulations import SIMULATIONS
+from verify._theories import Statement
 
 PRELOAD = ("verify._simulations.checks", "theory._mixture.mean_gram", "theory._descent_flow")
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import accumulate
 
-from verify._kernel import Verdict
+from verify._findings.verdicts import Verdict
 from verify._report import wording
 from verify._report.overview import MOST_RESULTS, Erratum, Overview
 from verify._report.standing import Label, rank, repairs

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from verify._claims.dependencies import parent, reachable
 from verify._claims.model import Outcome, Severity
-from verify._kernel import Verdict
+from verify._findings.verdicts import Verdict
 from verify._report.standing import Label, Outcomes, is_result, rank, standings, worst
 
 MOST_RESULTS = 15  # on the first screen

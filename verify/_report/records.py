@@ -7,8 +7,8 @@ from importlib.metadata import version
 from typing import Any
 from xml.etree import ElementTree
 
-from verify._claims.store import FORMAT
-from verify._kernel import Verdict
+from verify._findings.verdicts import Verdict
+from verify._formats.store import FORMAT
 from verify._report import wording
 from verify._report.overview import Overview
 from verify._report.standing import Label, Outcomes

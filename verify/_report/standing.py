@@ -13,7 +13,7 @@ from itertools import chain
 
 from verify._claims.dependencies import parent, reachable
 from verify._claims.model import Claim, Outcome, Severity
-from verify._kernel import Verdict
+from verify._findings.verdicts import Verdict
 from verify._report.text import some_ids
 
 Outcomes = Mapping[str, Outcome]

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from verify._claims.model import Severity
-from verify._kernel import Verdict
+from verify._findings.verdicts import Verdict
 from verify._report.overview import Overview
 from verify._report.standing import Label, rank
 from verify._report.text import counted, quoted, some_ids

@@ -13,6 +13,7 @@ import sympy
 
 from theory._formula import (
     Node,
+    links,
     number,
     parse_tree,
     rational_value,
@@ -20,13 +21,15 @@ from theory._formula import (
     unparse,
     variables,
 )
+from verify._algebra import Rejected, balls
 from verify._findings import Evidence, Finding, Table, certified, undecided
-from verify._kernel import Proof, Rejected, Statement, balls
-from verify._kernel.probability import BOUNDS, Cells, admitted, check_everywhere
-from verify._kernel.probability_model import MAX_SUMMED, VOCABULARY, Calculation, Model
-from verify._kernel.rational_functions import rational_function
-from verify._kernel.side_conditions import SideConditions, links
-from verify._search.side_conditions import Point, ProvedOnDemand, boundary, simple_points
+from verify._kernel.lemmas import Lemmas, Support
+from verify._search.lemmas import FoundLemmas, stated_lemmas, with_support
+from verify._search.simple_points import Point, boundary, simple_points
+from verify._theories import Proof, Statement
+from verify._theories.probability.model import MAX_SUMMED, VOCABULARY, Calculation, Model
+from verify._theories.probability.rules import BOUNDS, Cells, admitted, check_everywhere
+from verify._theories.rational_functions import rational_function
 
 # How many of the first sizes to sum exactly, for a bound that only takes hold later.
 _FIRST_CASES = (0, 8, 40, 200)
@@ -49,7 +52,7 @@ def decide(statement: Statement, seconds: float) -> Finding:
         found = _witness(statement, model, iter(scan), (time.monotonic() + deadline) / 2)
         if found is not None:
             return found
-        sides = ProvedOnDemand(deadline)
+        sides = FoundLemmas(deadline)
         for count in counts:
             try:
                 return _proved(statement, model, points[0], _proof(model, count, sides), sides)
@@ -96,7 +99,7 @@ def _at(model: Model, point: Point) -> Node | None:
     with suppress(Rejected):
         if _largest_size(model, point) <= MAX_SUMMED:
             fixed = {key: number(value) for key, value in point.items()}
-            return Calculation(model, fixed, [], SideConditions({})).claim
+            return Calculation(model, fixed, [], Lemmas(Support())).claim
     return None
 
 
@@ -116,11 +119,11 @@ def _witness(
         claim = _at(model, point)
         if claim is not None and balls.holds(claim, {}) is False:
             with suppress(Rejected):
-                return explain(statement, {"point": _texts(point)})
+                return explain(statement, {"witness": _texts(point)})
     return None
 
 
-def _proof(model: Model, count: int, sides: ProvedOnDemand) -> Proof:
+def _proof(model: Model, count: int, sides: FoundLemmas) -> Proof:
     """Raises `Rejected` with the obstacle."""
     proof: Proof = {"first": None, "bounds": None}
     given = list(model.given)
@@ -163,12 +166,11 @@ def _bounds_for(cells: Cells, link: Node) -> list[Any]:
 
 
 def _proved(
-    statement: Statement, model: Model, point: Point, proof: Proof, sides: ProvedOnDemand
+    statement: Statement, model: Model, point: Point, proof: Proof, sides: FoundLemmas
 ) -> Finding:
-    # Check again on the proofs found, to keep only those that the certificate uses.
-    used = _Used(sides.proofs)
-    check_everywhere(model, proof, used)
-    return explain(statement, proof | {"point": _texts(point), "side_conditions": used.kept})
+    return explain(
+        statement, with_support("probability", statement, proof | {"point": _texts(point)}, sides)
+    )
 
 
 def _texts(point: Point) -> dict[str, str]:
@@ -177,21 +179,21 @@ def _texts(point: Point) -> dict[str, str]:
 
 def explain(statement: Statement, proof: Proof) -> Finding:
     finding, model = certified("probability", statement, proof), Model(statement)
-    point = {key: Fraction(text) for key, text in proof["point"].items()}
-    if "side_conditions" in proof:
+    if "witness" not in proof:
+        point = {key: Fraction(text) for key, text in proof["point"].items()}
         return _with_methods(finding, model, point, proof)
-    claim = Calculation(model, admitted(model, proof["point"]), [], SideConditions({})).claim
+    claim = Calculation(model, admitted(model, proof["witness"]), [], Lemmas(Support())).claim
     as_typed = parse_tree(statement["claim"], functions=VOCABULARY)
     pairs = zip(links(as_typed), links(claim), strict=True)
     typed, link = next(pair for pair in pairs if balls.holds(pair[1], {}) is False)
     summary = f"`{unparse(typed)}` fails"
     if not link.args[0].is_condition:
         summary += f": its sides are {' and '.join(map(_shown, link.args))}"
-    return replace(finding, summary=summary + ".", witness=proof["point"])
+    return replace(finding, summary=summary + ".", witness=proof["witness"])
 
 
 def _with_methods(finding: Finding, model: Model, point: Point, proof: Proof) -> Finding:
-    used = SideConditions(proof["side_conditions"])
+    used = stated_lemmas(proof)
     methods, given = [], list(model.given)
     if proof["first"]:
         size, least, after = proof["first"]
@@ -233,14 +235,3 @@ def _exact_values(model: Model, point: Point) -> list[Table]:
     ]
     place = "".join(f", `{key} == {value}`" for key, value in point.items())
     return [Table(f"Exact values{place}", ("claim", "left", "right"), rows)]
-
-
-class _Used(SideConditions):
-    def __init__(self, proofs: dict[str, Proof]) -> None:
-        super().__init__(proofs)
-        self.kept: dict[str, Proof] = {}
-
-    def proof_of(self, key: str, statement: Statement) -> Proof | None:
-        if key in self.proofs:
-            self.kept[key] = self.proofs[key]
-        return self.proofs.get(key)

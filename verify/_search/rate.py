@@ -20,13 +20,16 @@ from theory._formula import (
     unparse,
     variables,
 )
+from verify._algebra import Rejected, balls
+from verify._algebra.limits import asymptote
 from verify._findings import Evidence, Finding, certified, undecided
-from verify._kernel import Proof, Rejected, Statement, balls
-from verify._kernel.rate import Regime, admitted, holds_along, holds_throughout, sizes_of
-from verify._kernel.rate_sizes import Size, Sizes, exponents
-from verify._kernel.real.limits import asymptote
-from verify._kernel.side_conditions import SideConditions
-from verify._search.side_conditions import ProvedOnDemand, simple_points
+from verify._kernel.lemmas import Lemmas
+from verify._search.choices import Recorder
+from verify._search.lemmas import FoundLemmas, stated_lemmas, with_support
+from verify._search.simple_points import simple_points
+from verify._theories import Proof, Statement
+from verify._theories.rate.rules import Regime, admitted, holds_along, holds_throughout, sizes_of
+from verify._theories.rate.sizes import Size, Sizes, exponents
 
 Part = tuple[str, Node, Node]
 
@@ -48,7 +51,7 @@ _FAILURES = {
 
 def decide(statement: Statement, seconds: float) -> Finding:
     regime, deadline = Regime(statement), time.monotonic() + 0.9 * seconds
-    sides = ProvedOnDemand(time.monotonic() + seconds / 2)
+    sides = FoundLemmas(time.monotonic() + seconds / 2)
     obstacles: list[str] = []
     chosen = [_scales_that_prove(regime, part, sides, obstacles) for part in regime.parts]
     open_parts = [i for i, found in enumerate(chosen) if not found]
@@ -61,15 +64,16 @@ def decide(statement: Statement, seconds: float) -> Finding:
         if (inhabited and not suspects) or not _seems_inside(regime, family):
             continue
         with suppress(Rejected):
-            admitted(regime, texts)
+            admitted(regime, texts, Recorder())
             inhabited, attempts = True, attempts + 1
             if not open_parts:
                 scales = [found[0] for found in chosen]
-                proof = {"family": texts, "scales": scales, "side_conditions": sides.proofs}
-                return explain(statement, proof)
+                proof: Proof = {"family": texts, "scales": scales}
+                return explain(statement, with_support("rate", statement, proof, sides))
             for index in suspects:
-                if not holds_along(regime, regime.parts[index], family, "s", []):
-                    return explain(statement, {"family": texts, "fails": index})
+                if not holds_along(regime, regime.parts[index], family, "s", [], Recorder()):
+                    proof = {"family": texts, "fails": index}
+                    return explain(statement, with_support("rate", statement, proof, sides))
     if not inhabited:
         return undecided(
             "No family of values was found that meets the hypotheses and tends where 'large' and "
@@ -82,7 +86,7 @@ def decide(statement: Statement, seconds: float) -> Finding:
 
 
 def _scales_that_prove(
-    regime: Regime, part: Part, sides: ProvedOnDemand, obstacles: list[str]
+    regime: Regime, part: Part, sides: FoundLemmas, obstacles: list[str]
 ) -> list[Proof | None]:
     """A list of one choice of scales, where None is a limit in one parameter; or an empty list."""
     met = []
@@ -185,7 +189,7 @@ def _seems_to_fail(part: Part, family: dict[str, Node]) -> bool:
 
 
 def _leading(node: Node, variable: str, given: Sequence[Node] = ()) -> str:
-    limit = asymptote(node, variable, given=given)
+    limit = asymptote(node, variable, Recorder(), given=given)
     factors = [f"({text})" for text in (limit.coefficient, limit.scale) if text != "1"]
     return unparse(parse_tree("*".join(factors) or "1"))
 
@@ -194,7 +198,7 @@ def explain(statement: Statement, proof: Proof) -> Finding:
     finding, regime = certified("rate", statement, proof), Regime(statement)
     if "fails" in proof:
         return _refuted(finding, regime, proof["family"], proof["fails"])
-    sides = SideConditions(proof["side_conditions"])
+    sides = stated_lemmas(proof)
     return _proved(finding, statement, regime, proof["scales"], sides)
 
 
@@ -220,7 +224,7 @@ def _proved(
     statement: Statement,
     regime: Regime,
     chosen: list[Proof | None],
-    sides: SideConditions,
+    sides: Lemmas,
 ) -> Finding:
     outline = []
     for (relation, left, right), scales in zip(regime.parts, chosen, strict=True):

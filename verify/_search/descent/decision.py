@@ -7,19 +7,20 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
 
-from theory._formula import Node, domain_conditions, number, unparse, variables, walk
+from theory._formula import Node, domain_conditions, links, number, unparse, variables, walk
+from verify._algebra import Rejected, balls
 from verify._findings import Evidence, Finding, Table, certified, undecided
-from verify._kernel import Proof, Rejected, Statement, balls
-from verify._kernel.descent import check_goals, goals, orderings
-from verify._kernel.descent_instance import Instance
-from verify._kernel.descent_setting import MAX_INDEX, Setting
-from verify._kernel.side_conditions import links
 from verify._search.descent import explanation
 from verify._search.descent.estimation import WorstCase
 from verify._search.descent.examples import explicit_instances, function_behind
 from verify._search.descent.parameters import Parameters
 from verify._search.descent.potentials import QUICK, THOROUGH, Effort, Search, suits
-from verify._search.side_conditions import Point, ProvedOnDemand, simple_points
+from verify._search.lemmas import FoundLemmas, with_support
+from verify._search.simple_points import Point, simple_points
+from verify._theories import Proof, Statement
+from verify._theories.descent.instance import Instance
+from verify._theories.descent.rules import goals, orderings
+from verify._theories.descent.setting import MAX_INDEX, Setting
 
 _MAX_ESTIMATED = 30
 _TIGHTNESS_SECONDS = 30
@@ -46,7 +47,7 @@ class _Decision:
         self.setting = setting = Setting(statement)
         self.comparisons = [pair for link in links(setting.claim) for pair in orderings(link)]
         self.timed = any(n.op in ("sum", "mean") or n.value == "T" for n in walk(setting.claim))
-        self.sides = ProvedOnDemand(deadline)
+        self.sides = FoundLemmas(deadline)
         self.example: Proof | None = None
         self.obstacle = "no potential with polynomial weights was found"
 
@@ -189,8 +190,9 @@ class _Decision:
         return None
 
     def _completed(self, proof: Proof) -> Proof:
-        check_goals(self.setting, proof, self.sides)
-        return proof | {"instance": self.example, "side_conditions": self.sides.proofs}
+        return with_support(
+            "descent", self.statement, proof | {"instance": self.example}, self.sides
+        )
 
     def _tightness(self) -> list[Table]:
         """How much of the bound the worst function uses, at the longest step allowed."""

@@ -16,13 +16,13 @@ import scipy.sparse
 from sympy import QQ
 
 from theory._formula import Node
-from verify._kernel import Proof
-from verify._kernel.descent import has_roots, squares
-from verify._kernel.descent_run import Form
-from verify._kernel.descent_setting import Setting
 from verify._search.descent.facts import RecordedRun
 from verify._search.descent.rounding import solved
-from verify._search.side_conditions import Point
+from verify._search.simple_points import Point
+from verify._theories import Proof
+from verify._theories.descent.rules import has_roots, squares
+from verify._theories.descent.run import Form
+from verify._theories.descent.setting import Setting
 
 _SECONDS = 10.0
 

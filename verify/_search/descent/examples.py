@@ -9,10 +9,10 @@ from typing import Any
 from sympy import QQ
 
 from theory._formula import Node, name, walk
-from verify._kernel import Proof
-from verify._kernel.descent_run import Form, Run, Time
-from verify._kernel.descent_setting import Setting
-from verify._search.side_conditions import Point
+from verify._search.simple_points import Point
+from verify._theories import Proof
+from verify._theories.descent.run import Form, Run, Time
+from verify._theories.descent.setting import Setting
 
 _AXIS: tuple[str, ...] = ("0",)
 

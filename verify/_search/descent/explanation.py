@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 import sympy
 
-from theory._formula import Node, name, number, symbol, to_sympy, unparse, variables, walk
+from theory._formula import Node, links, name, number, symbol, to_sympy, unparse, variables, walk
+from verify._algebra import balls
 from verify._findings import Cell, Evidence, Table
-from verify._kernel import Proof, balls
-from verify._kernel.descent import SHARE, goals, hypotheses, orderings
-from verify._kernel.descent_instance import Instance
-from verify._kernel.descent_setting import VOCABULARY, Setting, read_formula
-from verify._kernel.side_conditions import links
 from verify._search.descent.examples import Huber
 from verify._search.descent.parameters import product_text
-from verify._search.side_conditions import Point
+from verify._search.simple_points import Point
+from verify._theories import Proof
+from verify._theories.descent.instance import Instance
+from verify._theories.descent.rules import SHARE, goals, hypotheses, orderings
+from verify._theories.descent.setting import VOCABULARY, Setting, read_formula
 
 
 def _functions(setting: Setting) -> str:

@@ -5,9 +5,9 @@ from itertools import permutations
 from typing import Any
 
 from theory._formula import Node, name, unparse, variables
-from verify._kernel.descent import hypotheses
-from verify._kernel.descent_run import Form, Run, Time, combine
-from verify._kernel.descent_setting import read_formula
+from verify._theories.descent.rules import hypotheses
+from verify._theories.descent.run import Form, Run, Time, combine
+from verify._theories.descent.setting import read_formula
 
 # A term of a certificate, without its weight. A fact is a sum of such terms.
 Term = dict[str, Any]

@@ -11,11 +11,11 @@ from typing import Any
 from sympy import QQ
 
 from theory._formula import Node, unparse, variables, walk
-from verify._kernel import balls
-from verify._kernel.descent import SHARE, hypotheses
-from verify._kernel.descent_run import Form, Run
-from verify._kernel.descent_setting import Setting, read_formula
-from verify._search.side_conditions import boundary
+from verify._algebra import balls
+from verify._search.simple_points import boundary
+from verify._theories.descent.rules import SHARE, hypotheses
+from verify._theories.descent.run import Form, Run
+from verify._theories.descent.setting import Setting, read_formula
 
 # A nonnegative quantity: its formulas, whose product it is, and its polynomial.
 Factor = tuple[tuple[str, ...], Any]

@@ -15,13 +15,14 @@ from typing import Any
 from flint import fmpq
 
 from theory._formula import Node, unparse, variables, walk
-from verify._kernel import Proof, Rejected
-from verify._kernel.descent import SHARE
-from verify._kernel.descent_run import Form, Time, combine
-from verify._kernel.descent_setting import read_formula
+from verify._algebra import Rejected
 from verify._search.descent.facts import RecordedRun, Term
 from verify._search.descent.parameters import Factor, Parameters, product_text
 from verify._search.descent.rounding import Block, Column, System, solve_exactly
+from verify._theories import Proof
+from verify._theories.descent.rules import SHARE
+from verify._theories.descent.run import Form, Time, combine
+from verify._theories.descent.setting import read_formula
 
 MAX_CASES = 8
 MAX_BLOCKS = 400

@@ -1,25 +1,38 @@
 """Search for a proof of an inequality, guided by numerical samples."""
 
+import msgspec
+
 from theory._formula import FormulaError, parse_tree, variables
-from verify._kernel import Proof, Statement
-from verify._kernel.inequality import goal_of
+from verify._kernel.goals import Goal
+from verify._kernel.inequality import Certificate
+from verify._kernel.proofs import Rule, goal_of
 from verify._search.prover.engine import Search
 from verify._search.prover.strategy import plans_for
 from verify._search.refuter import find_point
+from verify._theories import Proof, Statement
 
-__all__ = ["find_proof"]
+__all__ = ["find_proof", "find_steps", "goal_in"]
 
 
-def find_proof(statement: Statement, deadline: float) -> Proof | None:
-    """A proof for the kernel, or None if none was found by the deadline on `time.monotonic()`."""
-    goal = goal_of(statement)
+def goal_in(statement: Statement) -> Goal:
+    given = [parse_tree(text) for text in statement.get("given", [])]
+    return goal_of(given, parse_tree(statement["claim"]), statement.get("integer", []))
+
+
+def find_steps(goal: Goal, deadline: float) -> tuple[Rule, ...] | None:
+    """Steps for the kernel, or None if none were found by the deadline on `time.monotonic()`."""
     try:
         steps = Search(plans_for, deadline).run(goal)
     except FormulaError:  # text that the search wrote is never the user's mistake
         return None
-    if steps is None:
+    return None if steps is None else tuple(steps)
+
+
+def find_proof(statement: Statement, deadline: float) -> Proof | None:
+    """Such steps, with a point that meets the hypotheses."""
+    if (steps := find_steps(goal_in(statement), deadline)) is None:
         return None
     given = [parse_tree(text) for text in statement.get("given", [])]
     names = variables(parse_tree(statement["claim"]))
     point = find_point(given, deadline, integer=statement.get("integer", []), names=names)
-    return None if point is None else {"point": point, "steps": steps}
+    return None if point is None else msgspec.to_builtins(Certificate({**point}, steps))

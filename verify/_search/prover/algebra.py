@@ -4,8 +4,10 @@ import math
 from collections.abc import Iterator
 from fractions import Fraction
 
-from verify._kernel import Proof
-from verify._kernel.real.context import (
+from verify._algebra.derivatives import derivative
+from verify._algebra.factors import collect, factor
+from verify._algebra.reading import power
+from verify._algebra.signs import (
     ANY,
     NEGATIVE,
     NONNEGATIVE,
@@ -16,11 +18,13 @@ from verify._kernel.real.context import (
     Context,
     Fact,
 )
-from verify._kernel.real.factors import collect, factor
-from verify._kernel.real.goals import Goal
-from verify._kernel.real.reading import power
-from verify._kernel.real.rules import cancel, upright
-from verify._kernel.real.terms import ONE, ZERO, Term, constant, derivative, total, variable
+from verify._algebra.terms import ONE, ZERO, Term, constant, total, variable
+from verify._kernel.algebra import Add, Apply, Cancel
+from verify._kernel.goals import Goal, upright
+from verify._kernel.logic import (
+    Cases,
+    Contrapose,
+)
 from verify._search.prover.anchors import same_sign
 from verify._search.prover.engine import Plan, Search, cases, have
 from verify._search.prover.samples import connected, value_at
@@ -31,11 +35,11 @@ from verify._search.prover.solving import (
     transcendental_atoms,
 )
 
-CANCEL: Proof = {"rule": "cancel"}
+CANCEL = Cancel()
 
 
 def core_of(goal: Goal) -> Fact:
-    return cancel(goal, CANCEL)[0].fact
+    return CANCEL.premises(goal)[0].fact
 
 
 def lower_bounds(context: Context, names: frozenset[str]) -> list[Fact]:
@@ -51,7 +55,7 @@ def one_fact(search: Search, goal: Goal) -> Iterator[Plan]:
         for part, rest in _multiples(goal.context, goal.fact):
             doubtful = sum(bool(goal.context.signs(s) & NEGATIVE) for s in rest.term.summands())
             if (not doubtful or len(rest.term.parts) <= 3) and goal.context.knows(rest):
-                yield Plan([{"rule": "add", "part": str(part)}], 0)
+                yield Plan([Add(str(part))], 0)
                 return
 
 
@@ -70,7 +74,7 @@ def by_bounds(search: Search, goal: Goal) -> Iterator[Plan]:
                     uses = sum(name in fact.term.variables for fact in context.facts)
                     options.append((uses, len((core.term - part.term).parts), part))
     for *_, part in sorted(options, key=lambda option: option[:2]):
-        yield Plan([CANCEL, {"rule": "add", "part": str(part)}])
+        yield Plan([CANCEL, Add(str(part))])
 
 
 def by_facts(search: Search, goal: Goal) -> Iterator[Plan]:
@@ -84,7 +88,7 @@ def by_facts(search: Search, goal: Goal) -> Iterator[Plan]:
     options = sorted(_multiples(context, core), key=trouble)
     likely = (part for part, rest in options if search.is_plausible(Goal(context, rest)))
     for part, _ in zip(likely, range(3), strict=False):
-        yield Plan([CANCEL, {"rule": "add", "part": str(part)}])
+        yield Plan([CANCEL, Add(str(part))])
 
 
 def _multiples(context: Context, target: Fact) -> Iterator[tuple[Fact, Fact]]:
@@ -151,7 +155,7 @@ def from_equations(search: Search, goal: Goal) -> Iterator[Plan]:
         factors = goal.context.cancel(Fact(term, NULL))[0]
         for base, _ in factors[: len(factors) > 1]:
             if goal.context.signs(base) != NULL:
-                yield Plan([{"rule": "cases", "on": str(base), "signs": ["<", "==", ">"]}])
+                yield Plan([Cases(str(base), ("<", "==", ">"))])
 
 
 def by_logs(search: Search, goal: Goal, *, eager: bool) -> Iterator[Plan]:
@@ -175,7 +179,7 @@ def by_logs(search: Search, goal: Goal, *, eager: bool) -> Iterator[Plan]:
             helps = _is_curved(core) and not any(map(_is_curved, sums))
         if eager == (plain and helps):
             left = part if signs == POSITIVE else core - part
-            yield Plan([CANCEL, {"rule": "apply", "function": "log", "left": str(left)}])
+            yield Plan([CANCEL, Apply("log", str(left))])
     yield from _by_exponentials(core, eager=eager)
 
 
@@ -192,7 +196,7 @@ def _by_exponentials(core: Term, *, eager: bool) -> Iterator[Plan]:
     numeric = all(multiple.rational is not None for multiple in logs.values())
     if logs and single and numeric and eager == (not rest.variables):
         left = total(part * m for part, m in logs.items() if m.parts[()] > 0) + rest
-        yield Plan([CANCEL, {"rule": "apply", "function": "exp", "left": str(left)}])
+        yield Plan([CANCEL, Apply("exp", str(left))])
 
 
 def by_pairs(search: Search, goal: Goal) -> Iterator[Plan]:
@@ -214,7 +218,7 @@ def by_pairs(search: Search, goal: Goal) -> Iterator[Plan]:
                 if search.is_plausible(Goal(context, Fact(term - part, signs))):
                     options.append((share != matched, len(part.variables), part))
     for *_, part in sorted(options, key=lambda option: option[:2])[:3]:
-        yield Plan([{"rule": "add", "part": f"{part} >= 0"}])
+        yield Plan([Add(f"{part} >= 0")])
 
 
 def by_squaring(search: Search, goal: Goal) -> Iterator[Plan]:
@@ -228,7 +232,7 @@ def by_squaring(search: Search, goal: Goal) -> Iterator[Plan]:
         left = total(part for part in parts if seen[part] == POSITIVE)
         left = left or total(part for part in parts if seen[part] != NEGATIVE)
         if left and left != core:
-            yield Plan([CANCEL, {"rule": "apply", "function": str(degree), "left": str(left)}])
+            yield Plan([CANCEL, Apply(str(degree), str(left))])
 
 
 def by_square(search: Search, goal: Goal) -> Iterator[Plan]:
@@ -240,7 +244,7 @@ def by_square(search: Search, goal: Goal) -> Iterator[Plan]:
             a = groups[x * x]
             if not search.samples.signs(goal.context, a) & NEGATIVE:
                 part = f"({a * x * 2 + groups[x]})**2/(4*({a})) >= 0"
-                yield Plan([CANCEL, {"rule": "add", "part": part}])
+                yield Plan([CANCEL, Add(part)])
 
 
 def by_contraposition(search: Search, goal: Goal, *, eager: bool) -> Iterator[Plan]:
@@ -255,4 +259,4 @@ def by_contraposition(search: Search, goal: Goal, *, eager: bool) -> Iterator[Pl
         if (hard - own or (empty and not term)) and eager == (buried and not own):
             others = Context([f for f in context.facts if f != fact], context.integers)
             if empty or not search.is_plausible(Goal(others, goal.fact)):
-                yield Plan([{"rule": "contrapose", "fact": context.facts.index(fact)}])
+                yield Plan([Contrapose(str(fact))])

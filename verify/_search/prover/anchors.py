@@ -8,10 +8,11 @@ from itertools import chain, pairwise, product
 
 from flint import arb
 
-from verify._kernel import Rejected
-from verify._kernel.real.context import NEGATIVE, NONZERO, POSITIVE, Context, Fact, opposite
-from verify._kernel.real.reading import HALF, log, power
-from verify._kernel.real.terms import ONE, ZERO, Term, constant, derivative, exp, variable
+from verify._algebra import Rejected
+from verify._algebra.derivatives import derivative
+from verify._algebra.reading import HALF, log, power
+from verify._algebra.signs import NEGATIVE, NONZERO, POSITIVE, Context, Fact, opposite
+from verify._algebra.terms import ONE, ZERO, Term, constant, exp, variable
 from verify._search.prover.samples import Hopeful, Point, Samples, sign_at, value_at
 from verify._search.prover.solving import roots, transcendental_atoms
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from flint import arb, fmpq
 
-from verify._kernel.real.calculus import halves
-from verify._kernel.real.context import NONNEGATIVE, NONPOSITIVE, POSITIVE, Context
-from verify._kernel.real.enclosures import Box, positive_on
-from verify._kernel.real.goals import Goal
-from verify._kernel.real.terms import Term
+from verify._algebra.enclosures import Box, halves, positive_on
+from verify._algebra.signs import NEGATIVE, NONZERO, POSITIVE, Context
+from verify._algebra.terms import Term
+from verify._kernel.calculus import Boxes, Side
+from verify._kernel.goals import Goal
 from verify._search.prover.algebra import CANCEL, core_of
 from verify._search.prover.engine import Plan, Search
 from verify._search.prover.samples import sign_at, value_at
@@ -30,10 +30,18 @@ def by_boxes(search: Search, goal: Goal, *, pieces: int) -> Iterator[Plan]:
         if low is None or high is None or low > high:
             return
         box[name] = (low, high)
-    sides = [[name, str(low), str(high)] for name, (low, high) in box.items()]
+    sides = tuple(Side(name, str(low), str(high)) for name, (low, high) in box.items())
+    walls = [
+        fact
+        for fact in goal.context.facts
+        if fact.term.variables <= set(names)
+        and len(fact.term.powers) > 1
+        and fact.signs & NONZERO != NONZERO
+    ]
+    beyond = [term if signs & NEGATIVE else -term for term, signs in walls]
     for term, before in {core_of(goal).term: [CANCEL], goal.fact.term: []}.items():
-        if cuts := _cuts(search, goal.context, term, box, pieces):
-            step = {"rule": "boxes", "box": sides, "precision": PRECISION, "cuts": cuts}
+        if cuts := _cuts(search, term, beyond, box, pieces):
+            step = Boxes(sides, PRECISION, tuple(cuts), tuple(map(str, walls[: -1 - min(cuts)])))
             yield Plan([*before, step], 0)
 
 
@@ -57,15 +65,11 @@ def rational_end(context: Context, name: str, side: int, *, depth: int = 2) -> f
     return (min if side > 0 else max)(ends, default=None)
 
 
-def _cuts(search: Search, context: Context, term: Term, box: Box, pieces: int) -> list[int] | None:
-    names = list(box)
-    walls = {
-        index: -fact.term if not fact.signs & ~NONNEGATIVE else fact.term
-        for index, fact in enumerate(context.facts)
-        if fact.term.variables <= set(names)
-        and len(fact.term.powers) > 1
-        and (not fact.signs & ~NONNEGATIVE or not fact.signs & ~NONPOSITIVE)
-    }
+def _cuts(
+    search: Search, term: Term, beyond: list[Term], box: Box, pieces: int
+) -> list[int] | None:
+    """Where one of the terms `beyond` is positive, a fact fails."""
+    names, walls = list(box), dict(enumerate(beyond))
 
     def hopeless(piece: Box, share: fmpq) -> bool:
         point = {n: arb(low + (high - low) * share) for n, (low, high) in piece.items()}

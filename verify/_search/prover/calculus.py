@@ -11,13 +11,20 @@ from operator import itemgetter
 
 from flint import arb
 
-from verify._kernel import Proof, Rejected
-from verify._kernel.real import terms
-from verify._kernel.real.context import NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact
-from verify._kernel.real.factors import collect, factor, primitive
-from verify._kernel.real.goals import Goal
-from verify._kernel.real.reading import quotient
-from verify._kernel.real.terms import ONE, ZERO, Term, constant, derivative, variable
+from verify._algebra import Rejected, terms
+from verify._algebra.derivatives import derivative
+from verify._algebra.factors import collect, factor, primitive
+from verify._algebra.reading import quotient
+from verify._algebra.signs import NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact
+from verify._algebra.terms import ONE, ZERO, Term, constant, variable
+from verify._kernel.algebra import Divide
+from verify._kernel.calculus import Concave, Minimum, Monotone
+from verify._kernel.goals import Goal
+from verify._kernel.logic import (
+    Cases,
+    Relation,
+)
+from verify._kernel.proofs import Rule
 from verify._search.prover.algebra import CANCEL, core_of
 from verify._search.prover.anchors import anchors, same_sign, vanishes
 from verify._search.prover.engine import Plan, Search, cases, have
@@ -31,6 +38,8 @@ from verify._search.prover.solving import (
 )
 from verify._search.prover.walking import numeric_range
 
+Interval = tuple[str, str | None, str | None]  # a variable, and its ends
+
 EASY = 8  # a derivative of at most this difficulty is tried before any division is worked out
 
 
@@ -39,7 +48,7 @@ class Form:
     """A term with the goal's sign, and the steps that lead to it."""
 
     term: Term
-    steps: tuple[Proof, ...]
+    steps: tuple[Rule, ...]
     divisor: Term = ONE
 
 
@@ -105,7 +114,7 @@ class Line:
                 if (seen := self.seen(divisor)) in (POSITIVE, NEGATIVE):
                     divisor = divisor if seen == POSITIVE else -divisor
                     divided = quotient(self.hopeful, core.term, divisor)
-                    steps = (*core.steps, {"rule": "divide", "by": str(divisor)})
+                    steps = (*core.steps, Divide(str(divisor)))
                     forms.setdefault(divided, Form(divided, steps, divisor))
         return [form for form in forms.values() if self.name in form.term.variables]
 
@@ -174,8 +183,8 @@ class Line:
         best = [b for i, b in enumerate(ranked) if b.value not in [a.value for a in ranked[:i]]]
         return [*best[:4]] or [None]
 
-    def _interval(self, low: Bound | None, high: Bound | None) -> tuple[list[Proof], Proof]:
-        """Steps that save what the variable's facts say of the others, and the interval's keys."""
+    def _interval(self, low: Bound | None, high: Bound | None) -> tuple[list[Rule], Interval]:
+        """Steps that save what the variable's facts say of the others, and the interval."""
         chosen = [bound for bound in (low, high) if bound]
         facts = [bound.gap(self.name) for bound in chosen]
         stated = stated_bounds(self.context, self.name)
@@ -189,8 +198,11 @@ class Line:
             for fact in facts
             if not (self.context if self.name in fact.term.variables else rest).knows(fact)
         ]
-        keys = {"low": low and str(low.value), "high": high and str(high.value)}
-        return steps, {"variable": self.name, **keys}
+        return steps, (
+            self.name,
+            str(low.value) if low else None,
+            str(high.value) if high else None,
+        )
 
     def _strictness(self) -> list[bool]:
         return [False] if self.goal.fact.signs & NULL else [False, True]
@@ -201,23 +213,22 @@ class Line:
             return
         side = 1 if seen == NEGATIVE else -1
         for start, other in product(self._ends(side), self._ends(-side)[:2]):
-            steps, keys = self._interval(*(start, other)[::-side])
+            steps, interval = self._interval(*(start, other)[::-side])
             for strict in self._strictness():
-                rule = {"rule": "monotone", **keys, "start": "low" if side < 0 else "high"}
-                yield Plan([*steps, *form.steps, {**rule, "strict": strict}])
+                rule = Monotone(*interval, "low" if side < 0 else "high", strict)
+                yield Plan([*steps, *form.steps, rule])
             if start and not start.strict and not self.goal.fact.signs & NULL:
                 yield self._cut(start.value, [">", "=="], sign=-side)
 
     def concave(self, form: Form) -> Iterator[Plan]:
-        steps, keys = self._interval(self._ends(-1)[0], self._ends(1)[0])
+        steps, interval = self._interval(self._ends(-1)[0], self._ends(1)[0])
         for strict in self._strictness():
-            rule = {"rule": "concave", **keys, "strict": strict}
-            yield Plan([*steps, *form.steps, rule])
+            yield Plan([*steps, *form.steps, Concave(*interval, strict)])
 
     def at_minimum(self, form: Form) -> Iterator[Plan]:
         if self.seen(derivative(form.term, self.name)) == NONZERO:
-            steps, keys = self._interval(self._ends(-1)[0], self._ends(1)[0])
-            yield Plan([*steps, *form.steps, {"rule": "minimum", **keys}], 2)
+            steps, interval = self._interval(self._ends(-1)[0], self._ends(1)[0])
+            yield Plan([*steps, *form.steps, Minimum(*interval)], 2)
 
     def between_bounds(self) -> Iterator[Plan]:
         """Split on which of two bounds on the same side is the tighter."""
@@ -227,9 +238,9 @@ class Line:
                     simpler = same_sign(self.search.samples, self.context, gap)
                     yield Plan([cases(self.context, simpler, NONNEGATIVE)], focus=self.name)
 
-    def _cut(self, at: Term, signs: list[str], *, sign: int = 1, cost: int = 1) -> Plan:
+    def _cut(self, at: Term, signs: list[Relation], *, sign: int = 1, cost: int = 1) -> Plan:
         on = (variable(self.name) - at) * sign
-        return Plan([{"rule": "cases", "on": str(on), "signs": signs}], cost, self.name)
+        return Plan([Cases(str(on), tuple(signs))], cost, self.name)
 
     def at_anchor(self, form: Form) -> Iterator[Plan]:
         """Cut where the slope changes sign, if that place has a formula."""

@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from verify._kernel import Proof, Rejected
-from verify._kernel.real.context import NONNEGATIVE, NONZERO, Fact
-from verify._kernel.real.factors import collect
-from verify._kernel.real.goals import Goal
-from verify._kernel.real.reading import power, substitute
-from verify._kernel.real.terms import (
+from verify._algebra import Rejected
+from verify._algebra.factors import collect
+from verify._algebra.reading import power, substitute
+from verify._algebra.signs import NONNEGATIVE, NONZERO, Fact
+from verify._algebra.terms import (
     ONE,
     ZERO,
     Atom,
@@ -24,6 +23,12 @@ from verify._kernel.real.terms import (
     exp,
     variable,
 )
+from verify._kernel.algebra import Add
+from verify._kernel.goals import Goal
+from verify._kernel.logic import (
+    Lemma,
+)
+from verify._kernel.proofs import Rule
 from verify._search.prover.engine import Plan, Search, cases
 from verify._search.prover.samples import Hopeful, all_variables, connected, value_at
 from verify._search.prover.solving import by_variable, transcendental_atoms
@@ -32,7 +37,7 @@ NARROW = 400  # exp(-a*x**2) is a narrow peak for a above this
 WIDTHS = 16  # how far from its centre a peak is followed
 
 
-def change_of_variable(search: Search, goal: Goal, name: str, scale: Term, shift: Term) -> Proof:
+def change_of_variable(search: Search, goal: Goal, name: str, scale: Term, shift: Term) -> Rule:
     """A step that proves the goal as a lemma about s, where the variable is scale*s + shift."""
     taken = all_variables(goal.context) | goal.fact.term.variables
     label = next(n for n in map("s{}".format, count(1)) if n not in taken)
@@ -45,12 +50,7 @@ def change_of_variable(search: Search, goal: Goal, name: str, scale: Term, shift
         context = context.assume(given[-1])
     term = substitute(Hopeful(context, search.samples), goal.fact.term, old)
     claim = str(Fact(term, goal.fact.signs))
-    return {
-        "rule": "lemma",
-        "given": list(map(str, given)),
-        "claim": claim,
-        "at": {label: str(new)},
-    }
+    return Lemma(tuple(map(str, given)), claim, {label: str(new)})
 
 
 def by_linear_base(search: Search, goal: Goal) -> Iterator[Plan]:
@@ -105,7 +105,7 @@ def around_peak(search: Search, goal: Goal) -> Iterator[Plan]:
         dust = Fraction(1, 10 ** math.floor(-math.log10(10 * height + 1e-30)))
         away = x * sides[0]
         for speck in (ZERO, ONE, exp(away * -2), exp(away * -8), exp(x * x * -4)):
-            yield Plan([{"rule": "add", "part": f"{term - rest + speck * dust} >= 0"}], 0)
+            yield Plan([Add(f"{term - rest + speck * dust} >= 0")], 0)
 
 
 def _peak(atom: Atom, exponent: Exponent, name: str) -> Peak | None:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import count, tee
+from typing import Any
 
-from verify._kernel import Proof, Rejected
-from verify._kernel.real.context import (
+from verify._algebra import Rejected
+from verify._algebra.signs import (
     ANY,
     NEGATIVE,
     NONZERO,
@@ -17,9 +18,15 @@ from verify._kernel.real.context import (
     Fact,
     Undetermined,
 )
-from verify._kernel.real.goals import Goal
-from verify._kernel.real.rules import subgoals
-from verify._kernel.real.terms import Term
+from verify._algebra.terms import Term
+from verify._kernel.goals import Goal
+from verify._kernel.logic import (
+    Cases,
+    Have,
+    Known,
+)
+from verify._kernel.proofs import Rule
+from verify._search.choices import completed
 from verify._search.prover.anchors import same_sign
 from verify._search.prover.samples import Samples
 
@@ -28,6 +35,9 @@ BUDGET_STEP = 3
 DETOUR = 2  # what each plan that is passed over adds to the cost of the next
 MAX_NESTING = 60
 MAX_TEXT = 20_000  # a goal that has grown longer than this is a dead end
+
+
+Steps = list[Rule]
 
 
 class OutOfTime(Exception):
@@ -42,7 +52,7 @@ class Plan:
     remaining goals should be taken along first.
     """
 
-    steps: Sequence[Proof]
+    steps: Sequence[Rule]
     cost: int = 1
     focus: str | None = None
     cautious: bool = False  # take cases on each sign that a step needs, whatever the samples say
@@ -53,7 +63,7 @@ class Draft:
     """A step with the drafts of its goals; or, with no step, a goal that is still open."""
 
     goal: Goal
-    step: Proof | None = None
+    step: Rule | None = None
     children: list["Draft"] = field(default_factory=list)
 
     def open_goals(self) -> Iterator[Goal]:
@@ -62,11 +72,10 @@ class Draft:
         for child in self.children:
             yield from child.open_goals()
 
-    def filled(self, proofs: Iterator[Proof]) -> Proof:
+    def filled(self, proofs: Iterator[Steps]) -> Steps:
         if self.step is None:
             return next(proofs)
-        children = [child.filled(proofs) for child in self.children]
-        return {**self.step, "from": children} if children else self.step
+        return [self.step, *(step for child in self.children for step in child.filled(proofs))]
 
 
 @dataclass
@@ -74,7 +83,7 @@ class _Record:
     """What the search has learnt about one goal."""
 
     drafts: Iterator[tuple[Plan, Draft | None]]
-    proof: Proof | None = None
+    proof: Steps | None = None
     failed_at: float = -1
     active: bool = False
 
@@ -90,7 +99,7 @@ class Search:
         self._cut_off = False
         self._nesting = 0
 
-    def run(self, goal: Goal) -> Proof | None:
+    def run(self, goal: Goal) -> Steps | None:
         """Try ever larger budgets, until there is a proof or nothing more to try."""
         try:
             for budget in count(FIRST_BUDGET, BUDGET_STEP):
@@ -106,9 +115,9 @@ class Search:
             raise OutOfTime
         return left
 
-    def prove(self, goal: Goal, budget: int, focus: str | None = None) -> Proof | None:
+    def prove(self, goal: Goal, budget: int, focus: str | None = None) -> Steps | None:
         if is_evident(goal):
-            return {"rule": "known"}
+            return [Known()]
         key = _key(goal)
         if key not in self._records:
             self._records[key] = _Record(tee(self._drafts(goal, focus), 1)[0])
@@ -128,7 +137,7 @@ class Search:
 
     def _first_success(
         self, drafts: Iterator[tuple[Plan, Draft | None]], budget: int
-    ) -> Proof | None:
+    ) -> Steps | None:
         for plan, draft in drafts:
             if draft is None:  # a pause in the strategy: what follows costs this much more
                 budget -= plan.cost
@@ -183,14 +192,14 @@ class Search:
             return _leaf(goal)
         step, rest = plan.steps[0], replace(plan, steps=plan.steps[1:])
         try:
-            goals = subgoals(goal, step)
+            step, goals = completed(step, goal)
         except Undetermined as need:
             question = f"{need.term} {need.cases}"
             if asked.count(question) > 1:
                 raise
             first = self._settle(goal, need, cautious=plan.cautious, again=question in asked)
             return self._draft(goal, replace(plan, steps=[first, *plan.steps]), (*asked, question))
-        if step["rule"] == "cases":
+        if isinstance(step, Cases):
             return Draft(goal, step, [self._branch(branch, rest, asked) for branch in goals])
         last = [self._draft(main, rest, asked) for main in goals[-1:]]
         return Draft(goal, step, [*map(_leaf, goals[:-1]), *last])
@@ -201,7 +210,7 @@ class Search:
         except Rejected:
             return Draft(goal)
 
-    def _settle(self, goal: Goal, need: Undetermined, *, cautious: bool, again: bool) -> Proof:
+    def _settle(self, goal: Goal, need: Undetermined, *, cautious: bool, again: bool) -> Rule:
         """Prove the case that all the samples fall in, or else take the cases one by one."""
         seen = self.samples.signs(goal.context, need.term, hunt=goal.context.signs(need.term))
         if seen in (POSITIVE, NEGATIVE) and NONZERO in need.cases and not (cautious or again):
@@ -218,25 +227,25 @@ def _key(goal: Goal) -> object:
 
 
 def _leaf(goal: Goal) -> Draft:
-    return Draft(goal, {"rule": "known"} if is_evident(goal) else None)
+    return Draft(goal, Known() if is_evident(goal) else None)
 
 
-def cases(context: Context, term: Term, *wanted: int) -> Proof:
+def cases(context: Context, term: Term, *wanted: int) -> Rule:
     """A split on the term's sign into the wanted cases, in order, and whatever they leave out."""
-    possible, signs = context.signs(term), []
+    possible, signs = context.signs(term), list[Any]()
     for case in (*wanted, ANY):
         if case & possible:
             signs.append(RELATION[case & possible])
             possible &= ~case
-    return {"rule": "cases", "on": str(term), "signs": signs}
+    return Cases(str(term), tuple(signs))
 
 
 def is_evident(goal: Goal) -> bool:
     return goal.context.absurd or (isinstance(goal.target, Fact) and goal.context.knows(goal.fact))
 
 
-def have(fact: Fact) -> Proof:
-    return {"rule": "have", "fact": str(fact)}
+def have(fact: Fact) -> Rule:
+    return Have(str(fact))
 
 
 def pause(cost: int) -> Plan:

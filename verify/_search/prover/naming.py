@@ -6,10 +6,14 @@ from contextlib import suppress
 from itertools import count
 
 from theory._formula import Node, name, number, parse_tree, unparse, variables, walk
-from verify._kernel import Rejected
-from verify._kernel.real.context import NONNEGATIVE, POSITIVE, RELATION, SIGNS, Context
-from verify._kernel.real.goals import Goal
-from verify._kernel.real.reading import read, read_fact
+from verify._algebra import Rejected
+from verify._algebra.reading import read, read_fact
+from verify._algebra.signs import NONNEGATIVE, POSITIVE, RELATION, SIGNS, Context
+from verify._kernel.goals import Goal
+from verify._kernel.logic import (
+    Lemma,
+    Unfold,
+)
 from verify._search.prover.engine import Plan, Search
 from verify._search.prover.samples import Hopeful, connected
 
@@ -42,12 +46,13 @@ def by_naming(search: Search, goal: Goal) -> Iterator[Plan]:
                 claim, given, values[label] = shorter, [*given, *sign], unparse(part)
     if values and len(variables(claim)) <= len(variables(goal.claim.conclusion)):
         needed = _connected_conditions(given, claim)
-        step = {"given": [unparse(c) for c in needed], "claim": unparse(claim), "at": values}
-        yield Plan([{"rule": "lemma", **step}, {"rule": "unfold"}], 0)
+        yield Plan([Lemma(tuple(map(unparse, needed)), unparse(claim), values), Unfold()], 0)
 
 
 def _largest_repeated(claim: Node, tried: set[Node], named: dict[str, str]) -> Node | None:
-    counts = Counter(node for node in walk(claim) if node.args and not node.is_condition)
+    counts = Counter(
+        node for node in walk(claim, into_binders=False) if node.args and not node.is_condition
+    )
     repeated = [
         node
         for node, times in counts.items()
@@ -58,8 +63,8 @@ def _largest_repeated(claim: Node, tried: set[Node], named: dict[str, str]) -> N
 
 
 def _replaced(node: Node, old: Node, new: Node) -> Node:
-    if node == old:
-        return new
+    if node == old or node.index:
+        return new if node == old else node
     return Node(node.op, tuple(_replaced(arg, old, new) for arg in node.args), node.value)
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from flint import arb, ctx
 
-from verify._kernel import Rejected
-from verify._kernel.real.context import NEGATIVE, NULL, POSITIVE, Context, Fact
-from verify._kernel.real.enclosures import evaluate
-from verify._kernel.real.factors import factor
-from verify._kernel.real.reading import substitute
-from verify._kernel.real.terms import Term
+from verify._algebra import Rejected
+from verify._algebra.enclosures import evaluate
+from verify._algebra.factors import factor
+from verify._algebra.reading import substitute
+from verify._algebra.signs import NEGATIVE, NULL, POSITIVE, Context, Fact
+from verify._algebra.terms import Term
 from verify._search.prover.solving import eliminable, equations
 from verify._search.prover.walking import Walk
 

@@ -11,11 +11,13 @@ from fractions import Fraction
 
 from flint import fmpq
 
-from verify._kernel import Proof, Rejected
-from verify._kernel.real.context import NEGATIVE, NULL, POSITIVE, Fact
-from verify._kernel.real.factors import collect, factor, unit_power, unit_powers
-from verify._kernel.real.goals import Goal
-from verify._kernel.real.terms import ONE, Term, constant, rational, total
+from verify._algebra import Rejected
+from verify._algebra.factors import collect, factor, unit_power, unit_powers
+from verify._algebra.signs import NEGATIVE, NULL, POSITIVE, Fact
+from verify._algebra.terms import ONE, Term, constant, rational, total
+from verify._kernel.algebra import Enlarge, Ratio
+from verify._kernel.goals import Goal
+from verify._kernel.proofs import Rule
 from verify._search.prover.algebra import CANCEL, core_of
 from verify._search.prover.engine import Plan, Search
 from verify._search.prover.samples import connected, strict_signs, value_at
@@ -39,7 +41,7 @@ class Size:
 
 
 @dataclass(frozen=True)
-class Ratio:
+class Quotient:
     """big/small is at least 1."""
 
     big: Term
@@ -64,7 +66,7 @@ class _Comparison:
         self.search, self.goal, self.context = search, goal, goal.context
         self.points = search.samples.points(goal.context, goal.fact.term.variables)
 
-    def steps(self, guessing: bool) -> list[Proof]:
+    def steps(self, guessing: bool) -> list[Rule]:
         gains, losses = self._sides(self.goal.fact.term)
         if not 0 < len(gains) * len(losses) <= MAX_PAIRS:
             return []
@@ -80,14 +82,14 @@ class _Comparison:
                 return steps
         return []
 
-    def _cover(self, gains: list[Term], losses: list[Term], ratios: list[Ratio]) -> list[Proof]:
+    def _cover(self, gains: list[Term], losses: list[Term], ratios: list[Quotient]) -> list[Rule]:
         options = []
         for loss in losses:
             found = [_share(self._size(gain) / self._size(loss), ratios) for gain in gains]
             options.append([(*share, i) for i, share in enumerate(found) if share])
             if not options[-1]:
                 return []
-        left, steps = [1 + SLACK] * len(gains), []
+        left, steps = [1 + SLACK] * len(gains), list[Rule]()
         for loss, shares in sorted(zip(losses, options, strict=True), key=lambda o: len(o[1])):
             share, weights, index = min(shares, key=lambda s: s[0] - left[s[2]])
             left[index] -= share
@@ -100,11 +102,11 @@ class _Comparison:
                 if not self.search.is_plausible(bound, hunt=True):
                     return self._cover(gains, losses, [r for r in ratios if r is not ratio])
             used = [
-                [f"({r.big})/({r.small})", str(w)]
+                Ratio(f"({r.big})/({r.small})", str(w))
                 for r, w in zip(ratios, weights, strict=True)
                 if w
             ]
-            steps += [{"rule": "enlarge", "part": str(loss), "ratios": used}] * bool(used)
+            steps += [Enlarge(str(loss), tuple(used))] * bool(used)
         return steps
 
     def _seen(self, term: Term) -> int:
@@ -139,10 +141,10 @@ class _Comparison:
                     powers[unit] = powers.get(unit, 0) + e * rational(exponent)
         return Size(log, powers)
 
-    def _ratio(self, big: Term, small: Term, penalty: float) -> Ratio:
-        return Ratio(big, small, self._size(big) / self._size(small), penalty)
+    def _ratio(self, big: Term, small: Term, penalty: float) -> Quotient:
+        return Quotient(big, small, self._size(big) / self._size(small), penalty)
 
-    def _stated(self) -> Iterator[Ratio]:
+    def _stated(self) -> Iterator[Quotient]:
         for term, signs in connected(self.context, self.goal.fact.term.variables)[0]:
             for sign, wrong in ((1, NEGATIVE), (-1, POSITIVE)):
                 if not signs & wrong and len(term.parts) > 1:
@@ -151,7 +153,7 @@ class _Comparison:
                     penalty = 1e-13 if signs & NULL else -1e-13
                     yield from (self._ratio(total(gains), small, penalty) for small in smalls)
 
-    def _evident(self, bases: Sequence[Term]) -> Iterator[Ratio]:
+    def _evident(self, bases: Sequence[Term]) -> Iterator[Quotient]:
         """A sum of positive parts is at least each of them, and the context may compare with 1."""
         for base in bases:
             parts = [ONE, *base.summands()] if len(base.parts) > 1 else [ONE]
@@ -162,7 +164,7 @@ class _Comparison:
                     elif self.context.knows(Fact(base - part, NEGATIVE | NULL)):
                         yield self._ratio(part, base, 1e-12)
 
-    def _guessed(self, bases: Sequence[Term], *, bold: bool) -> Iterator[Ratio]:
+    def _guessed(self, bases: Sequence[Term], *, bold: bool) -> Iterator[Quotient]:
         """Bounds on sums, logs and exponentials that the samples suggest, to be proved in turn."""
         compound = [base for base in bases if base.text not in base.variables]
         for base in compound:
@@ -182,7 +184,7 @@ def _log(number: Term) -> float:
     return float(abs(value_at(number, {})).log())
 
 
-def _share(wanted: Size, ratios: Sequence[Ratio]) -> tuple[float, list[fmpq]] | None:
+def _share(wanted: Size, ratios: Sequence[Quotient]) -> tuple[float, list[fmpq]] | None:
     """The least c, and weights, such that c times `wanted` is a product of powers of the ratios."""
     bases = list(
         dict.fromkeys(b for size in (wanted, *(r.size for r in ratios)) for b in size.powers)

@@ -6,9 +6,10 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from verify._kernel import Rejected
-from verify._kernel.real import reading
-from verify._kernel.real.context import (
+from theory._functions import FUNCTIONS
+from verify._algebra import Rejected, reading
+from verify._algebra.factors import collect, factor, reduced
+from verify._algebra.signs import (
     NEGATIVE,
     NONNEGATIVE,
     NONPOSITIVE,
@@ -18,8 +19,8 @@ from verify._kernel.real.context import (
     Fact,
     times,
 )
-from verify._kernel.real.factors import collect, factor, reduced
-from verify._kernel.real.terms import ONE, ZERO, Atom, Term, base_of, derivative, exp, variable
+from verify._algebra.templates import template
+from verify._algebra.terms import ONE, ZERO, Atom, Term, base_of, exp, variable
 
 
 class Bound(NamedTuple):
@@ -33,7 +34,7 @@ class Bound(NamedTuple):
 
 
 def transcendental_atoms(term: Term) -> list[Atom]:
-    found = (atom for atom, _ in term.powers if atom.kind in ("exp", "log", "erfc"))
+    found = (atom for atom, _ in term.powers if atom.kind not in ("name", "pi", "base"))
     return list(dict.fromkeys(atom for atom in found if atom.variables))
 
 
@@ -86,8 +87,10 @@ def _inverted(context: Context, unknown: Term, value: Term) -> Iterator[Term]:
         yield from (base_of(atom) - root * sign for sign in signs)
     elif atom.kind == "log":
         yield atom.argument - exp(value)
-    elif atom.kind == "erfc" and value == ONE:
-        yield atom.argument
+    elif atom.kind in FUNCTIONS:
+        for place, known in FUNCTIONS[atom.kind].values.items():
+            if template(known) == value:
+                yield atom.argument - template(place)
 
 
 @lru_cache(maxsize=1024)
@@ -103,8 +106,8 @@ def stated_bounds(context: Context, name: str) -> list[Bound]:
 def _linear_bound(context: Context, fact: Fact, name: str) -> Bound | None:
     factors, signs = context.cancel(fact)
     for term, allowed in [fact, *((base, signs) for base, n in factors if len(factors) * n == 1)]:
-        slope = derivative(term, name)
-        if by_variable(term, name).keys() <= {ONE, variable(name)} and slope:
+        groups = by_variable(term, name)
+        if groups.keys() <= {ONE, variable(name)} and (slope := groups.get(variable(name))):
             rising = times(allowed, context.signs(slope))
             if context.signs(slope) & NULL or not (side := _SIDES.get(rising)):
                 continue
@@ -131,11 +134,17 @@ def eliminable(context: Context) -> Iterator[tuple[str, Term]]:
             found,
             key=lambda pair: (
                 pair[0] in context.integers,
-                derivative(term, pair[0]).rational is None,
+                not _is_linear(term, pair[0]),
                 sum(pair[0] in fact.term.variables for fact in context.facts),
                 len(pair[1].text),
             ),
         )
+
+
+def _is_linear(term: Term, name: str) -> bool:
+    """Whether it is a number times the variable, plus something without it."""
+    groups, x = by_variable(term, name), variable(name)
+    return groups.keys() <= {ONE, x} and groups[x].rational is not None
 
 
 def _is_possible(context: Context, name: str, value: Term) -> bool:

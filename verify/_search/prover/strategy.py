@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 
-from theory._formula import variables
-from verify._kernel import Rejected
-from verify._kernel.real.context import (
+from theory._formula import unparse, variables
+from verify._algebra import Rejected
+from verify._algebra.factors import factor
+from verify._algebra.reading import read_fact
+from verify._algebra.signs import (
     ANY,
     NEGATIVE,
     NONNEGATIVE,
@@ -18,11 +20,26 @@ from verify._kernel.real.context import (
     Context,
     Fact,
 )
-from verify._kernel.real.factors import factor
-from verify._kernel.real.goals import Claim, Goal
-from verify._kernel.real.reading import read_fact
-from verify._kernel.real.terms import Term, Undefined, variable
-from verify._search.prover import algebra, boxes, calculus, changes, naming, polynomial, sizes
+from verify._algebra.terms import Term, Undefined, variable
+from verify._kernel.goals import Claim, Goal
+from verify._kernel.logic import (
+    Assume,
+    Either,
+    Have,
+    Unfold,
+    Whole,
+)
+from verify._search.choices import substitution
+from verify._search.prover import (
+    algebra,
+    boxes,
+    calculus,
+    changes,
+    naming,
+    polynomials,
+    sizes,
+    solver,
+)
 from verify._search.prover.anchors import same_sign
 from verify._search.prover.engine import Plan, Search, cases, have, pause
 from verify._search.prover.samples import connected, sign_at
@@ -30,7 +47,7 @@ from verify._search.prover.solving import eliminable, equations, stated_bounds, 
 
 
 def plans_for(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
-    with suppress(polynomial.Hopeless, Rejected):  # false, or grown too large to work with
+    with suppress(solver.Hopeless, Rejected):  # false, or grown too large to work with
         if isinstance(goal.target, Claim):
             yield from _claim_plans(search, goal)
         else:
@@ -40,24 +57,24 @@ def plans_for(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
 def _claim_plans(search: Search, goal: Goal) -> Iterator[Plan]:
     hypotheses, conclusion = goal.claim.hypotheses, goal.claim.conclusion
     if readable := _readable(goal):
-        yield Plan([{"rule": "assume", "hypotheses": readable}], 0)
+        yield Plan([Assume(tuple(unparse(hypotheses[index]) for index in readable))], 0)
         return
     if signs := _signs_first(search, goal):
         yield Plan([have(fact) for fact in signs], 0)
     relations = [i for i, hypothesis in enumerate(hypotheses) if hypothesis.op in SIGNS]
     for index in relations[:1]:
-        yield Plan([{"rule": "assume", "hypotheses": [index]}], 0)
-    for part in reversed(range(len(conclusion.args))) if conclusion.op == "or" else ():
-        yield Plan([{"rule": "unfold", "part": part}], 0)
+        yield Plan([Assume((unparse(hypotheses[index]),))], 0)
+    for part in reversed(conclusion.args) if conclusion.op == "or" else ():
+        yield Plan([Unfold(unparse(part))], 0)
     if not hypotheses:
         yield from naming.by_naming(search, goal)
     if conclusion.op != "or":
-        yield Plan([{"rule": "unfold"}], 0)
-        yield Plan([{"rule": "unfold"}], 0, cautious=True)
+        yield Plan([Unfold()], 0)
+        yield Plan([Unfold()], 0, cautious=True)
     for index in [i for i in range(len(hypotheses)) if i not in relations][:1]:
-        yield Plan([{"rule": "either", "hypothesis": index}], 0)
+        yield Plan([Either(unparse(hypotheses[index]))], 0)
     if not search.samples.points(goal.context, ()):
-        yield Plan([{"rule": "have", "fact": "0 > 0"}])
+        yield Plan([Have("0 > 0")])
 
 
 def _readable(goal: Goal) -> list[int]:
@@ -113,21 +130,22 @@ def _signs_first(search: Search, goal: Goal) -> list[Fact]:
 def _fact_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
     context, (term, signs) = goal.context, goal.fact
     yield from algebra.one_fact(search, goal)
+    yield from polynomials.plans_before_substituting(search, goal)
     for name, value in list(eliminable(context))[:2]:
-        yield Plan([{"rule": "substitute", "variable": name, "value": str(value)}], 0)
+        yield Plan([substitution(context, name, value)], 0)
     if any(equations(context)) or not search.samples.points(context, term.variables) or not term:
-        yield from polynomial.by_z3(search, goal)
+        yield from solver.by_z3(search, goal)
         yield from algebra.from_equations(search, goal)
         yield from algebra.by_contraposition(search, goal, eager=True)
         yield from algebra.by_contraposition(search, goal, eager=False)
         yield pause(3)
     if signs == NULL:
-        yield from polynomial.by_z3(search, goal)
+        yield from solver.by_z3(search, goal)
         yield Plan([have(Fact(term, NONNEGATIVE)), have(Fact(term, NONPOSITIVE))], 1)
     elif signs == NONZERO:
         seen = search.samples.signs(context, term)
         yield from (Plan([have(Fact(term, s))], 0) for s in (POSITIVE, NEGATIVE) if seen in (s, 0))
-        yield from polynomial.by_z3(search, goal)
+        yield from solver.by_z3(search, goal)
         simpler = same_sign(search.samples, context, term)
         if simpler != term:
             yield Plan([cases(context, simpler, NEGATIVE, NULL)])
@@ -142,10 +160,11 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
     yield from algebra.by_factors(search, goal)
     if any(e.denominator != 1 for _, e in goal.fact.term.powers):
         yield from sizes.by_sizes(search, goal, guessing=False)
-        yield from polynomial.by_z3(search, goal)
+        yield from solver.by_z3(search, goal)
     else:
-        yield from polynomial.by_z3(search, goal)
+        yield from solver.by_z3(search, goal)
         yield from sizes.by_sizes(search, goal, guessing=False)
+    yield from polynomials.quick_plans(search, goal)
     yield from boxes.by_boxes(search, goal, pieces=300)
     if not search.is_plausible(goal, hunt=True):
         return
@@ -167,8 +186,9 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
     yield from algebra.by_pairs(search, goal)
     yield from algebra.by_sign_of_factor(search, goal)
     yield pause(2)
+    yield from polynomials.patient_plans(search, goal)
     yield from boxes.by_boxes(search, goal, pieces=6000)
-    yield from polynomial.by_z3(search, goal, patient=True)
+    yield from solver.by_z3(search, goal, patient=True)
 
 
 def _integer_splits(search: Search, goal: Goal) -> Iterator[Plan]:
@@ -185,4 +205,4 @@ def _integer_splits(search: Search, goal: Goal) -> Iterator[Plan]:
         if name in point and not point[name].contains_integer()
     ]
     for _, name, below in sorted(between)[:1]:
-        yield Plan([{"rule": "whole", "on": f"{name} - ({below})"}], 1)
+        yield Plan([Whole(f"{name} - ({below})")], 1)

@@ -9,19 +9,13 @@ from operator import itemgetter
 
 from flint import arb
 
-from verify._kernel.real.context import NEGATIVE, NULL, POSITIVE, Fact
-from verify._kernel.real.terms import ONE, Atom, Term, derivative, variable
+from verify._algebra.derivatives import derivative
+from verify._algebra.enclosures import evaluate
+from verify._algebra.signs import NEGATIVE, NULL, POSITIVE, Fact
+from verify._algebra.terms import ONE, Atom, Term, base_of, variable
 from verify._search.prover.solving import by_variable
 
 Values = dict[str, float]
-
-_FUNCTIONS: dict[str, Callable[[float], float]] = {
-    "exp": math.exp,
-    "log": math.log,
-    "erfc": math.erfc,
-    "base": float,
-    "pi": lambda _: math.pi,
-}
 
 
 @lru_cache(maxsize=4096)
@@ -31,7 +25,13 @@ def in_floats(term: Term) -> Callable[[Values], float]:
     def atom_in_floats(atom: Atom) -> Callable[[Values], float]:
         if atom.kind == "name":
             return itemgetter(atom)
-        outer, inner = _FUNCTIONS[atom.kind], in_floats(atom.argument)
+        outer = float if atom.kind == "base" else getattr(math, atom.kind, None)
+        if atom.kind == "pi":
+            return lambda _: math.pi
+        if outer is None:
+            names = atom.variables
+            return lambda at: float(evaluate(base_of(atom), {n: arb(at[n]) for n in names}))
+        inner = in_floats(atom.argument)
         return lambda values: outer(inner(values))
 
     parts = [

@@ -60,6 +60,8 @@ def solve(
             return z3.RealVal(str(fmpq(value.numerator, value.denominator)))
         if node.op == "name":
             return symbols[str(node.value)]
+        if node.index:
+            return z3.FreshReal()
         args = [term(arg) for arg in node.args]
         if node.op in _OPERATIONS:
             return _OPERATIONS[node.op](*args)

@@ -13,9 +13,10 @@ from typing import Literal
 
 from flint import arb, ctx
 
-from theory._formula import Node, number, rational_value, variables
-from verify._kernel.real.enclosures import erfc
-from verify._kernel.real.goals import without_negation
+from theory._formula import Node, number, parse_tree, rational_value, substitute, variables
+from theory._functions import FUNCTIONS
+from verify._algebra.balls import enclose
+from verify._kernel.goals import without_negation
 
 Values = Sequence[arb]
 Function = Callable[[Values], arb]
@@ -61,6 +62,7 @@ def _power(base: arb, exponent: arb) -> arb:
 
 
 _OPERATIONS: dict[str, Callable[..., arb]] = {
+    **{name: function.arb for name, function in FUNCTIONS.items() if function.arb},
     "E": arb.const_e,
     "pi": arb.pi,
     "+": operator.add,
@@ -70,12 +72,10 @@ _OPERATIONS: dict[str, Callable[..., arb]] = {
     "**": _power,
     "neg": operator.neg,
     "sqrt": _sqrt,
-    "Phi": lambda x: erfc(-x / arb(2).sqrt()) / 2,
-    "erfc": erfc,
+    "log1p": arb.log1p,
     "Abs": abs,
     "Min": lambda *parts: reduce(arb.min, parts),
     "Max": lambda *parts: reduce(arb.max, parts),
-    **{op: getattr(arb, op) for op in ("exp", "log", "log1p", "tanh", "cosh", "sinh", "erf")},
 }
 
 
@@ -101,7 +101,12 @@ def _compile_operation(node: Node, slots: Mapping[str, int]) -> Function:
         return lambda _: arb(fraction.numerator) / fraction.denominator
     if node.op == "Piecewise":
         return _compile_piecewise(node, slots)
+    if node.op == "Integral":
+        return _compile_integral(node, slots)
     op, args = _without_cancellation(node)
+    if op not in _OPERATIONS:
+        parts_by_name = dict(zip(FUNCTIONS[op].parameters, args, strict=True))
+        return compile_value(substitute(parse_tree(FUNCTIONS[op].definition), parts_by_name), slots)
     operation = _OPERATIONS[op]
     parts = [compile_value(arg, slots) for arg in args]
     if len(parts) == 1:
@@ -135,6 +140,16 @@ def _without_cancellation(node: Node) -> tuple[str, tuple[Node, ...]]:
         case Node("log", (Node("+", (left, right)),)) if one in (left, right):
             return "log1p", (right if left == one else left,)
     return node.op, node.args
+
+
+def _compile_integral(node: Node, slots: Mapping[str, int]) -> Function:
+    def integral(values: Values) -> arb:
+        if not all(abs(values[slots[name]]) < 1e6 for name in node.free):
+            return arb.nan()
+        point = {name: Fraction(float(values[slots[name]])) for name in node.free}
+        return enclose(node, point, 128)
+
+    return integral
 
 
 def _compile_piecewise(node: Node, slots: Mapping[str, int]) -> Function:

@@ -9,7 +9,7 @@ from fractions import Fraction
 from flint import ctx
 
 from theory._formula import Node, substitute
-from verify._kernel.balls import enclose
+from verify._algebra.balls import enclose
 from verify._search.refuter.chart import OUTSIDE, Chart, Place, Position
 from verify._search.refuter.exploration import Exhausted, Explorer, Hit, moved
 from verify._search.refuter.simple import closed_forms, complexity, exact_text, is_whole, stand_ins

@@ -9,8 +9,8 @@ from functools import partial
 
 from theory._errors import InputError
 from theory._formula import Node, domain_conditions, parse_tree, variables
-from verify._isolation import LimitExceeded, run_limited
-from verify._kernel.balls import holds
+from verify._algebra.balls import holds
+from verify._runtime.isolation import LimitExceeded, run_limited
 from verify._search.refuter.algebraic import solve
 from verify._search.refuter.chart import Chart, Position, Problem
 from verify._search.refuter.evaluation import Measure, normal_form, split

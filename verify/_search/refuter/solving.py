@@ -186,7 +186,7 @@ def _times(left: Polynomial, right: Polynomial) -> Polynomial:
 def landmarks(condition: Node) -> list[tuple[Node, Node]]:
     """Equations that hold where something happens: a tie, a kink, a pole, a vanishing factor."""
     found: list[tuple[Node, Node]] = []
-    for node in walk(condition):
+    for node in walk(condition, into_binders=False):
         if node.op in ("<", "<=", ">", ">=", "==", "!=", "Min", "Max"):
             found += combinations(node.args[:6], 2)
         elif node.op not in ("+", "-", "neg"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from theory._formula import Node, domain_conditions, rational_value, variables
+from theory._formula import Node, domain_conditions, rational_value, variables, walk
 from verify._search.refuter.evaluation import normal_form, split
 from verify._search.refuter.search import Point, PointSearch
 from verify._search.refuter.solving import ZERO
@@ -18,7 +18,7 @@ class UndefinedSearch:
         self._searches = [
             (needed, PointSearch(given, against=needed, integer=integer, names=variables(claim)))
             for needed in domain_conditions(claim)
-            if not _is_plain(needed, facts)
+            if not _is_plain(needed, facts) and all(n.op != "Integral" for n in walk(needed))
         ]
 
     def run(self, deadline: float, *, evaluations: int) -> tuple[Node, Point] | None:

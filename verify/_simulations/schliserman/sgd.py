@@ -10,9 +10,9 @@ from theory._errors import InputError
 from theory._losses import Loss
 from theory._risk.bounds import Setting, upper_bound
 from verify._findings import Figure, Finding, Table
+from verify._findings.statistics import failure_bound
 from verify._simulations.checks import conclude, new_figure, require_draws
 from verify._simulations.schliserman.tails import Family, family_of
-from verify._statistics import failure_bound
 
 _STEPS = [1, 3, 10, 30, 100, 300, 1000, 3000, 10_000]
 _MARGIN = Fraction(1, 2)

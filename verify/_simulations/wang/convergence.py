@@ -11,8 +11,8 @@ from theory._directions import dual_coefficients
 from theory._losses import Loss, named_loss, poly_tail
 from theory._mixture.simulation import Estimate
 from verify._findings import Cell, Figure, Finding, Table
+from verify._findings.statistics import failure_bound
 from verify._simulations.checks import conclude, new_figure, require_draws, shown, within
-from verify._statistics import failure_bound
 
 _ALPHAS = (0.5, 1.0, 2.0)
 _BETAS = (-0.4, 1.0, 3.0)

@@ -9,8 +9,8 @@ from theory._mixture.noise import NOISES
 from theory._mixture.sampling import explicit_rows, reduced_rows
 from theory._mixture.setting import LabelShift, scaling_example, smallest_setting
 from verify._findings import Cell, Finding, Table
+from verify._findings.statistics import failure_bound
 from verify._simulations.checks import conclude, require_draws
-from verify._statistics import failure_bound
 
 _DELTA = 0.05
 

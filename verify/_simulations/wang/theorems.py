@@ -8,8 +8,8 @@ from scipy.special import ndtri
 from theory._mixture.setting import LabelShift, scaling_example
 from theory._mixture.simulation import MAX_MARGIN, Classifier, Estimate, compare
 from verify._findings import Cell, Figure, Finding, Table
+from verify._findings.statistics import failure_bound
 from verify._simulations.checks import conclude, new_figure, require_draws, shown
-from verify._statistics import failure_bound
 
 FIGURE_2 = LabelShift(dim=1e6, signal=1e6**0.502, majority=91, minority=9)
 SHARP_CONSTANT = 1 / float(ndtri(3 / 4))

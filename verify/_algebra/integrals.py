@@ -1,0 +1,61 @@
+"""What is known of the variable of an integral, between its ends."""
+
+from contextlib import suppress
+
+from flint import fmpq
+
+from verify._algebra import Rejected
+from verify._algebra.enclosures import constant_ball, halves, positive_on
+from verify._algebra.polynomials import contradictory
+from verify._algebra.signs import NEGATIVE, POSITIVE, Context, Fact
+from verify._algebra.terms import Term, variable
+
+_MOST_PIECES = 200
+_PRECISION = 128
+_EFFORT = 100_000
+
+
+class Between(Context):
+    """A context, and a new variable between two ends. None is an infinite end, or an unknown one.
+
+    No step can add a fact about that variable, so here Arb and z3 help to show its signs.
+    """
+
+    def __init__(
+        self, outside: Context, dummy: str, low: Term | None, high: Term | None, *, signs: int
+    ) -> None:
+        ends = [(end, side) for end, side in ((low, 1), (high, -1)) if end is not None]
+        gaps = [Fact((variable(dummy) - end) * side, signs) for end, side in ends]
+        self._plain = outside.without(dummy).assume(*gaps).stating(None)
+        vars(self).update(vars(self._plain))
+        self.choices, self.place = outside.choices, f"{outside.place}from {low} to {high}: "
+        self.dummy, self._ends = dummy, [end for end, _ in ends]
+
+    def knows(self, fact: Fact) -> bool:
+        if self._plain.knows(fact):
+            return True
+        if self.dummy not in fact.term.variables or not self.signs(fact.term) & fact.signs:
+            return False
+        for sign, term in ((POSITIVE, fact.term), (NEGATIVE, -fact.term)):
+            if fact.signs & sign and self._is_positive(term):
+                return True
+        with suppress(Rejected):
+            facts = [*self.facts, fact.negation()]
+            return bool(contradictory(self._plain, facts, bits=64, effort=_EFFORT))
+        return False
+
+    def _is_positive(self, term: Term) -> bool:
+        names = term.variables.union(*(end.variables for end in self._ends))
+        if len(self._ends) < 2 or names != {self.dummy}:
+            return False
+        low, high = (constant_ball(end, _PRECISION) for end in self._ends)
+        if not abs(low) + abs(high) < 2**64:
+            return False
+        edges: tuple[fmpq, fmpq] = (low.lower().fmpq(), high.upper().fmpq())
+        pending = [{self.dummy: edges}]
+        for _ in range(_MOST_PIECES):
+            if not positive_on(term, piece := pending.pop(), _PRECISION):
+                pending += halves(piece, self.dummy)
+            if not pending:
+                return True
+        return False

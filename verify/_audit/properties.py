@@ -1,0 +1,10 @@
+"""The properties of a loss that every audit reports."""
+
+PROPERTIES = (
+    "nonnegative",
+    "continuous",
+    "differentiable",
+    "convex",
+    "strictly_decreasing",
+    "vanishes",
+)

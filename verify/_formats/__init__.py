@@ -1,0 +1,1 @@
+"""What we store, and the untrusted readers of what earlier releases stored."""

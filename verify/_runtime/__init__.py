@@ -1,0 +1,1 @@
+"""Time and memory limits, enforced from outside a search."""

@@ -1,0 +1,1 @@
+"""Bounds for GD and SGD on every smooth function."""

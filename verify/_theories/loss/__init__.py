@@ -1,0 +1,1 @@
+"""Properties of a loss, from its pieces."""

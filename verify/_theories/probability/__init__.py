@@ -1,0 +1,1 @@
+"""Probabilities and moments of finite samples."""
