@@ -22,7 +22,7 @@ from theory._formula import (
     variables,
     walk,
 )
-from verify._search.refuter.algebraic import OPERATORS, solve
+from verify._search.points.algebraic import OPERATORS, solve
 
 Peer = Callable[[Node, Sequence[Node], Sequence[str], float], bool | None]
 

@@ -9,7 +9,7 @@ import pytest
 from tests.fuzz.oracle import truth
 from theory._formula import parse_condition
 from verify import prove
-from verify._search.refuter import PointSearch, find_point, find_witness
+from verify._search.points import PointSearch, find_point, find_witness
 from verify._theories import check
 
 DATA = Path(__file__).parents[2] / "benchmarks" / "data"

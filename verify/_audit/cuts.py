@@ -14,7 +14,7 @@ from verify._algebra.signs import Context, Undetermined
 from verify._algebra.terms import Term
 from verify._audit import scan
 from verify._audit.lemmas import Library, LibraryLemmas
-from verify._search.refuter.solving import roots
+from verify._search.points.solving import roots
 from verify._theories.loss.rules import Claim
 
 MAX_CUTS = 60

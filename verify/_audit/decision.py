@@ -16,9 +16,9 @@ from verify._findings import Evidence, Finding, certified, undecided
 from verify._findings.sides import point_text
 from verify._findings.verdicts import Verdict
 from verify._search.lemmas import stated_lemmas, with_support
-from verify._search.refuter import Point, find_point, find_witness
-from verify._search.refuter.undefined import UndefinedSearch
-from verify._search.simple_points import simple_points
+from verify._search.points import Point, find_point, find_witness
+from verify._search.points.simplest import simple_points
+from verify._search.points.undefined import UndefinedSearch
 from verify._theories import Proof, Statement, check_well_formed
 from verify._theories.loss.needs import Need
 from verify._theories.loss.pieces import Piece, Shape

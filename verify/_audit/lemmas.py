@@ -5,8 +5,8 @@ import time
 from theory._formula import parse_condition
 from verify._kernel.proofs import Rule
 from verify._search.lemmas import FoundLemmas
+from verify._search.points import Point, PointSearch
 from verify._search.prover import find_steps, goal_in
-from verify._search.refuter import Point, PointSearch
 from verify._theories import Statement
 
 _EVALUATIONS = 250

@@ -24,9 +24,9 @@ from verify._findings.sides import broken_link, point_text, sides_at
 from verify._findings.verdicts import Verdict
 from verify._prove.outline import outline
 from verify._runtime.isolation import Job, LimitExceeded, run_each, run_limited, within_limit
+from verify._search.points import Point, PointSearch
+from verify._search.points.undefined import UndefinedSearch
 from verify._search.prover import find_proof
-from verify._search.refuter import Point, PointSearch
-from verify._search.refuter.undefined import UndefinedSearch
 from verify._theories import Proof, Statement
 
 _GLANCE_OPERATIONS = 5000

@@ -25,8 +25,8 @@ from verify._findings import Finding
 from verify._findings.verdicts import Verdict
 from verify._prove import decide, refutation
 from verify._prove.best_limits import Limits, approximate, rounded
-from verify._search.refuter import Point, PointSearch
-from verify._search.refuter.simple import closed_forms, exact_text
+from verify._search.points import Point, PointSearch
+from verify._search.points.numbers import closed_forms, exact_text
 from verify._theories import Statement
 
 _PROBES = tuple(Fraction(10) ** power for power in (0, 1, -1, 3, -3, 9, -9, 30, -30))

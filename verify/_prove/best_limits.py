@@ -6,8 +6,8 @@ from fractions import Fraction
 
 from theory._formula import Node, name, number, parse_tree, rational_value
 from verify._algebra.balls import enclose, holds
-from verify._search.refuter import PointSearch
-from verify._search.refuter.simple import closed_forms, fraction_of
+from verify._search.points import PointSearch
+from verify._search.points.numbers import closed_forms, fraction_of
 
 _HALVINGS = 160
 _MOST_GAPS = 8

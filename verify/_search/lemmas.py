@@ -11,8 +11,8 @@ from verify._algebra import balls
 from verify._kernel.lemmas import Lemmas, ProvedLemma, Support
 from verify._kernel.proofs import Rule
 from verify._search.choices import Recorder
+from verify._search.points.simplest import simple_points
 from verify._search.prover import find_steps, goal_in
-from verify._search.simple_points import simple_points
 from verify._theories import Proof, Statement, rehearse
 
 _MOST_REHEARSALS = 4

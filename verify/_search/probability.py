@@ -25,7 +25,7 @@ from verify._algebra import Rejected, balls
 from verify._findings import Evidence, Finding, Table, certified, undecided
 from verify._kernel.lemmas import Lemmas, Support
 from verify._search.lemmas import FoundLemmas, stated_lemmas, with_support
-from verify._search.simple_points import Point, boundary, simple_points
+from verify._search.points.simplest import Point, boundary, simple_points
 from verify._theories import Proof, Statement
 from verify._theories.probability.model import MAX_SUMMED, VOCABULARY, Calculation, Model
 from verify._theories.probability.rules import BOUNDS, Cells, admitted, check_everywhere

@@ -26,7 +26,7 @@ from verify._findings import Evidence, Finding, certified, undecided
 from verify._kernel.lemmas import Lemmas
 from verify._search.choices import Recorder
 from verify._search.lemmas import FoundLemmas, stated_lemmas, with_support
-from verify._search.simple_points import simple_points
+from verify._search.points.simplest import simple_points
 from verify._theories import Proof, Statement
 from verify._theories.rate.rules import Regime, admitted, holds_along, holds_throughout, sizes_of
 from verify._theories.rate.sizes import Size, Sizes, exponents

@@ -16,7 +16,7 @@ from verify._search.descent.examples import explicit_instances, function_behind
 from verify._search.descent.parameters import Parameters
 from verify._search.descent.potentials import QUICK, THOROUGH, Effort, Search, suits
 from verify._search.lemmas import FoundLemmas, with_support
-from verify._search.simple_points import Point, simple_points
+from verify._search.points.simplest import Point, simple_points
 from verify._theories import Proof, Statement
 from verify._theories.descent.instance import Instance
 from verify._theories.descent.rules import goals, orderings

@@ -18,7 +18,7 @@ from sympy import QQ
 from theory._formula import Node
 from verify._search.descent.facts import RecordedRun
 from verify._search.descent.rounding import solved
-from verify._search.simple_points import Point
+from verify._search.points.simplest import Point
 from verify._theories import Proof
 from verify._theories.descent.rules import has_roots, squares
 from verify._theories.descent.run import Form

@@ -9,7 +9,7 @@ from typing import Any
 from sympy import QQ
 
 from theory._formula import Node, name, walk
-from verify._search.simple_points import Point
+from verify._search.points.simplest import Point
 from verify._theories import Proof
 from verify._theories.descent.run import Form, Run, Time
 from verify._theories.descent.setting import Setting

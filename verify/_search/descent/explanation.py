@@ -10,7 +10,7 @@ from verify._algebra import balls
 from verify._findings import Cell, Evidence, Table
 from verify._search.descent.examples import Huber
 from verify._search.descent.parameters import product_text
-from verify._search.simple_points import Point
+from verify._search.points.simplest import Point
 from verify._theories import Proof
 from verify._theories.descent.instance import Instance
 from verify._theories.descent.rules import SHARE, goals, hypotheses, orderings

@@ -12,7 +12,7 @@ from sympy import QQ
 
 from theory._formula import Node, unparse, variables, walk
 from verify._algebra import balls
-from verify._search.simple_points import boundary
+from verify._search.points.simplest import boundary
 from verify._theories.descent.rules import SHARE, hypotheses
 from verify._theories.descent.run import Form, Run
 from verify._theories.descent.setting import Setting, read_formula

@@ -6,9 +6,9 @@ from theory._formula import FormulaError, parse_tree, variables
 from verify._kernel.goals import Goal
 from verify._kernel.inequality import Certificate
 from verify._kernel.proofs import Rule, goal_of
+from verify._search.points import find_point
 from verify._search.prover.engine import Search
 from verify._search.prover.strategy import plans_for
-from verify._search.refuter import find_point
 from verify._theories import Proof, Statement
 
 __all__ = ["find_proof", "find_steps", "goal_in"]

@@ -25,15 +25,15 @@ from verify._kernel.logic import (
     Cases,
     Contrapose,
 )
-from verify._search.prover.anchors import same_sign
-from verify._search.prover.engine import Plan, Search, cases, have
-from verify._search.prover.samples import connected, value_at
-from verify._search.prover.solving import (
+from verify._search.points.facts import (
     by_variable,
     equations,
     stated_bounds,
     transcendental_atoms,
 )
+from verify._search.points.samples import connected, value_at
+from verify._search.prover.anchors import same_sign
+from verify._search.prover.engine import Plan, Search, cases, have
 
 CANCEL = Cancel()
 

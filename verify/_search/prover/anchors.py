@@ -13,8 +13,8 @@ from verify._algebra.derivatives import derivative
 from verify._algebra.reading import HALF, log, power
 from verify._algebra.signs import NEGATIVE, NONZERO, POSITIVE, Context, Fact, opposite
 from verify._algebra.terms import ONE, ZERO, Term, constant, exp, variable
-from verify._search.prover.samples import Hopeful, Point, Samples, sign_at, value_at
-from verify._search.prover.solving import roots, transcendental_atoms
+from verify._search.points.facts import roots, transcendental_atoms
+from verify._search.points.samples import Hopeful, Point, Samples, sign_at, value_at
 
 
 def same_sign(samples: Samples, context: Context, term: Term) -> Term:

@@ -10,10 +10,10 @@ from verify._algebra.signs import NEGATIVE, NONZERO, POSITIVE, Context
 from verify._algebra.terms import Term
 from verify._kernel.calculus import Boxes, Side
 from verify._kernel.goals import Goal
+from verify._search.points.facts import stated_bounds
+from verify._search.points.samples import sign_at, value_at
 from verify._search.prover.algebra import CANCEL, core_of
 from verify._search.prover.engine import Plan, Search
-from verify._search.prover.samples import sign_at, value_at
-from verify._search.prover.solving import stated_bounds
 
 PRECISION = 160
 MAX_VARIABLES = 4

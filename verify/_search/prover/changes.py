@@ -29,9 +29,9 @@ from verify._kernel.logic import (
     Lemma,
 )
 from verify._kernel.proofs import Rule
+from verify._search.points.facts import by_variable, transcendental_atoms
+from verify._search.points.samples import Hopeful, all_variables, connected, value_at
 from verify._search.prover.engine import Plan, Search, cases
-from verify._search.prover.samples import Hopeful, all_variables, connected, value_at
-from verify._search.prover.solving import by_variable, transcendental_atoms
 
 NARROW = 400  # exp(-a*x**2) is a narrow peak for a above this
 WIDTHS = 16  # how far from its centre a peak is followed

@@ -27,8 +27,8 @@ from verify._kernel.logic import (
 )
 from verify._kernel.proofs import Rule
 from verify._search.choices import completed
+from verify._search.points.samples import Samples
 from verify._search.prover.anchors import same_sign
-from verify._search.prover.samples import Samples
 
 FIRST_BUDGET = 6
 BUDGET_STEP = 3

@@ -14,8 +14,8 @@ from verify._kernel.logic import (
     Lemma,
     Unfold,
 )
+from verify._search.points.samples import Hopeful, connected
 from verify._search.prover.engine import Plan, Search
-from verify._search.prover.samples import Hopeful, connected
 
 MIN_VARIABLES = 4
 MAX_TRIALS = 6

@@ -18,9 +18,9 @@ from verify._algebra.terms import ONE, Term, constant, rational, total
 from verify._kernel.algebra import Enlarge, Ratio
 from verify._kernel.goals import Goal
 from verify._kernel.proofs import Rule
+from verify._search.points.samples import connected, strict_signs, value_at
 from verify._search.prover.algebra import CANCEL, core_of
 from verify._search.prover.engine import Plan, Search
-from verify._search.prover.samples import connected, strict_signs, value_at
 
 MAX_PAIRS = 100
 GUESS = 1e-11  # the penalty on a ratio that has yet to be proved

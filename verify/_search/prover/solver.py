@@ -10,9 +10,9 @@ from verify._algebra.signs import Fact
 from verify._algebra.terms import Term, base_of
 from verify._kernel.algebra import Arithmetic
 from verify._kernel.goals import Goal
+from verify._search.points.facts import transcendental_atoms
+from verify._search.points.samples import connected, sign_at, value_at
 from verify._search.prover.engine import Plan, Search
-from verify._search.prover.samples import connected, sign_at, value_at
-from verify._search.prover.solving import transcendental_atoms
 
 BITS = 80  # to which z3 is told constants such as pi
 

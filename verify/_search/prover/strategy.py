@@ -30,6 +30,8 @@ from verify._kernel.logic import (
     Whole,
 )
 from verify._search.choices import substitution
+from verify._search.points.facts import eliminable, equations, stated_bounds, transcendental_atoms
+from verify._search.points.samples import connected, sign_at
 from verify._search.prover import (
     algebra,
     boxes,
@@ -42,8 +44,6 @@ from verify._search.prover import (
 )
 from verify._search.prover.anchors import same_sign
 from verify._search.prover.engine import Plan, Search, cases, have, pause
-from verify._search.prover.samples import connected, sign_at
-from verify._search.prover.solving import eliminable, equations, stated_bounds, transcendental_atoms
 
 
 def plans_for(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:

@@ -9,8 +9,8 @@ from typing import TypeVar
 from flint import arb, ctx
 
 from theory._formula import number
-from verify._search.refuter.chart import Anchor, Chart, Place, Position
-from verify._search.refuter.simple import fraction_of
+from verify._search.points.chart import Anchor, Chart, Place, Position
+from verify._search.points.numbers import fraction_of
 
 T = TypeVar("T")
 

@@ -6,7 +6,7 @@ Nothing here is trusted. A point is returned only after the kernel's evaluation 
 from collections.abc import Collection, Iterable, Sequence
 
 from theory._formula import Node, parse_condition
-from verify._search.refuter.search import Point, PointSearch
+from verify._search.points.search import Point, PointSearch
 from verify._theories import Proof, Statement
 
 __all__ = ["Point", "PointSearch", "find_point", "find_witness"]

@@ -10,9 +10,9 @@ from flint import ctx
 
 from theory._formula import Node, substitute
 from verify._algebra.balls import enclose
-from verify._search.refuter.chart import OUTSIDE, Chart, Place, Position
-from verify._search.refuter.exploration import Exhausted, Explorer, Hit, moved
-from verify._search.refuter.simple import closed_forms, complexity, exact_text, is_whole, stand_ins
+from verify._search.points.chart import OUTSIDE, Chart, Place, Position
+from verify._search.points.exploration import Exhausted, Explorer, Hit, moved
+from verify._search.points.numbers import closed_forms, complexity, exact_text, is_whole, stand_ins
 
 NEAR_TIE = 1e-9
 

@@ -10,7 +10,7 @@ import z3
 from flint import fmpq
 
 from theory._formula import Node, domain_conditions, number, rational_value
-from verify._search.refuter.simple import closed_forms, exact_text
+from verify._search.points.numbers import closed_forms, exact_text
 
 _LARGEST_EXPONENT = 12
 OPERATORS: dict[str, Callable[..., Any]] = {

@@ -12,8 +12,8 @@ from verify._algebra.factors import factor
 from verify._algebra.reading import substitute
 from verify._algebra.signs import NEGATIVE, NULL, POSITIVE, Context, Fact
 from verify._algebra.terms import Term
-from verify._search.prover.solving import eliminable, equations
-from verify._search.prover.walking import Walk
+from verify._search.points.facts import eliminable, equations
+from verify._search.points.walking import Walk
 
 PRECISION = 256
 COUNT = 32

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from flint import arb, ctx
 
 from theory._formula import number
-from verify._search.refuter.chart import OUTSIDE, Axis, Chart, Place, Position
-from verify._search.refuter.evaluation import UNKNOWN
-from verify._search.refuter.line import Line
-from verify._search.refuter.minimise import along_line, powell
-from verify._search.refuter.simple import SMALL_VALUES, fraction_of
+from verify._search.points.chart import OUTSIDE, Axis, Chart, Place, Position
+from verify._search.points.evaluation import UNKNOWN
+from verify._search.points.line import Line
+from verify._search.points.minimise import along_line, powell
+from verify._search.points.numbers import SMALL_VALUES, fraction_of
 
 Scored = tuple[float, Position]
 

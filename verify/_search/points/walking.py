@@ -13,7 +13,7 @@ from verify._algebra.derivatives import derivative
 from verify._algebra.enclosures import evaluate
 from verify._algebra.signs import NEGATIVE, NULL, POSITIVE, Fact
 from verify._algebra.terms import ONE, Atom, Term, base_of, variable
-from verify._search.prover.solving import by_variable
+from verify._search.points.facts import by_variable
 
 Values = dict[str, float]
 

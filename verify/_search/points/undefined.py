@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from theory._formula import Node, domain_conditions, rational_value, variables, walk
-from verify._search.refuter.evaluation import normal_form, split
-from verify._search.refuter.search import Point, PointSearch
-from verify._search.refuter.solving import ZERO
+from verify._search.points.evaluation import normal_form, split
+from verify._search.points.search import Point, PointSearch
+from verify._search.points.solving import ZERO
 
 _POSITIVE, _NONNEGATIVE, _ANY = 2, 1, 0
 

@@ -11,12 +11,12 @@ from theory._errors import InputError
 from theory._formula import Node, domain_conditions, parse_tree, variables
 from verify._algebra.balls import holds
 from verify._runtime.isolation import LimitExceeded, run_limited
-from verify._search.refuter.algebraic import solve
-from verify._search.refuter.chart import Chart, Position, Problem
-from verify._search.refuter.evaluation import Measure, normal_form, split
-from verify._search.refuter.exploration import Exhausted, Explorer, Hit
-from verify._search.refuter.pinning import NEAR_TIE, pin_down
-from verify._search.refuter.simple import is_whole
+from verify._search.points.algebraic import solve
+from verify._search.points.chart import Chart, Position, Problem
+from verify._search.points.evaluation import Measure, normal_form, split
+from verify._search.points.exploration import Exhausted, Explorer, Hit
+from verify._search.points.numbers import is_whole
+from verify._search.points.pinning import NEAR_TIE, pin_down
 
 Point = dict[str, str]
 

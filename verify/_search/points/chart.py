@@ -15,7 +15,7 @@ from typing import NamedTuple
 from flint import arb, ctx
 
 from theory._formula import Node, number, rational_value, substitute, variables, walk
-from verify._search.refuter.evaluation import (
+from verify._search.points.evaluation import (
     UNKNOWN,
     Blurred,
     Function,
@@ -25,7 +25,7 @@ from verify._search.refuter.evaluation import (
     compile_score,
     compile_value,
 )
-from verify._search.refuter.solving import ZERO, landmarks, roots, size, stands_alone
+from verify._search.points.solving import ZERO, landmarks, roots, size, stands_alone
 
 # Merits above OUTSIDE belong to points that miss the hypotheses; they lead back towards them.
 OUTSIDE = 1e20
