@@ -57,7 +57,7 @@ def test_a_nested_job_dies_with_the_job_that_started_it():
 
 def test_the_kernels_reason_for_a_rejection_comes_back():
     statement = {"claim": "sqrt(exp(x) - y) >= 0", "given": [], "integer": []}
-    proof = {"point": {"x": "0", "y": "0"}, "steps": {"rule": "unfold"}}
+    proof = {"point": {"x": "0", "y": "0"}, "steps": [{"rule": "unfold"}]}
     with pytest.raises(Rejected, match=r"the sign of exp\(x\) - y"):
         run_limited(lambda: check("inequality", statement, proof), seconds=60)
 

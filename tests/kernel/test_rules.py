@@ -1,37 +1,56 @@
 """Each rule refuses the slip that would make it unsound, and accepts the step next to it."""
 
+import msgspec
 import pytest
-from verify._kernel.rules import subgoals, upright
 
 from theory._formula import parse_tree
 from verify._algebra import Rejected
 from verify._algebra.reading import read_fact
 from verify._algebra.signs import Context
-from verify._kernel.goals import Goal
+from verify._kernel.goals import Goal, upright
+from verify._kernel.proofs import Rule
+from verify._search.choices import completed
 
 
 def evident(claim, given, step):
-    """Whether the rule applies, and leaves only goals that hold at a glance."""
+    """Whether the rule applies, with the best choices, and leaves only goals that are evident."""
     context = Context((), ("n",))
     for text in given:
         context = context.assume(read_fact(context, parse_tree(text)))
+    goal = Goal(context, upright(read_fact(context, parse_tree(claim))))
+    if step["rule"] == "arithmetic":
+        step = {**step, "facts": [str(fact) for fact in context.facts]}
     try:
-        goals = subgoals(Goal(context, upright(read_fact(context, parse_tree(claim)))), step)
+        goals = completed(msgspec.convert(step, Rule), goal)[0].applied(goal)
     except Rejected:
         return False
     return all(goal.context.knows(goal.fact) for goal in goals)
 
 
 def along(rule, low, high, **keys):
-    return {"rule": rule, "variable": "x", "low": low, "high": high, "strict": False, **keys}
+    strict = {} if rule == "minimum" else {"strict": False}
+    return {"rule": rule, "variable": "x", "low": low, "high": high, **strict, **keys}
+
+
+def squares(*pairs, zeros=()):
+    parts = {"squares": pairs, "zeros": zeros}
+    return {"rule": "squares"} | {
+        key: [{"weight": weight, "of": of} for weight, of in parts[key]] for key in parts
+    }
+
+
+def axiom(name, x):
+    return {"rule": "axiom", "name": name, "at": {"x": x}}
 
 
 RISING = along("monotone", "0", None, start="low")
 STRICTLY = {**RISING, "strict": True}
-ENLARGE = {"rule": "enlarge", "part": "y", "ratios": [["x", "2"]]}
+ENLARGE = {"rule": "enlarge", "part": "y", "ratios": [{"ratio": "x", "power": "2"}]}
 SQUARE = {"rule": "apply", "function": "2", "left": "x"}
-Z3 = {"rule": "arithmetic", "facts": [0], "bits": 64}
-BOX = {"rule": "boxes", "box": [["x", "0", "1"]], "precision": 64, "cuts": [0, -1, -1]}
+Z3 = {"rule": "arithmetic", "bits": 64}
+UNIT = [{"variable": "x", "low": "0", "high": "1"}]
+BOX = {"rule": "boxes", "box": UNIT, "precision": 64, "cuts": [0, -1, -1]}
+TELESCOPE = {"rule": "telescope", "variable": "x", "low": "0", "strict": True}
 
 # A step; a claim and hypotheses that it settles; a false claim and hypotheses that are close.
 PAIRS = {
@@ -110,6 +129,40 @@ PAIRS = {
         ("exp(x) < 2.718", "x >= 0", "x <= 1"),
     ),
     "piece left out": ({**BOX, "cuts": [0, -1]}, None, ("exp(x) < 2", "x >= 0", "x <= 1")),
+    "a jump on the way": (RISING, None, ("x - 2*floor(x) >= 0", "x >= 0")),
+    "a weight of either sign": (
+        squares(("w", "x - y")),
+        ("w*x**2 + w*y**2 >= 2*w*x*y", "w >= 0"),
+        ("w*x**2 + w*y**2 >= 2*w*x*y",),
+    ),
+    "squares for a strict goal": (
+        squares(("1", "x - y")),
+        ("x**2 + y**2 + 1 > 2*x*y",),
+        ("x**2 + y**2 > 2*x*y",),
+    ),
+    "squares for an equation": (squares(("1", "x")), None, ("x**2 == 0",)),
+    "a multiple of what is not zero": (
+        squares(zeros=[("x + y", "x - y")]),
+        ("x**2 == y**2", "x == y"),
+        ("x**2 == y**2", "x >= y"),
+    ),
+    "an axiom outside its hypotheses": (
+        axiom("sin is positive up to pi", "x"),
+        ("sin(x) > 0", "x > 0", "x < pi"),
+        ("sin(x) > 0", "x > 0", "x <= pi"),
+    ),
+    "a name in use": ({"rule": "let", "variable": "x", "value": "1"}, None, ("x > 0",)),
+    "a whole number's name": ({"rule": "let", "variable": "n", "value": "1/2"}, None, ("x > 0",)),
+    "a telescope's limit": (
+        TELESCOPE,
+        ("1/(x + 1) > 0", "x > 0"),
+        ("1/(x + 1) > 10**-30", "x > 0"),
+    ),
+    "a telescope with no limit": (
+        {**TELESCOPE, "strict": False},
+        None,
+        ("sin(2*pi*x) >= 0", "x > 0"),
+    ),
 }
 
 

@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 from theory._formula import Node, name, number, parse_tree
 from verify._algebra import Rejected
 from verify._algebra.balls import enclose
+from verify._algebra.derivatives import derivative
 from verify._algebra.enclosures import evaluate, positive_on
 from verify._algebra.factors import factor, reduced
 from verify._algebra.reading import read, read_fact
 from verify._algebra.signs import NEGATIVE, NULL, POSITIVE, Context, Fact, Undetermined
-from verify._algebra.terms import TooLarge, derivative, raised
+from verify._algebra.terms import TooLarge, raised
 
 OPERATIONS = {
     "+": lambda a, b: a + b,
@@ -27,7 +28,12 @@ OPERATIONS = {
     "Max": max,
     "Abs": abs,
     "Phi": mpmath.ncdf,
+    "sigmoid": lambda a: 1 / (1 + mpmath.exp(-a)),
+    "softplus": lambda a: mpmath.log(1 + mpmath.exp(a)),
+    "Phi_inv": lambda a: mpmath.sqrt(2) * mpmath.erfinv(2 * a - 1),
     **{op: getattr(mpmath, op) for op in ("exp", "log", "sqrt", "tanh", "cosh", "sinh", "erf")},
+    **{op: getattr(mpmath, op) for op in ("sin", "cos", "tan", "asin", "acos", "atan")},
+    **{op: getattr(mpmath, op) for op in ("gamma", "loggamma", "digamma")},
 }
 BINARY = ("+", "-", "*", "/", "**", "Min", "Max")
 POWERS = [number(Fraction(text)) for text in ("2", "3", "-1", "-2", "1/2", "3/2", "-1/3")]
