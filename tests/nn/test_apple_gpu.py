@@ -5,6 +5,7 @@ from importlib.resources import files
 import numpy as np
 import pytest
 
+from theory._functions import forms
 from theory._losses import as_loss
 
 torch = pytest.importorskip("torch")
@@ -61,9 +62,9 @@ def test_the_stand_in_refuses_what_the_device_lacks(apple_gpu, missing):
             torch.special.log_ndtr(torch.ones(1))
 
 
-def test_the_formulas_use_every_function():
+def test_the_formulas_use_every_stable_form():
     used = {name for f in FORMULAS for k in range(3) for name, _ in as_loss(f).program(k).steps}
-    assert used >= margins._OPERATIONS.keys() - {*margins.ARITHMETIC, "cosh"}  # cosh is rewritten
+    assert used >= margins._OPERATIONS.keys() - {*margins.ARITHMETIC, *forms("torch")}
 
 
 @pytest.mark.parametrize("formula", FORMULAS)

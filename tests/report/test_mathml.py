@@ -24,6 +24,16 @@ def read_aloud(text):
         ("norm(w(T))^2 + Abs(dot(u, v))", "‖w(T)‖2+|⟨u,v⟩|"),
         ("sum_over(i, all, z(i) + 1)", "(∑i∈all(z(i)+1))"),
         ("Piecewise((1, z < 0), (2, True))", "{1 if z<02 otherwise "),
+        ("Integral(exp(-t) + 1, (t, -oo, x_0))^2", "(∫−∞x0(exp(−t)+1)dt)2"),
+        ("2*Integral(t*u, (tau, 0, oo)) - oo", "2∫0∞tudτ−oo"),
+        ("Implies(x > 0 or y > 0, x + y != 0)", "x>0 or y>0⇒x+y≠0"),
+        ("Implies(Implies(a < 1, b < 1), c < 1) and d < 1", "((a<1⇒b<1)⇒c<1) and d<1"),
+        ("not Implies(not a < 1, b < 1)", " not ( not a<1⇒b<1)"),
+        ("diff(x*exp(x), x, 2) + diff(f(x), x)*x", "d2dx2(xexp(x))+(ddxf(x))x"),
+        ("factorial(n + 1)*factorial(2*n)*factorial(n)^2", "(n+1)!(2n)!(n!)2"),
+        ("factorial(factorial(n)) + factorial(n^2)", "(n!)!+(n2)!"),
+        ("floor(x) + ceiling(x + 1)", "⌊x⌋+⌈x+1⌉"),
+        ("gamma*gamma(x) + Phi(Phi_inv(p))", "γΓ(x)+Φ(Φ⁻¹(p))"),
         ("not (a < 1 or a > 2)", " not (a<1 or a>2)"),
     ],
 )
@@ -35,6 +45,10 @@ def test_structure():
     root = ElementTree.fromstring(typeset("sqrt(c1)/eta^2"))
     assert root.find("mfrac/msqrt/msub") is not None
     assert root.find("mfrac/msup/mi").text == "η"
+    integral = ElementTree.fromstring(typeset("Integral(t, (t, a + 1, b))")).find("mrow/msubsup")
+    assert ["".join(part.itertext()) for part in integral] == ["∫", "a+1", "b"]
+    stacked = ElementTree.fromstring(typeset("binomial(n + 1, k)")).find("mrow/mfrac")
+    assert stacked.get("linethickness") == "0" and len(stacked) == 2
 
 
 def test_what_is_no_formula_stays_text():

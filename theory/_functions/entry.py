@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cache
+from functools import cached_property, partial
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
@@ -37,7 +37,7 @@ class Function:
     domain: tuple[str, ...] = ()
     # Optional with a definition, which is otherwise differentiated.
     derivative: str = ""
-    # Where it is analytic, if that is not all of its domain.
+    # Beside a derivative: where it is analytic, if that is not all of its domain.
     smooth: tuple[str, ...] | None = None
     # Its value at rational points, where that is rational and known.
     exact: Callable[..., Fraction | None] | None = None
@@ -63,6 +63,7 @@ class Function:
 
     # Each back end falls back on the definition. `arb` must be rigorous, and not finite wherever
     # the function may be undefined; `arb_series` is its form on Arb's power series, if it has one.
+    # The others may do anything outside the domain. A primitive may lack `arb_series` and `torch`.
     arb: Form | None = None
     arb_series: Form | None = None
     numpy: Form | None = None
@@ -70,7 +71,8 @@ class Function:
     torch: Form | None = None
     sympy: Form | None = None
 
-    # Typesetting: the signs around its arguments, if it is not written as name(x).
+    # Typesetting: the signs around its arguments, if it is not written as name(x). Between
+    # them, two arguments stand one above the other. `symbol` is shown in place of the name.
     brackets: tuple[str, str] | None = None
     symbol: str = ""
     # Whether lists of the functions mention it.
@@ -81,7 +83,16 @@ class Function:
         return self.domain if self.smooth is None else self.smooth
 
 
-def library(path: str, *leading: object) -> Form:
+class library:
     """A library's function, such as "scipy.special:erf", which is imported when first called."""
-    resolved = cache(lambda: resolve_name(path))
-    return lambda *arguments: resolved()(*leading, *arguments)
+
+    def __init__(self, path: str, *leading: object) -> None:
+        self.path, self.leading = path, leading
+
+    @cached_property
+    def loaded(self) -> Form:
+        function = resolve_name(self.path)
+        return partial(function, *self.leading) if self.leading else function
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.loaded(*arguments)

@@ -11,6 +11,7 @@ from functools import cache, partial
 from operator import methodcaller as method
 from typing import Any
 
+from theory._functions import numerics
 from theory._functions.entry import Axiom, Form, Function, Shift, library
 
 _LARGEST_EXACT_GAMMA = 3000
@@ -40,7 +41,7 @@ def _if_positive(form: Form) -> Form:
 
 
 def _series(terms: int, term: Callable[[int], str]) -> str:
-    return " + ".join(map(term, range(terms)))
+    return " + ".join(map(term, range(terms))) or "0"
 
 
 def _erfc_far(n: int) -> tuple[str, str]:
@@ -81,13 +82,6 @@ def _exact_gamma(x: Fraction) -> Fraction | None:
     return Fraction(math.factorial(int(x) - 1)) if is_small else None
 
 
-def _mpmath_erfcinv(x: Any) -> Any:
-    import mpmath
-
-    with mpmath.extraprec(max(0, -mpmath.mag(x)) if 0 < x < 2 else 0):
-        return mpmath.erfinv(1 - x) if 0 < x < 2 else mpmath.nan
-
-
 def _polygamma(order: int) -> Function:
     """The derivatives of loggamma, on its domain. Each is needed for the one before it."""
     name, sign = f"polygamma{order}", (-1) ** order
@@ -112,8 +106,9 @@ def _polygamma(order: int) -> Function:
         arb=_if_positive(_between_ends(at_point)),
         numpy=library("scipy.special:polygamma", order),
         mpmath=library("mpmath:psi", order),
-        torch=library("torch:polygamma", order),
+        torch=numerics.torch_polygamma(order),
         sympy=library("sympy:polygamma", order),
+        symbol="ψ" + f"({order})".translate(str.maketrans("(0123456789)", "⁽⁰¹²³⁴⁵⁶⁷⁸⁹⁾")),
         is_listed=False,
     )
 
@@ -184,6 +179,7 @@ _GAUSSIAN = (
         definition="erfc(-x/sqrt(2))/2",
         derivative="exp(-x**2/2)/sqrt(2*pi)",
         numpy=library("scipy.special:ndtr"),
+        symbol="Φ",
     ),
     Function(
         name="Phi_inv",
@@ -198,7 +194,10 @@ _GAUSSIAN = (
         name="erfinv",
         definition="erfcinv(1 - x)",
         domain=("x > -1", "x < 1"),
+        derivative="sqrt(pi)/2*exp(erfinv(x)**2)",
         numpy=library("scipy.special:erfinv"),
+        mpmath=library("mpmath:erfinv"),
+        torch=library("torch:erfinv"),
     ),
     Function(
         name="erfcinv",
@@ -212,9 +211,9 @@ _GAUSSIAN = (
         },
         arb=lambda x: _between_ends(method("erfcinv"))(x) if 0 < x < 2 else x.nan(),
         numpy=library("scipy.special:erfcinv"),
-        mpmath=_mpmath_erfcinv,
-        torch=lambda x: -library("torch:special.ndtri")(x / 2) / math.sqrt(2),
-        sympy=library("sympy:erfcinv"),
+        mpmath=numerics.mpmath_erfcinv,
+        torch=numerics.torch_erfcinv,
+        sympy=lambda x: library("sympy:erfinv")(1 - x),  # its erfcinv has no numerical value
     ),
 )
 
@@ -308,6 +307,9 @@ _GAMMA = (
         exact=_exact_gamma,
         arb=method("gamma"),
         numpy=library("scipy.special:gamma"),
+        mpmath=library("mpmath:gamma"),
+        torch=numerics.torch_gamma,
+        sympy=library("sympy:gamma"),
         symbol="Γ",
     ),
     Function(
@@ -325,6 +327,7 @@ _GAMMA = (
         mpmath=library("mpmath:loggamma"),
         torch=library("torch:lgamma"),
         sympy=library("sympy:loggamma"),
+        symbol="log Γ",
     ),
     Function(
         name="digamma",
@@ -332,6 +335,9 @@ _GAMMA = (
         "(polygamma0(1 - x) - pi*cos(pi*x)/sin(pi*x), True))",
         domain=("x > 0 or x != floor(x)",),
         numpy=library("scipy.special:digamma"),
+        mpmath=library("mpmath:digamma"),
+        torch=library("torch:digamma"),
+        sympy=library("sympy:polygamma", 0),
         symbol="ψ",
     ),
     *map(_polygamma, range(_POLYGAMMA_ORDERS)),
@@ -349,6 +355,7 @@ _GAMMA = (
         "(0, k <= -1 and k == floor(k) or n - k <= -1 and n - k == floor(n - k)), "
         "(factorial(n)/(factorial(k)*factorial(n - k)), True)), n > -1))",
         domain=("n > -1",),
+        brackets=("(", ")"),
     ),
 )
 
@@ -381,6 +388,7 @@ _NETWORKS = (
         definition="1/(1 + exp(-x))",
         derivative="sigmoid(x)*sigmoid(-x)",
         numpy=library("scipy.special:expit"),
+        torch=library("torch:sigmoid"),
         symbol="σ",
     ),
     Function(

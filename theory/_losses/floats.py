@@ -2,16 +2,21 @@
 
 import math
 import sys
+from functools import partial
+from typing import Any
 
 import mpmath as mp
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
+from theory._functions import forms
 from theory._losses.precise import evaluate_precisely
-from theory._losses.program import ARITHMETIC, Operations, Program, run
+from theory._losses.program import ARITHMETIC, Integrand, Operations, Program, run
 
 _WORST_CANCELLATION = 2.0**-12  # leaves about 12 digits
+_QUADRATURE_ERROR = 1e-13
+_INTEGRALS_AT_ONCE = 64
 
 
 def _rise(u: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -20,24 +25,53 @@ def _rise(u: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 _OPERATIONS: Operations = {
+    **forms("numpy"),
     **ARITHMETIC,
     "damp": np.multiply,
     "where": np.where,
-    "exp": np.exp,
-    "log": np.log,
     "log1p": np.log1p,
-    "softplus": lambda u: np.logaddexp(0.0, u),
-    "sigmoid": special.expit,
     "log_phi": special.log_ndtr,
     "hazard": lambda u: math.sqrt(2 / math.pi) / special.erfcx(-u / math.sqrt(2)),
     "hypot": lambda u: np.hypot(1.0, u),
     "saturate": lambda u: u / np.hypot(1.0, u),
     "rise": _rise,
-    "erf": special.erf,
-    "tanh": np.tanh,
-    "sinh": np.sinh,
-    "cosh": np.cosh,
 }
+
+
+def _integrals(integrand: Integrand, *ends_and_z: ArrayLike) -> NDArray[np.float64]:
+    """NaN where quadrature does not converge."""
+    from scipy.integrate import tanhsinh  # slow to import
+
+    program, edges = integrand.program, np.array([-np.inf, *map(float, integrand.cuts), np.inf])
+
+    def scaled(u: Any, scale: Any, z: Any) -> NDArray[np.float64]:
+        t = scale * u
+        value = run(program.steps, _OPERATIONS, (t, z, *program.floats))[program.result]
+        return np.broadcast_to(value, t.shape) * scale
+
+    def batch(low: Any, high: Any, z: Any) -> NDArray[np.float64]:
+        ends = np.clip(edges, np.minimum(low, high), np.maximum(low, high))
+        starts, stops = ends[:, :-1], ends[:, 1:]
+        scale = np.where(np.isinf(stops - starts), np.minimum(abs(starts), abs(stops)), 1)
+        pieces = tanhsinh(
+            scaled,
+            starts / scale,
+            stops / scale,
+            args=(scale, z),
+            minlevel=5,
+            atol=sys.float_info.min,
+            rtol=_QUADRATURE_ERROR / 10,
+        )
+        total = pieces.integral.sum(1)
+        rounding = sys.float_info.epsilon * abs(pieces.integral).sum(1)
+        is_sure = pieces.error.sum(1) + rounding <= _QUADRATURE_ERROR * abs(total)
+        return np.where(is_sure, total * np.sign(high - low).ravel(), np.nan)
+
+    rows = np.stack(np.broadcast_arrays(*ends_and_z))[..., None]
+    with np.errstate(all="ignore"):
+        starts = range(0, rows.shape[1], _INTEGRALS_AT_ONCE)
+        found = [batch(*rows[:, start : start + _INTEGRALS_AT_ONCE]) for start in starts]
+    return np.concatenate([np.empty(0), *found])
 
 
 def evaluate_floats(program: Program, z: ArrayLike) -> NDArray[np.float64]:
@@ -45,13 +79,16 @@ def evaluate_floats(program: Program, z: ArrayLike) -> NDArray[np.float64]:
     points = np.asarray(z, dtype=np.float64)
     flat = points.reshape(-1)
     faults: set[str] = set()
+    integrals = {name: partial(_integrals, part) for name, part in program.integrands.items()}
+    operations: Operations = {**_OPERATIONS, **integrals}
     with np.errstate(all="call", call=lambda kind, _: faults.add(kind)):
-        registers = run(program.steps, _OPERATIONS, (flat, *program.floats))
+        registers = run(program.steps, operations, (flat, *program.floats))
         values = registers[program.result] + 0 * flat  # a new array, with the NaNs of z
         sure = np.isfinite(values)
-        for total, term, floor in program.differences:
-            size = np.abs(registers[total]) + floor
-            sure &= ~(size < _WORST_CANCELLATION * np.abs(registers[term]))
+        checked = run(program.checks, operations, registers)
+        for total, term, floor in program.differences + program.sensitivities:
+            size = np.abs(checked[total]) + floor
+            sure &= ~(size < _WORST_CANCELLATION * np.abs(checked[term]))
     if "overflow" in faults:
         for register in registers:
             sure &= ~np.isinf(register)

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from theory._errors import InputError
-from theory._formula import parse_formula, symbol
+from theory._formula import parse_formula
+from theory._losses.calls import MARGIN, expression
 from theory._losses.floats import evaluate_floats
 from theory._losses.precise import evaluate_precisely
 from theory._losses.program import Program, compile_program
@@ -18,8 +19,8 @@ class Loss:
     """A function of the margin z, with its first two derivatives.
 
     Values are right to about 12 digits over the whole float range, however the formula is typed,
-    and NaN where it is undefined. At a kink of Abs, Min or Max the derivative is the one from the
-    right; at a join of a Piecewise it is that of the branch which holds there.
+    and NaN where it is undefined. At a kink of Abs, Min, Max or relu the derivative is the one
+    from the right; at a join of a Piecewise it is that of the branch which holds there.
     """
 
     def __init__(self, formula: str) -> None:
@@ -29,7 +30,7 @@ class Loss:
                 f"A loss is a formula in the margin z alone, but {formula!r} also has "
                 f"{', '.join(others)}. Write z for the margin and numbers for any parameters."
             )
-        self._expressions = [stabilise(self.formula.expr, symbol("z"))]
+        self._expressions = [stabilise(expression(self.formula.tree), MARGIN)]
         self._programs: dict[int, Program] = {}
 
     def __call__(self, z: ArrayLike) -> NDArray[np.float64]:
@@ -48,10 +49,9 @@ class Loss:
     def program(self, order: int) -> Program:
         """The operations that compute the derivative of that order."""
         if order not in self._programs:
-            z = symbol("z")
             while len(self._expressions) <= order:
-                self._expressions.append(stabilise(self._expressions[-1].diff(z), z))
-            self._programs[order] = compile_program(self._expressions[order], z)
+                self._expressions.append(stabilise(self._expressions[-1].diff(MARGIN), MARGIN))
+            self._programs[order] = compile_program(self._expressions[order], MARGIN)
         return self._programs[order]
 
     def __reduce__(self) -> tuple[type["Loss"], tuple[str]]:

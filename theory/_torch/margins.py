@@ -8,8 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from theory._errors import InputError
+from theory._functions import forms
 from theory._losses import Loss, as_loss
-from theory._losses.program import ARITHMETIC, Operations, Step, run
+from theory._losses.program import ARITHMETIC, Operations, Program, Step, run
 
 # Steps, constants and the result's register, for a function and then its derivatives.
 Programs = tuple[tuple[tuple[Step, ...], tuple[float, ...], int], ...]
@@ -43,23 +45,17 @@ def _where(condition: Tensor, a: Tensor | float, b: Tensor | float) -> Tensor:
 
 
 _OPERATIONS: Operations = {
+    **forms("torch"),
     **ARITHMETIC,
     "damp": lambda decay, factor: torch.where(decay == 0, decay, decay * factor),
     "where": _where,
-    "exp": torch.exp,
-    "log": torch.log,
     "log1p": torch.log1p,
     "softplus": lambda u: torch.relu(u) + torch.log1p(torch.exp(-u.abs())),
-    "sigmoid": torch.sigmoid,
     "log_phi": _log_phi,
     "hazard": _hazard,
     "hypot": _hypot,
     "saturate": lambda u: u / _hypot(u),
     "rise": _rise,
-    "erf": torch.erf,
-    "tanh": torch.tanh,
-    "sinh": torch.sinh,
-    "cosh": torch.cosh,
 }
 
 
@@ -93,11 +89,22 @@ class _Evaluate(torch.autograd.Function):
         return upstream * _Evaluate.apply(z, ctx.function, ctx.order + 1), None, None
 
 
+def _for_torch(loss: Loss, order: int) -> Program:
+    program = loss.program(order)
+    if program.integrands:
+        raise InputError(
+            f"torch has no Integral, which {loss.formula.text!r} needs. Write it in closed form."
+        )
+    if missing := sorted({name for name, _ in program.steps} - _OPERATIONS.keys()):
+        raise InputError(f"torch has no {', '.join(missing)}, which {loss.formula.text!r} needs.")
+    return program
+
+
 class MarginFunction:
     """A loss of each margin in a tensor, twice differentiable by autograd."""
 
     def __init__(self, loss: Loss) -> None:
-        programs = [loss.program(order) for order in range(3)]
+        programs = [_for_torch(loss, order) for order in range(3)]
         self.programs: Programs = tuple((p.steps, p.floats, p.result) for p in programs)
 
     def __call__(self, margins: Tensor) -> Tensor:

@@ -9,25 +9,27 @@ from functools import lru_cache
 from markupsafe import Markup, escape
 
 from theory._errors import InputError
-from theory._formula import Node, parse_tree
-from theory._formula.parser import BUILT_IN
+from theory._formula import Node
+from theory._formula.parser import BUILT_IN, parse_with_derivatives
 from theory._formula.tokens import tokenize
-from theory._formula.tree import RELATIONS, number_text, precedence
+from theory._formula.tree import IMPLICATION, RELATIONS, number_text, precedence
+from theory._functions import FUNCTIONS, Function
 
 _SIGNS = {"-": "−", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
-_FUNCTION_NAMES = {"Phi": "Φ", "Min": "min", "Max": "max"}
+_FUNCTION_NAMES = {"Min": "min", "Max": "max"}
 _FENCES = {"Abs": ("|", "|"), "norm": ("‖", "‖"), "dot": ("⟨", "⟩")}
 _OVER = {"sum_over": "∑", "min_over": "min", "max_over": "max", "mean_over": "mean"}
-_TALL = ("<mfrac", "<mtable", "<msqrt", "<munder", "<msup")
-_PRODUCT = precedence(Node("*"))
-_ATOM = precedence(Node("name"))
+_TALL = ("<mfrac", "<mtable", "<msqrt", "<munder", "<msup", "<msubsup")
+_SUM, _PRODUCT, _POWER, _ATOM = (precedence(Node(op)) for op in ("+", "*", "**", "name"))
+_THIN_SPACE = Markup('<mspace width="0.17em"></mspace>')
+_DIFFERENTIAL = Markup('<mi mathvariant="normal">d</mi>')
 
 
 @lru_cache(maxsize=10_000)
 def typeset(text: str, *, display: bool = False) -> Markup:
     """The formula as it was typed; text that is no formula is shown as code."""
     try:
-        tree = parse_tree(text, functions=_calls(text))
+        tree = parse_with_derivatives(text, _calls(text))
     except InputError:
         return Markup("<code>{}</code>").format(text)
     body = _aligned(tree) if display and tree.op == "chain" and len(text) > 70 else _node(tree)
@@ -75,7 +77,18 @@ def _fenced(inside: Markup, left: str = "(", right: str = ")") -> Markup:
 
 
 def _operand(node: Node, at_least: int) -> Markup:
-    return _node(node) if precedence(node) >= at_least else _fenced(_node(node))
+    return _node(node) if _binding(node) >= at_least else _fenced(_node(node))
+
+
+def _binding(node: Node) -> int:
+    """How tightly the typeset form binds. Some calls are typeset as operators."""
+    if node.value == IMPLICATION:
+        return 0
+    if node.op in FUNCTIONS and (brackets := FUNCTIONS[node.op].brackets) and not all(brackets):
+        return _POWER
+    if node.op in ("Integral", "diff") and node.index:
+        return _PRODUCT
+    return precedence(node)
 
 
 def _letter(word: str) -> Markup:
@@ -110,8 +123,10 @@ def _node(node: Node) -> Markup:
     op, args, own = node.op, node.args, precedence(node)
     if isinstance(node.value, Fraction):
         return _tag("mn", number_text(node.value))
-    if op == "name":
+    if op in ("name", "index"):
         return _name(str(node.value))
+    if op == "oo":
+        return Markup('<mi mathvariant="normal">∞</mi>')
     if not args:
         return Markup('<mi mathvariant="normal">e</mi>') if op == "E" else _letter(op)
     if op == "/":
@@ -123,14 +138,19 @@ def _node(node: Node) -> Markup:
     if op == "*":
         right = _operand(args[1], _ATOM if args[1].op == "neg" else _PRODUCT)
         starts_with_number = re.match(r"(<m\w+>)*<mn>", right)
-        gap = _sign("·") if starts_with_number else Markup('<mspace width="0.17em"></mspace>')
-        return _tag("mrow", _operand(args[0], _PRODUCT), gap, right)
+        gap = _sign("·") if starts_with_number else _THIN_SPACE
+        # A derivative or an integral would seem to reach over the next factor.
+        left = _fenced(_node(args[0])) if _ends_in_operator(args[0]) else None
+        return _tag("mrow", left or _operand(args[0], _PRODUCT), gap, right)
     if op in ("+", "-", *RELATIONS):
         right_side = _operand(args[1], _ATOM if args[1].op == "neg" and op in "+-" else own + 1)
         return _tag("mrow", _operand(args[0], own), _sign(op), right_side)
     if op in ("neg", "not"):
         prefix = _sign("-") if op == "neg" else _word(op)
         return _tag("mrow", prefix, _operand(args[0], _PRODUCT if op == "neg" else own + 1))
+    if node.value == IMPLICATION:
+        premise, conclusion = (_operand(part, 1) for part in (args[0].args[0], args[1]))
+        return _tag("mrow", premise, _sign("⇒"), conclusion)
     if op in ("and", "or"):
         return _tag("mrow", _word(op).join(_operand(arg, own + 1) for arg in args))
     if op == "chain":
@@ -141,10 +161,50 @@ def _node(node: Node) -> Markup:
     if op in _OVER and len(args) == 3:
         index = _tag("mrow", _node(args[0]), _sign("∈"), _node(args[1]))
         return _fenced(_tag("munder", _sign(_OVER[op]), index) + _operand(args[2], _PRODUCT))
+    if node.index:
+        return _integral(*args) if op == "Integral" else _derivative(node)
+    if op in FUNCTIONS:
+        return _call(FUNCTIONS[op], args)
     inside = _sign(",").join(map(_node, args))
     if op in _FENCES:
         return _fenced(inside, *_FENCES[op])
     return _tag("mrow", _name(_FUNCTION_NAMES.get(op, op)), _fenced(inside))
+
+
+def _call(function: Function, args: tuple[Node, ...]) -> Markup:
+    if function.brackets is None:
+        label = (function.symbol or function.name).replace(" ", "\u00a0")
+        upright = Markup('<mi mathvariant="normal">{}</mi>').format(label)
+        return _tag("mrow", upright, _fenced(_sign(",").join(map(_node, args))))
+    left, right = function.brackets
+    if len(args) > 1:
+        rows = "".join(_tag("mrow", _node(arg)) for arg in args)
+        return _fenced(Markup(f'<mfrac linethickness="0">{rows}</mfrac>'), left, right)
+    if left and right:
+        return _fenced(_node(args[0]), left, right)
+    operand = _fenced(_node(args[0])) if args[0].op == "/" else _operand(args[0], _ATOM)
+    return _tag("mrow", *([_sign(left), operand] if left else [operand, _sign(right)]))
+
+
+def _integral(index: Node, low: Node, high: Node, integrand: Node) -> Markup:
+    sign = _tag("msubsup", _sign("∫"), _node(low), _node(high))
+    body = _operand(integrand, _PRODUCT)
+    return _tag("mrow", sign, body, _THIN_SPACE, _DIFFERENTIAL, _node(index))
+
+
+def _derivative(node: Node) -> Markup:
+    order, body = 0, node
+    while body.op == "diff" and body.index == node.index:
+        order, body = order + 1, body.args[-1]
+    above, below = _DIFFERENTIAL, _name(node.index)
+    if order > 1:
+        above, below = (_tag("msup", part, _tag("mn", str(order))) for part in (above, below))
+    operator = _tag("mfrac", above, _tag("mrow", _DIFFERENTIAL, below))
+    return _tag("mrow", operator, _THIN_SPACE, _operand(body, _POWER))
+
+
+def _ends_in_operator(node: Node) -> bool:
+    return _ends_in_operator(node.args[-1]) if node.op in ("*", "neg") else bool(node.index)
 
 
 def _cases(args: tuple[Node, ...]) -> Markup:
