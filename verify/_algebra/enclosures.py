@@ -13,6 +13,7 @@ from verify._algebra.terms import Atom, Exponent, Integral, Term, rational
 
 TAYLOR_ORDER = 6
 QUADRATURE_ORDER = 8
+FINE_PRECISION = 512  # from here on an integral gets its fine enclosure, and no better one
 
 Box = Mapping[str, tuple[fmpq, fmpq]]
 
@@ -39,9 +40,9 @@ def _atom(atom: Atom, values: dict[Any, Any]) -> Any:
         if atom.kind == "name":
             raise KeyError(atom)
         if isinstance(atom, Integral) and not atom.variables:
-            values[atom] = _constant_integral(atom, ctx.prec)
+            values[atom] = _constant_integral(atom, ctx.prec >= FINE_PRECISION)
         elif isinstance(atom, Integral):
-            values[atom] = _integral(atom, {name: values[name] for name in atom.variables})
+            values[atom] = _integral(atom, {name: values[name] for name in atom.variables}, 24, 32)
         elif atom.kind in ("pi", "base"):
             values[atom] = arb.pi() if atom.kind == "pi" else evaluate(atom.argument, values)
         else:
@@ -128,25 +129,22 @@ def _coefficients(term: Term, point: dict[str, arb], name: str, count: int) -> l
 
 
 @lru_cache(maxsize=256)
-def _constant_integral(integral: Integral, precision: int) -> arb:
-    with ctx.workprec(precision):
-        return _integral(integral, {})
+def _constant_integral(integral: Integral, is_fine: bool) -> arb:
+    return _integral(integral, {}, *((60, 1024) if is_fine else (24, 128)))
 
 
-def _integral(integral: Integral, point: dict[str, Any]) -> arb:
-    """Halve the piece with the largest error. More precision allows more pieces."""
+def _integral(integral: Integral, point: dict[str, Any], accuracy: int, most_pieces: int) -> arb:
+    """Halve the piece with the largest error, until the sum has this many good bits."""
     if not all(isinstance(value, arb) for value in point.values()):
         raise ValueError("no Taylor expansion")
-    low, high = (evaluate(end, dict(point)) for end in (integral.low, integral.argument))
-    most_pieces = max(16, ctx.prec**2 // 1024) if point else 8 * ctx.prec
-    accuracy = min(ctx.prec // 3, 40 + min(ctx.prec // 64, 60))
 
     def piece(start: fmpq, width: fmpq) -> tuple[float, fmpq, fmpq, arb]:
         centre = low + (high - low) * (start + width / 2)
         value = _over_piece(integral, point, centre, (high - low) * (width / 2))
         return -float(value.rad()) if value.is_finite() else -float("inf"), start, width, value
 
-    with ctx.workprec(min(ctx.prec, 192)):
+    with ctx.workprec(192):
+        low, high = (evaluate(end, dict(point)) for end in (integral.low, integral.argument))
         pieces = [piece(fmpq(0), fmpq(1))]
         while len(pieces) < most_pieces:
             if len(pieces).bit_count() == 1:

@@ -29,7 +29,7 @@ def contradictory(
 
     Each query has a fresh z3 context, so that no answer depends on the queries before it.
     """
-    script = _Script(context, facts, bits).text
+    script = Script(context, facts, bits).text
     if script in _unsatisfiable:
         return True
     solver = z3.Tactic("qfnra-nlsat", z3.Context()).solver()
@@ -43,7 +43,7 @@ def contradictory(
     return None if answer == z3.unknown else bool(answer == z3.unsat)
 
 
-class _Script:
+class Script:
     """An SMT-LIB script that has a solution if some point of the context satisfies the facts.
 
     Each unknown is a fixed power of a unit, such as sqrt(x) or exp(t/2). The script states the

@@ -15,6 +15,7 @@ from verify._algebra.signs import NEGATIVE, NONZERO, POSITIVE, Context, Fact, op
 from verify._algebra.terms import ONE, ZERO, Term, constant, exp, variable
 from verify._search.points.facts import roots, transcendental_atoms
 from verify._search.points.samples import Hopeful, Point, Samples, sign_at, value_at
+from verify._search.prover.vocabulary import special_places
 
 
 def same_sign(samples: Samples, context: Context, term: Term) -> Term:
@@ -61,6 +62,7 @@ def _further_guesses(
     others = [variable(other) for other in sorted(term.variables - {name})]
     slope = derivative(term, name)
     yield from (*_plain_guesses(term, name), constant(HALF), *(ONE - y for y in others))
+    yield from special_places(term, name)
     with suppress(Rejected):
         if not others:
             yield from _recognised_minima(context, slope, name)

@@ -11,14 +11,15 @@ from operator import itemgetter
 
 from flint import arb
 
+from theory._functions import Function
 from verify._algebra import Rejected, terms
-from verify._algebra.derivatives import derivative
+from verify._algebra.derivatives import derivative, smoothness
 from verify._algebra.factors import collect, factor, primitive
-from verify._algebra.reading import quotient
+from verify._algebra.reading import quotient, substitute
 from verify._algebra.signs import NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact
 from verify._algebra.terms import ONE, ZERO, Term, constant, variable
 from verify._kernel.algebra import Divide
-from verify._kernel.calculus import Concave, Minimum, Monotone
+from verify._kernel.calculus import Concave, Minimum, Monotone, Telescope
 from verify._kernel.goals import Goal
 from verify._kernel.logic import (
     Cases,
@@ -37,10 +38,12 @@ from verify._search.points.walking import numeric_range
 from verify._search.prover.algebra import CANCEL, core_of
 from verify._search.prover.anchors import anchors, same_sign, vanishes
 from verify._search.prover.engine import Plan, Search, cases, have
+from verify._search.prover.vocabulary import atoms_of
 
 Interval = tuple[str, str | None, str | None]  # a variable, and its ends
 
 EASY = 8  # a derivative of at most this difficulty is tried before any division is worked out
+_KEPT = ("name", "base", "exp")  # the kinds of atom that differentiating never removes
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,8 @@ class Form:
 
 
 def by_calculus(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
-    lines = [Line(search, goal, name) for name in sorted(core_of(goal).term.variables)]
+    names = sorted(core_of(goal).term.variables)
+    lines = [Line(search, goal, name) for name in names if _is_smooth(goal.fact.term, name)]
     if not lines or not lines[0].points:
         return
 
@@ -76,6 +80,32 @@ def by_calculus(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]
     for _, line, form, _ in (easy + harder)[:3]:
         yield from line.at_minimum(form)
         yield from line.between_bounds()
+
+
+def by_telescoping(search: Search, goal: Goal) -> Iterator[Plan]:
+    """Compare the goal at x and at x + 1, if the functions that have a recurrence cancel."""
+    if atoms_of([goal.fact.term], _recurs):
+        for name in sorted(goal.fact.term.variables):
+            line = Line(search, goal, name)
+            for form in line.plain_forms if _is_smooth(goal.fact.term, name) else ():
+                with suppress(Rejected):
+                    yield from line.telescope(form)
+
+
+def _recurs(function: Function) -> bool:
+    return bool(function.shift and function.shift.step == "1")
+
+
+def _is_smooth(term: Term, name: str) -> bool:
+    try:
+        smoothness(term, name)
+    except Rejected:
+        return False
+    return True
+
+
+def cut_at(name: str, place: Term) -> Plan:
+    return Plan([Cases(str(variable(name) - place), (">=", "<"))], 0, name)
 
 
 class Line:
@@ -120,7 +150,7 @@ class Line:
 
     def _divisors(self, core: Term) -> list[Term]:
         found = []
-        inner = collect(core, lambda a: a.kind in ("log", "erfc") and self.name in a.variables)
+        inner = collect(core, lambda a: a.kind not in _KEPT and self.name in a.variables)
         found += [multiple for part, multiple in inner.items() if part != ONE]
         outer = collect(core, lambda a: a.kind == "exp" and self.name in a.variables)
         if len(outer) > 1:
@@ -225,6 +255,15 @@ class Line:
         for strict in self._strictness():
             yield Plan([*steps, *form.steps, Concave(*interval, strict)])
 
+    def telescope(self, form: Form) -> Iterator[Plan]:
+        moved = substitute(self.hopeful, form.term, {self.name: variable(self.name) + 1})
+        drop = form.term - moved
+        left = [atom for atom in atoms_of([drop], _recurs) if self.name in atom.variables]
+        if not left and self.seen(drop) != NONZERO:
+            steps, (name, low, _) = self._interval(self._ends(-1)[0], None)
+            strict = not self.goal.fact.signs & NULL
+            yield Plan([*steps, *form.steps, Telescope(name, low, strict)], 0, name)
+
     def at_minimum(self, form: Form) -> Iterator[Plan]:
         if self.seen(derivative(form.term, self.name)) == NONZERO:
             steps, interval = self._interval(self._ends(-1)[0], self._ends(1)[0])
@@ -280,7 +319,7 @@ class Line:
                 continue
             turn = next(i for i, (_, sign) in enumerate(ordered) if sign != ordered[0][1])
             far, near = ordered[turn - 1][0], ordered[max(0, turn - 5)][0]
-            cut = _simplest_between(*sorted(((3 * far + near) / 4, near)))
+            cut = simplest_between(*sorted(((3 * far + near) / 4, near)))
             if cut not in self.tried:
                 self.tried.add(cut)
                 yield self._cut(cut, [">=", "<"], cost=0)
@@ -305,7 +344,7 @@ def _weight(term: Term, name: str) -> float:
     )
 
 
-def _simplest_between(low: float, high: float) -> Term:
+def simplest_between(low: float, high: float) -> Term:
     if low <= 0 <= high:
         return ZERO
     for places in range(-math.ceil(math.log2(max(abs(low), abs(high)))), 1100):

@@ -1,7 +1,7 @@
 """Depth-limited search over plans, each a short run of the kernel's own rules."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import count, tee
@@ -56,6 +56,8 @@ class Plan:
     cost: int = 1
     focus: str | None = None
     cautious: bool = False  # take cases on each sign that a step needs, whatever the samples say
+    is_complete: bool = False  # the steps are a whole proof, in the kernel's order
+    hints: Mapping[Fact, Sequence[Rule]] = field(default_factory=dict)  # steps for side goals
 
 
 @dataclass
@@ -168,7 +170,10 @@ class Search:
                 yield plan, None
                 continue
             try:
-                draft = self._draft(goal, plan)
+                is_complete = plan.is_complete
+                draft = (
+                    _replayed(goal, iter(plan.steps)) if is_complete else self._draft(goal, plan)
+                )
             except Rejected:
                 continue
             left = [_key(open_goal) for open_goal in draft.open_goals()]
@@ -202,7 +207,9 @@ class Search:
         if isinstance(step, Cases):
             return Draft(goal, step, [self._branch(branch, rest, asked) for branch in goals])
         last = [self._draft(main, rest, asked) for main in goals[-1:]]
-        return Draft(goal, step, [*map(_leaf, goals[:-1]), *last])
+        hints = (plan.hints.get(g.target, ()) if isinstance(g.target, Fact) else () for g in goals)
+        sides = [self._draft(g, Plan(steps)) for g, steps in zip(goals[:-1], hints, strict=False)]
+        return Draft(goal, step, [*sides, *last])
 
     def _branch(self, goal: Goal, plan: Plan, asked: tuple[str, ...]) -> Draft:
         try:
@@ -224,6 +231,12 @@ class Search:
 
 def _key(goal: Goal) -> object:
     return goal.context.facts, goal.context.integers, goal.target
+
+
+def _replayed(goal: Goal, steps: Iterator[Rule]) -> Draft:
+    step = next(steps)
+    step, goals = completed(step, goal)
+    return Draft(goal, step, [_replayed(part, steps) for part in goals])
 
 
 def _leaf(goal: Goal) -> Draft:

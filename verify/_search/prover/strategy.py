@@ -34,6 +34,9 @@ from verify._search.points.facts import eliminable, equations, stated_bounds, tr
 from verify._search.points.samples import connected, sign_at
 from verify._search.prover import (
     algebra,
+    angles,
+    antiderivatives,
+    axioms,
     boxes,
     calculus,
     changes,
@@ -41,6 +44,9 @@ from verify._search.prover import (
     polynomials,
     sizes,
     solver,
+    tails,
+    tight,
+    wholes,
 )
 from verify._search.prover.anchors import same_sign
 from verify._search.prover.engine import Plan, Search, cases, have, pause
@@ -59,6 +65,10 @@ def _claim_plans(search: Search, goal: Goal) -> Iterator[Plan]:
     if readable := _readable(goal):
         yield Plan([Assume(tuple(unparse(hypotheses[index]) for index in readable))], 0)
         return
+    # Enclosures can show no equality, and the rules for variable ends need no antiderivative.
+    is_exact = conclusion.op == "==" or len(variables(conclusion)) > 1
+    if is_exact:
+        yield from antiderivatives.by_antiderivative(search, goal)
     if signs := _signs_first(search, goal):
         yield Plan([have(fact) for fact in signs], 0)
     relations = [i for i, hypothesis in enumerate(hypotheses) if hypothesis.op in SIGNS]
@@ -71,6 +81,8 @@ def _claim_plans(search: Search, goal: Goal) -> Iterator[Plan]:
     if conclusion.op != "or":
         yield Plan([Unfold()], 0)
         yield Plan([Unfold()], 0, cautious=True)
+    if not is_exact:
+        yield from antiderivatives.by_antiderivative(search, goal)
     for index in [i for i in range(len(hypotheses)) if i not in relations][:1]:
         yield Plan([Either(unparse(hypotheses[index]))], 0)
     if not search.samples.points(goal.context, ()):
@@ -130,11 +142,18 @@ def _signs_first(search: Search, goal: Goal) -> list[Fact]:
 def _fact_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
     context, (term, signs) = goal.context, goal.fact
     yield from algebra.one_fact(search, goal)
+    yield from wholes.by_branching(search, goal)
+    yield from wholes.by_forgetting(search, goal)
+    yield from axioms.by_axioms(search, goal)
+    if signs == NULL:
+        yield from angles.by_expanding(search, goal)
     yield from polynomials.plans_before_substituting(search, goal)
     for name, value in list(eliminable(context))[:2]:
         yield Plan([substitution(context, name, value)], 0)
     if any(equations(context)) or not search.samples.points(context, term.variables) or not term:
         yield from solver.by_z3(search, goal)
+        yield from axioms.by_axioms(search, goal, comparing=True)
+        yield from angles.by_sums(search, goal)
         yield from algebra.from_equations(search, goal)
         yield from algebra.by_contraposition(search, goal, eager=True)
         yield from algebra.by_contraposition(search, goal, eager=False)
@@ -168,6 +187,11 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
     yield from boxes.by_boxes(search, goal, pieces=300)
     if not search.is_plausible(goal, hunt=True):
         return
+    yield from calculus.by_telescoping(search, goal)
+    yield from tails.by_waves(search, goal)
+    yield from angles.by_sums(search, goal)
+    yield from tight.by_tight_points(search, goal)
+    yield from tails.by_wave_values(search, goal)
     facts = connected(goal.context, goal.fact.term.variables)[0]
     if len(goal.fact.term.variables) > 2 and any(len(f.term.variables) > 1 for f in facts):
         yield from sizes.by_sizes(search, goal, guessing=True)
@@ -177,11 +201,14 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
     if not transcendental_atoms(goal.fact.term):
         yield from algebra.by_squaring(search, goal)
         yield from algebra.by_square(search, goal)
+    yield from tails.by_separate_bounds(search, goal)
     yield from changes.by_linear_base(search, goal)
     yield from calculus.by_calculus(search, goal, focus)
     yield from algebra.by_squaring(search, goal)
     yield from algebra.by_contraposition(search, goal, eager=False)
     yield from algebra.by_logs(search, goal, eager=False)
+    yield from angles.by_expanding(search, goal)
+    yield from axioms.by_axioms(search, goal, comparing=True)
     yield from algebra.by_facts(search, goal)
     yield from algebra.by_pairs(search, goal)
     yield from algebra.by_sign_of_factor(search, goal)
