@@ -4,10 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-import sympy
-
 from theory._formula import FormulaError, Node, parse_value, unparse, walk
-from theory._formula.symbolic import symbol, to_sympy
 from verify._algebra.signs import POSITIVE, Context
 from verify._algebra.terms import variable
 from verify._kernel.calculus import Integrate
@@ -36,14 +33,19 @@ def by_antiderivative(search: Search, goal: Goal) -> Iterator[Plan]:
 
 def _guesses(context: Context, integral: Node) -> list[str]:
     """sympy takes the log of negative numbers freely, so the second guess takes sizes first."""
+    import sympy  # slow to import, and no other plan needs it
+
+    from theory._formula.symbolic import symbol, to_sympy
+
     positive = (name for name in integral.free if context.signs(variable(name)) == POSITIVE)
     signed = {symbol(name): sympy.Symbol(name, positive=True) for name in positive}
     signed.pop(symbol(integral.index), None)
     try:
         body = to_sympy(integral.args[-1]).xreplace(signed)
-        found = sympy.integrate(body, symbol(integral.index), conds="none", meijerg=False)
+        found = sympy.integrate(body, symbol(integral.index), conds="none")
     except Exception:  # sympy gives up with errors of many kinds
         return []
+    found = sympy.expand_func(found)
     if found.has(sympy.Integral, sympy.I):
         return []
     found = found.rewrite([sympy.asinh, sympy.acosh, sympy.atanh], sympy.log)

@@ -11,15 +11,14 @@ from operator import itemgetter
 
 from flint import arb
 
-from theory._functions import Function
 from verify._algebra import Rejected, terms
 from verify._algebra.derivatives import derivative, smoothness
 from verify._algebra.factors import collect, factor, primitive
-from verify._algebra.reading import quotient, substitute
+from verify._algebra.reading import quotient
 from verify._algebra.signs import NEGATIVE, NONNEGATIVE, NONZERO, NULL, POSITIVE, Fact
 from verify._algebra.terms import ONE, ZERO, Term, constant, variable
 from verify._kernel.algebra import Divide
-from verify._kernel.calculus import Concave, Minimum, Monotone, Telescope
+from verify._kernel.calculus import Concave, Minimum, Monotone
 from verify._kernel.goals import Goal
 from verify._kernel.logic import (
     Cases,
@@ -38,7 +37,6 @@ from verify._search.points.walking import numeric_range
 from verify._search.prover.algebra import CANCEL, core_of
 from verify._search.prover.anchors import anchors, same_sign, vanishes
 from verify._search.prover.engine import Plan, Search, cases, have
-from verify._search.prover.vocabulary import atoms_of
 
 Interval = tuple[str, str | None, str | None]  # a variable, and its ends
 
@@ -57,7 +55,7 @@ class Form:
 
 def by_calculus(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
     names = sorted(core_of(goal).term.variables)
-    lines = [Line(search, goal, name) for name in names if _is_smooth(goal.fact.term, name)]
+    lines = [Line(search, goal, name) for name in names if is_smooth(goal.fact.term, name)]
     if not lines or not lines[0].points:
         return
 
@@ -82,21 +80,7 @@ def by_calculus(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]
         yield from line.between_bounds()
 
 
-def by_telescoping(search: Search, goal: Goal) -> Iterator[Plan]:
-    """Compare the goal at x and at x + 1, if the functions that have a recurrence cancel."""
-    if atoms_of([goal.fact.term], _recurs):
-        for name in sorted(goal.fact.term.variables):
-            line = Line(search, goal, name)
-            for form in line.plain_forms if _is_smooth(goal.fact.term, name) else ():
-                with suppress(Rejected):
-                    yield from line.telescope(form)
-
-
-def _recurs(function: Function) -> bool:
-    return bool(function.shift and function.shift.step == "1")
-
-
-def _is_smooth(term: Term, name: str) -> bool:
+def is_smooth(term: Term, name: str) -> bool:
     try:
         smoothness(term, name)
     except Rejected:
@@ -199,7 +183,7 @@ class Line:
                         found.append(Bound(root, -1 if seen == POSITIVE else 1, not signs & NULL))
         return found
 
-    def _ends(self, side: int) -> list[Bound | None]:
+    def ends(self, side: int) -> list[Bound | None]:
         """The bounds on one side, the tightest first; then no bound at all."""
 
         def beaten(bound: Bound) -> tuple[bool, int, bool]:
@@ -213,7 +197,7 @@ class Line:
         best = [b for i, b in enumerate(ranked) if b.value not in [a.value for a in ranked[:i]]]
         return [*best[:4]] or [None]
 
-    def _interval(self, low: Bound | None, high: Bound | None) -> tuple[list[Rule], Interval]:
+    def interval(self, low: Bound | None, high: Bound | None) -> tuple[list[Rule], Interval]:
         """Steps that save what the variable's facts say of the others, and the interval."""
         chosen = [bound for bound in (low, high) if bound]
         facts = [bound.gap(self.name) for bound in chosen]
@@ -242,8 +226,8 @@ class Line:
         if seen == NONZERO:
             return
         side = 1 if seen == NEGATIVE else -1
-        for start, other in product(self._ends(side), self._ends(-side)[:2]):
-            steps, interval = self._interval(*(start, other)[::-side])
+        for start, other in product(self.ends(side), self.ends(-side)[:2]):
+            steps, interval = self.interval(*(start, other)[::-side])
             for strict in self._strictness():
                 rule = Monotone(*interval, "low" if side < 0 else "high", strict)
                 yield Plan([*steps, *form.steps, rule])
@@ -251,28 +235,19 @@ class Line:
                 yield self._cut(start.value, [">", "=="], sign=-side)
 
     def concave(self, form: Form) -> Iterator[Plan]:
-        steps, interval = self._interval(self._ends(-1)[0], self._ends(1)[0])
+        steps, interval = self.interval(self.ends(-1)[0], self.ends(1)[0])
         for strict in self._strictness():
             yield Plan([*steps, *form.steps, Concave(*interval, strict)])
 
-    def telescope(self, form: Form) -> Iterator[Plan]:
-        moved = substitute(self.hopeful, form.term, {self.name: variable(self.name) + 1})
-        drop = form.term - moved
-        left = [atom for atom in atoms_of([drop], _recurs) if self.name in atom.variables]
-        if not left and self.seen(drop) != NONZERO:
-            steps, (name, low, _) = self._interval(self._ends(-1)[0], None)
-            strict = not self.goal.fact.signs & NULL
-            yield Plan([*steps, *form.steps, Telescope(name, low, strict)], 0, name)
-
     def at_minimum(self, form: Form) -> Iterator[Plan]:
         if self.seen(derivative(form.term, self.name)) == NONZERO:
-            steps, interval = self._interval(self._ends(-1)[0], self._ends(1)[0])
+            steps, interval = self.interval(self.ends(-1)[0], self.ends(1)[0])
             yield Plan([*steps, *form.steps, Minimum(*interval)], 2)
 
     def between_bounds(self) -> Iterator[Plan]:
         """Split on which of two bounds on the same side is the tighter."""
         for side in (-1, 1):
-            for first, second in islice(pairwise(self._ends(side)), 1):
+            for first, second in islice(pairwise(self.ends(side)), 1):
                 if first and second and self.seen(gap := first.value - second.value) == NONZERO:
                     simpler = same_sign(self.search.samples, self.context, gap)
                     yield Plan([cases(self.context, simpler, NONNEGATIVE)], focus=self.name)

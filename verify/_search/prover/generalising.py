@@ -24,8 +24,8 @@ def generalised(
     facts = [*related_facts(goal), *also]
     for atom in atoms:
         facts += [Fact(base_of(atom) + constant(gap), signs) for gap, signs in bounds(atom.kind)]
-    for _, fact, given in axioms.instances(search, goal.context, list(map(base_of, atoms))):
-        if not given and all(
+    for _, fact, hypotheses in axioms.instances(search, goal.context, list(map(base_of, atoms))):
+        if not hypotheses and all(
             a in atoms for a in atoms_of([fact.term], is_special) if _owns(a, atoms)
         ):
             # Half of an equation leaves a region that samples and boxes can work in.

@@ -26,6 +26,7 @@ from verify._kernel.logic import (
     Assume,
     Either,
     Have,
+    Lemma,
     Unfold,
     Whole,
 )
@@ -42,6 +43,7 @@ from verify._search.prover import (
     changes,
     naming,
     polynomials,
+    recurrences,
     sizes,
     solver,
     tails,
@@ -50,6 +52,7 @@ from verify._search.prover import (
 )
 from verify._search.prover.anchors import same_sign
 from verify._search.prover.engine import Plan, Search, cases, have, pause
+from verify._search.prover.vocabulary import has_special_atoms, related_facts
 
 
 def plans_for(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]:
@@ -160,6 +163,9 @@ def _fact_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]
         yield pause(3)
     if signs == NULL:
         yield from solver.by_z3(search, goal)
+        if has_special_atoms(term):  # as lemmas, since one half as a fact leaves no samples
+            given = tuple(map(str, related_facts(goal)))
+            yield Plan([Lemma(given, f"{term} {relation} 0", {}) for relation in (">=", "<=")], 1)
         yield Plan([have(Fact(term, NONNEGATIVE)), have(Fact(term, NONPOSITIVE))], 1)
     elif signs == NONZERO:
         seen = search.samples.signs(context, term)
@@ -187,16 +193,13 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
     yield from boxes.by_boxes(search, goal, pieces=300)
     if not search.is_plausible(goal, hunt=True):
         return
-    yield from calculus.by_telescoping(search, goal)
-    yield from tails.by_waves(search, goal)
-    yield from angles.by_sums(search, goal)
-    yield from tight.by_tight_points(search, goal)
-    yield from tails.by_wave_values(search, goal)
     facts = connected(goal.context, goal.fact.term.variables)[0]
     if len(goal.fact.term.variables) > 2 and any(len(f.term.variables) > 1 for f in facts):
         yield from sizes.by_sizes(search, goal, guessing=True)
         yield from algebra.by_bounds(search, goal)
     yield from algebra.by_logs(search, goal, eager=True)
+    if has_special_atoms(goal.fact.term):
+        yield from _special_plans(search, goal)
     yield from algebra.by_contraposition(search, goal, eager=True)
     if not transcendental_atoms(goal.fact.term):
         yield from algebra.by_squaring(search, goal)
@@ -216,6 +219,15 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
     yield from polynomials.patient_plans(search, goal)
     yield from boxes.by_boxes(search, goal, pieces=6000)
     yield from solver.by_z3(search, goal, patient=True)
+
+
+def _special_plans(search: Search, goal: Goal) -> Iterator[Plan]:
+    yield from recurrences.by_telescoping(search, goal)
+    yield from recurrences.by_leaving_pole(search, goal)
+    yield from tails.by_waves(search, goal)
+    yield from angles.by_sums(search, goal)
+    yield from tight.by_tight_points(search, goal)
+    yield from tails.by_wave_values(search, goal)
 
 
 def _integer_splits(search: Search, goal: Goal) -> Iterator[Plan]:

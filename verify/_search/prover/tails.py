@@ -112,7 +112,7 @@ def by_separate_bounds(search: Search, goal: Goal) -> Iterator[Plan]:
 
 
 def _split_or_cut(
-    search: Search, goal: Goal, term: Term, before: list[Rule], parts_at: Splitter
+    search: Search, goal: Goal, term: Term, before: Sequence[Rule], parts_at: Splitter
 ) -> Iterator[Plan]:
     def split(points: Sequence[Point]) -> list[Term] | None:
         parts = parts_at(points)

@@ -36,7 +36,7 @@ def by_tight_points(search: Search, goal: Goal) -> Iterator[Plan]:
     [name], term = goal.fact.term.variables, core_of(goal).term
     ends = constant_ends(goal, name)
     low, high = (side * math.inf if side not in ends else number_of(ends[side]) for side in (-1, 1))
-    if not low < high:
+    if not (low < high and search.samples.signs(goal.context, goal.fact.term) & POSITIVE):
         return
     for place in chain(SIMPLE_NUMBERS, special_places(term, name)):
         if low < number_of(place) < high and _vanishes(term, name, place):

@@ -51,6 +51,7 @@ def by_branching(search: Search, goal: Goal) -> Iterator[Plan]:
 class _Branching:
     def __init__(self, search: Search, goal: Goal, facts: Sequence[Fact]) -> None:
         self.search, self.denied, self.splits = search, goal.fact.negation(), 0
+        self.z3_context = z3.Context()
         terms = [goal.fact.term, *(fact.term for fact in facts)]
 
         def is_integer(atom: Atom) -> bool:
@@ -86,7 +87,7 @@ class _Branching:
         if not values or self.splits > MAX_SPLITS or uses.total() > MAX_DEPTH:
             raise _Stuck
         # A small value is soon pinned down, and no form is preferred for ever.
-        form = min(values, key=lambda f: uses[f] + math.floor(math.log2(1 + abs(values[f]))))
+        form = min(values, key=lambda f: uses[f] // 3 + int(math.log2(1 + abs(values[f]))) // 2)
         on = form - math.floor(values[form])
         steps: list[Rule] = [Whole(str(on))]
         for case in (Fact(on, NONPOSITIVE), Fact(on - 1, NONNEGATIVE)):
@@ -96,7 +97,7 @@ class _Branching:
     def _model(self, context: Context, facts: list[Fact]) -> Point | None:
         """Real values of the atoms that satisfy the facts as polynomials, if there are any."""
         script = Script(context, facts, axioms.BITS)
-        solver = z3.Tactic("qfnra-nlsat", z3.Context()).solver()
+        solver = z3.Tactic("qfnra-nlsat", self.z3_context).solver()
         solver.set(rlimit=axioms.EFFORT, timeout=int(1000 * min(0.5, self.search.seconds_left())))
         solver.from_string(script.text)
         if (answer := solver.check()) != z3.sat:
