@@ -3,11 +3,13 @@
 import heapq
 from collections.abc import Mapping
 from functools import lru_cache
+from math import prod
 from typing import Any
 
 from flint import arb, arb_series, ctx, fmpq
 
 from theory._functions import FUNCTIONS, Function
+from verify._algebra.factors import factor
 from verify._algebra.templates import template
 from verify._algebra.terms import Atom, Exponent, Integral, Term, rational
 
@@ -44,10 +46,18 @@ def _atom(atom: Atom, values: dict[Any, Any]) -> Any:
         elif isinstance(atom, Integral):
             values[atom] = _integral(atom, {name: values[name] for name in atom.variables}, 24, 32)
         elif atom.kind in ("pi", "base"):
-            values[atom] = arb.pi() if atom.kind == "pi" else evaluate(atom.argument, values)
+            values[atom] = arb.pi() if atom.kind == "pi" else _base(atom.argument, values)
         else:
             values[atom] = _call(FUNCTIONS[atom.kind], evaluate(atom.argument, values))
     return values[atom]
+
+
+def _base(term: Term, values: dict[Any, Any]) -> Any:
+    """An integrand writes Abs(u) as a root of u**2, which multiplied out is too wide near 0."""
+    scale, factors = factor(term) if len(term.parts) > 2 else (1, ())
+    if not any(len(base.parts) > 1 and e == 2 for base, e in factors):
+        return evaluate(term, values)
+    return prod((_power(evaluate(base, values), e) for base, e in factors), start=arb(scale))
 
 
 def _call(function: Function, argument: Any) -> Any:

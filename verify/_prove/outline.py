@@ -1,6 +1,7 @@
 """A proof as lines that a person can follow. Formulas are in backticks."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from theory._functions import AXIOMS
 from verify._algebra.signs import RELATION, Fact
 from verify._algebra.terms import Term
 from verify._kernel import algebra, calculus, logic
-from verify._kernel.goals import Goal
+from verify._kernel.goals import Goal, upright
 from verify._kernel.inequality import Certificate
 from verify._kernel.points import Point, Zero
 from verify._kernel.proofs import Rule
@@ -82,9 +83,16 @@ def _indented(lines: Iterator[str]) -> Iterator[str]:
     return ("  " + line for line in lines)
 
 
+def _short(number: str) -> str:
+    """An end of a box that stands in for an irrational number has many digits."""
+    return number if len(number) < 24 else f"{float(Fraction(number)):.6g}..."
+
+
 def _reason(step: Rule) -> str:
     if isinstance(step, calculus.Boxes):
-        ranges = ", ".join(f"`{side.low} <= {side.variable} <= {side.high}`" for side in step.box)
+        ranges = ", ".join(
+            f"`{_short(side.low)} <= {side.variable} <= {_short(side.high)}`" for side in step.box
+        )
         pieces = sum(cut < 0 for cut in step.cuts)
         where = f" on {ranges}, in {pieces} piece{'s' * (pieces > 1)}" if ranges else ""
         return f"by interval arithmetic{where}"
@@ -114,6 +122,7 @@ def _conditions(trees: list[Tree]) -> Iterator[str]:
 
 def _steps(tree: Tree) -> Iterator[str]:
     """Follows the last goal of each rule at one level, and the others a level deeper."""
+    is_said = False  # whether the last line already ends the argument
     while not isinstance(tree.step, _ONE_LINE):
         if not tree.parts:
             yield "A hypothesis is undefined here, so this case cannot occur."
@@ -121,14 +130,36 @@ def _steps(tree: Tree) -> Iterator[str]:
         if isinstance(tree.step, calculus.Along | calculus.Telescope):
             yield from _along(tree.step, tree.parts)
             return
+        if isinstance(tree.step, logic.Whole):
+            yield f"`{tree.step.on}` is a whole number, so it is at most 0 or at least 1."
         if headings := _headings(tree):
             for heading, part in zip(headings, tree.parts, strict=True):
                 yield from _claim(heading, part)
             return
         yield from _rewriting(tree)
+        is_said = _is_finished_by(tree)
         tree = tree.parts[-1]
-    is_absurd = tree.goal.context.absurd
-    yield "This case cannot occur." if is_absurd else f"That holds {_reason(tree.step)}."
+    if tree.goal.context.absurd:
+        yield "This case cannot occur."
+    elif not is_said:
+        yield f"That holds {_reason(tree.step)}."
+
+
+def _is_finished_by(tree: Tree) -> bool:
+    """Whether the step leaves nothing, or cites the very fact that was to be shown."""
+    main = tree.parts[-1]
+    if not (main.is_evident and isinstance(main.goal.target, Fact)):
+        return False
+    if isinstance(tree.step, logic.Axiom | logic.Lemma):
+        return upright(main.goal.fact) in map(upright, main.goal.context.facts[-1:])
+    return isinstance(tree.step, logic.Unfold | algebra.Squares) and not main.goal.fact.term
+
+
+def _cited(tree: Tree, text: str, at: dict[str, str]) -> str:
+    """What an axiom or a lemma says here, unless that is how it was stated."""
+    moved = {name: value for name, value in at.items() if name != value}
+    added = tree.parts[-1].goal.context.facts[len(tree.goal.context.facts) :]
+    return f"Use {text}{_at(moved)}" + (f": {_show(added[-1])}." if moved and added else ".")
 
 
 def _headings(tree: Tree) -> list[str]:
@@ -161,10 +192,10 @@ def _rewriting(tree: Tree) -> Iterator[str]:
             condition = " if " + " and ".join(f"`{text}`" for text in given) if given else ""
             yield from _claim(f"In general, `{claim}`{condition}", first)
             yield from _conditions(tree.parts[1:-1])
-            yield f"Use that{_at(at)}."
+            yield _cited(tree, "that", at)
         case logic.Axiom(name, at):
             yield from _conditions(tree.parts[:-1])
-            yield f"Use `{AXIOMS[name].claim}`{_at(at)}."
+            yield _cited(tree, f"the known fact `{AXIOMS[name].claim}`", at)
         case logic.Let(variable, value):
             yield f"Let `{variable} = {value}`."
         case logic.Substitute(variable, value, _, contradiction):
@@ -191,12 +222,17 @@ def _rewriting(tree: Tree) -> Iterator[str]:
             yield from _conditions(tree.parts[:-1])
             parts = [f"`({part.weight})*({part.of})**2`" for part in squares]
             parts += [f"a multiple of `{part.of}`, which is 0" for part in zeros]
+            if len(zeros) > 1 and not any(
+                part.is_evident for part in tree.parts[len(squares) : -1]
+            ):
+                parts[len(squares) :] = ["multiples of these equations"]
             is_short = sum(map(len, parts)) <= MAX_FORMULA
             taken = ", ".join(parts) if is_short else f"{len(parts)} squares and multiples of zeros"
             yield f"Take off {taken}. What remains is {rest if main.fact.term else '0'}."
         case calculus.Integrate(integral, antiderivative):
-            yield from _conditions([first])
             yield f"Work out `{integral}` from the antiderivative `{antiderivative}`."
+            if not first.is_evident:
+                yield from _claim(f"Its derivative is right, as {_show(first.goal.fact)}", first)
 
 
 def _along(step: calculus.Along | calculus.Telescope, parts: list[Tree]) -> Iterator[str]:
@@ -211,7 +247,7 @@ def _along(step: calculus.Along | calculus.Telescope, parts: list[Tree]) -> Iter
             ends, way = [start], "rises" if start == "low" else "falls"
             opening = f"It {way}, as its derivative gives {last}"
         case calculus.Telescope():
-            ends, opening = ["high"], f"It falls with each step of 1, as {last}"
+            ends, opening = ["high"], f"It falls with each step of 1 towards that limit, as {last}"
         case calculus.Concave():
             opening = f"It is concave, as its second derivative gives {last}"
         case _:

@@ -7,14 +7,15 @@ from flint import fmpq
 
 from verify._algebra import Rejected
 from verify._algebra.factors import collect
-from verify._algebra.signs import NULL, Context
-from verify._algebra.terms import ZERO, Atom, Monomial, Term, base_of
+from verify._algebra.signs import NULL, Context, Fact
+from verify._algebra.terms import ONE, ZERO, Atom, Monomial, Term, base_of
 from verify._kernel.algebra import Multiple, Squares
 from verify._kernel.goals import Goal
+from verify._kernel.proofs import Rule
 from verify._search.prover import axioms
 from verify._search.prover.algebra import CANCEL, core_of
 from verify._search.prover.axioms import Instance
-from verify._search.prover.engine import Plan, Search
+from verify._search.prover.engine import Plan, Search, have
 from verify._search.prover.vocabulary import atoms_of, is_periodic, related_facts, step_of
 
 MAX_MULTIPLE = 16
@@ -22,41 +23,75 @@ MAX_SUMS = 24
 MAX_PARTS = 400
 
 Units = dict[Monomial, fmpq]
+Zeros = list[tuple[Term, Instance]]
 
 
 def by_sums(search: Search, goal: Goal) -> Iterator[Plan]:
     """Tell z3 how the atoms of the goal and its facts depend on those of the simplest angles."""
     terms = [goal.fact.term, *(fact.term for fact in related_facts(goal))]
-    sums = list(_expansions(goal.context, atoms_of(terms, is_periodic)).values())
-    if sums:
-        known = axioms.instances(search, goal.context, [*terms, *(s.fact.term for s in sums)])
-        last = atoms_of([s.fact.term for s in sums], is_periodic)
-        composite = set(_expansions(goal.context, last))
+    if sums := _expansions(goal.context, atoms_of(terms, is_periodic)):
+        terms += [own.fact.term for own in sums.values()]
         needed = [
             own
-            for own in known
-            if own.fact.signs != NULL or composite.isdisjoint(a for a, _ in own.fact.term.powers)
+            for own in axioms.instances(search, goal.context, terms)
+            if own.fact.signs != NULL or sums.keys().isdisjoint(a for a, _ in own.fact.term.powers)
         ]
-        yield from axioms.closing(search, goal, [*needed, *sums])
+        yield from axioms.closing(search, goal, [*needed, *sums.values()])
 
 
 def by_expanding(search: Search, goal: Goal) -> Iterator[Plan]:
     """Rewrite the goal in the simplest angles, and lower its degree by the other identities."""
+    if not atoms_of([goal.fact.term], is_periodic):
+        return
     term = core_of(goal).term
-    sums = _expansions(goal.context, atoms_of([term], is_periodic))
-    zeros: list[tuple[Term, Instance]] = []
+    ties = _ties(goal.context, term)
+    atoms = atoms_of([term, *(tie.fact.term for tie in ties)], is_periodic)
+    if not (sums := _expansions(goal.context, atoms)):
+        return
+    steps: list[Rule] = []
+    hints: dict[Fact, list[Rule]] = {}
+
+    def taking_off(zeros: Zeros) -> Rule:
+        hints.update({own.fact: [own.step] for _, own in zeros})
+        return Squares(zeros=tuple(Multiple(str(by), str(own.fact.term)) for by, own in zeros))
+
+    for tie in ties:
+        equation, zeros = _reduced(search, goal.context, tie.fact.term, sums)
+        steps.append(have(Fact(equation, NULL)))
+        hints[Fact(equation, NULL)] = [taking_off([(ONE, tie), *((-by, z) for by, z in zeros)])]
+    rest, zeros = _reduced(search, goal.context, term, sums)
+    if zeros and len(rest.parts) <= MAX_PARTS:
+        yield Plan([CANCEL, *steps, taking_off(zeros)], int(bool(rest)), hints=hints)
+
+
+def _ties(context: Context, term: Term) -> list[Instance]:
+    """What ties down an angle such as pi/7: it and its complement add up to a known angle."""
+    for atom in () if term.variables else atoms_of([term], is_periodic):
+        step = step_of(atom)
+        if atom.argument.parts.keys() == step.parts.keys():
+            at = atom.argument + step, step - atom.argument
+            return [_at(context, name, at) for name in axioms.axioms_about(atom, 2)]
+    return []
+
+
+def _at(context: Context, name: str, values: tuple[Term, Term]) -> Instance:
+    return axioms.instance(context, name, **dict(zip(axioms.parameters(name), values, strict=True)))
+
+
+def _reduced(
+    search: Search, context: Context, term: Term, sums: dict[Atom, Instance]
+) -> tuple[Term, Zeros]:
+    """The term is what is returned, plus these multiples of identities."""
+    zeros: Zeros = []
     for atom, own in sums.items():
         term = _remainder(term, atom, own, zeros)
-    for own in axioms.instances(search, goal.context, [term]) if sums else ():
+    for own in axioms.instances(search, context, [term]):
         if own.fact.signs == NULL and not own.given:
             term = _remainder(term, atoms_of([own.fact.term], is_periodic)[-1], own, zeros)
-    if zeros and len(term.parts) <= MAX_PARTS:
-        multiples = tuple(Multiple(str(weight), str(own.fact.term)) for weight, own in zeros)
-        side_proofs = {own.fact: [own.step] for _, own in zeros}
-        yield Plan([CANCEL, Squares(zeros=multiples)], int(bool(term)), hints=side_proofs)
+    return term, zeros
 
 
-def _remainder(term: Term, atom: Atom, own: Instance, zeros: list[tuple[Term, Instance]]) -> Term:
+def _remainder(term: Term, atom: Atom, own: Instance, zeros: Zeros) -> Term:
     """Divide by the identity, as polynomials in the atom. The quotient joins the `zeros`."""
 
     def leading(polynomial: Term) -> tuple[int, Term]:
@@ -107,8 +142,7 @@ def _split(context: Context, atom: Atom, units: Units) -> Instance | None:
         for shift in (ZERO, step_of(atom)):
             values = first + shift, atom.argument - first
             with suppress(Rejected):
-                at = dict(zip(axioms.parameters(name), values, strict=True))
-                own = axioms.instance(context, name, **at)
+                own = _at(context, name, values)
                 if own.fact.signs == NULL and ((atom, 1),) in own.fact.term.parts:
                     return own
     return None

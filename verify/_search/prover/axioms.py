@@ -111,7 +111,7 @@ def _seems_to_apply(name: str, values: dict[str, Term], points: Sequence[Point])
 def comparisons(search: Search, context: Context, terms: Sequence[Term]) -> list[Instance]:
     """Lemmas that seem true, and compare an atom with its value at a bound of its variable."""
     simple, found = simple_part(context), []
-    for atom in atoms_of(terms, is_special)[:MAX_ATOMS]:
+    for atom in atoms_of(terms, lambda f: is_special(f) and not f.is_whole)[:MAX_ATOMS]:
         term = base_of(atom)
         for name in atom.variables if len(atom.variables) == 1 else ():
             given = tuple(fact for fact in simple.facts if fact.term.variables == {name})

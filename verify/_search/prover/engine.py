@@ -207,9 +207,11 @@ class Search:
         if isinstance(step, Cases):
             return Draft(goal, step, [self._branch(branch, rest, asked) for branch in goals])
         last = [self._draft(main, rest, asked) for main in goals[-1:]]
-        hints = (plan.hints.get(g.target, ()) if isinstance(g.target, Fact) else () for g in goals)
-        sides = [self._draft(g, Plan(steps)) for g, steps in zip(goals[:-1], hints, strict=False)]
-        return Draft(goal, step, [*sides, *last])
+        return Draft(goal, step, [*(self._side(side, plan) for side in goals[:-1]), *last])
+
+    def _side(self, goal: Goal, plan: Plan) -> Draft:
+        steps = plan.hints.get(goal.fact, ()) if isinstance(goal.target, Fact) else ()
+        return self._draft(goal, Plan(steps, hints=plan.hints)) if steps else _leaf(goal)
 
     def _branch(self, goal: Goal, plan: Plan, asked: tuple[str, ...]) -> Draft:
         try:

@@ -7,13 +7,13 @@ from theory._formula.tree import fresh_name
 from theory._functions import Function
 from verify._algebra import Rejected
 from verify._algebra.reading import substitute
-from verify._algebra.signs import NONZERO, NULL, Fact
+from verify._algebra.signs import NONZERO, NULL, POSITIVE, Context, Fact
 from verify._algebra.terms import Term, variable
 from verify._kernel.calculus import Telescope
 from verify._kernel.goals import Goal
 from verify._kernel.logic import Let
-from verify._search.choices import completed, substitution
-from verify._search.points.samples import all_variables, value_at
+from verify._search.choices import substitution
+from verify._search.points.samples import Hopeful, all_variables, value_at
 from verify._search.prover.algebra import core_of
 from verify._search.prover.calculus import Line, is_smooth
 from verify._search.prover.engine import Plan, Search
@@ -56,14 +56,14 @@ def by_leaving_pole(search: Search, goal: Goal) -> Iterator[Plan]:
     for name in _movers(term) if len(term.variables) == 1 else ():
         if (low := constant_ends(goal, name).get(-1)) is None:
             continue
-        start, plan = value_at(low, {}), _shifted(goal, name, 1)
+        start, x = value_at(low, {}), variable(name)
         if not value_at(core_of(goal).term, {name: start}).is_finite():
             with suppress(Rejected):
-                for step in plan.steps:
-                    goal = completed(step, goal)[1][-1]
-                core = core_of(goal).term
-                if value_at(core, dict.fromkeys(core.variables, start + 1)).is_finite():
-                    yield plan
+                beyond = Context([Fact(x - 1 - low, POSITIVE)])
+                moved = substitute(Hopeful(beyond, search.samples), term, {name: x - 1})
+                core = core_of(Goal(beyond, Fact(moved, POSITIVE))).term
+                if value_at(core, {name: start + 1}).is_finite():
+                    yield _shifted(goal, name, 1)
 
 
 def _shifted(goal: Goal, name: str, offset: int) -> Plan:

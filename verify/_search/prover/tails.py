@@ -25,6 +25,7 @@ from verify._search.prover.tight import constant_ends
 from verify._search.prover.vocabulary import atoms_of, has_special_atoms, is_periodic
 
 TRIALS = 300
+FAR = 1e12
 FINENESS = 16  # a wave's bounds are multiples of 1/16
 
 # Parts of a term that seem nonnegative at these points, and leave a rest that seems positive.
@@ -91,6 +92,7 @@ def by_separate_bounds(search: Search, goal: Goal) -> Iterator[Plan]:
     term = goal.fact.term
     if len(term.variables) != 1 or not has_special_atoms(term) or atoms_of([term], is_periodic):
         return
+    [name] = term.variables
     summands = [summand for summand in term.summands() if summand.variables]
     if not 1 < len(summands) <= 4:
         return
@@ -99,7 +101,10 @@ def by_separate_bounds(search: Search, goal: Goal) -> Iterator[Plan]:
         rows = [[float(value_at(summand, p)) for p in points] for summand in summands]
         for row in rows:
             changes = {a < b for a, b in pairwise(row) if a != b}
-            if len(changes) > 1 or not min(row) > -1e6:
+            # A part that still falls at the furthest sample may fall without bound.
+            first, second = sorted(row)[:2] if len(row) > 1 else (-math.inf, 0)
+            is_outermost = abs(float(points[row.index(min(row))][name])) > FAR
+            if len(changes) > 1 or not first > -1e6 or (is_outermost and second - first > 1e-3):
                 return None
         slack = float(value_at(term - total(summands), {})) + sum(map(min, rows))
         if not 1e-6 < slack < 1e6:

@@ -12,8 +12,8 @@ from theory._functions import FUNCTIONS
 from verify._algebra import Rejected
 from verify._algebra.factors import primitive
 from verify._algebra.polynomials import Script
-from verify._algebra.signs import NONNEGATIVE, NONPOSITIVE, Context, Fact
-from verify._algebra.terms import Atom, Term, base_of
+from verify._algebra.signs import NONNEGATIVE, NONPOSITIVE, POSITIVE, Context, Fact
+from verify._algebra.terms import Atom, Term, base_of, constant
 from verify._kernel.algebra import Arithmetic
 from verify._kernel.goals import Goal
 from verify._kernel.logic import Whole
@@ -21,7 +21,7 @@ from verify._kernel.proofs import Rule
 from verify._search.points.facts import transcendental_atoms
 from verify._search.points.samples import Point, value_at
 from verify._search.prover import axioms
-from verify._search.prover.engine import Plan, Search
+from verify._search.prover.engine import Plan, Search, have
 from verify._search.prover.generalising import generalised
 from verify._search.prover.vocabulary import atoms_of, is_whole, related_facts
 
@@ -48,29 +48,32 @@ def by_branching(search: Search, goal: Goal) -> Iterator[Plan]:
         yield Plan([*(own.step for own in known), *tree], 0, is_complete=True)
 
 
+def _whole_part(context: Context, term: Term) -> Term:
+    """The summands that are products of whole numbers, scaled to have no common factor."""
+
+    def is_integer(atom: Atom) -> bool:
+        return atom in context.integers or (
+            atom.kind in FUNCTIONS and is_whole(FUNCTIONS[atom.kind])
+        )
+
+    parts = {
+        monomial: c
+        for monomial, c in term.parts.items()
+        if monomial and all(is_integer(atom) and e > 0 and e % 1 == 0 for atom, e in monomial)
+    }
+    return primitive(Term(parts))[1]
+
+
 class _Branching:
     def __init__(self, search: Search, goal: Goal, facts: Sequence[Fact]) -> None:
         self.search, self.denied, self.splits = search, goal.fact.negation(), 0
         self.z3_context = z3.Context()
         terms = [goal.fact.term, *(fact.term for fact in facts)]
 
-        def is_integer(atom: Atom) -> bool:
-            return atom in goal.context.integers or (
-                atom.kind in FUNCTIONS and FUNCTIONS[atom.kind].is_whole
-            )
-
-        def whole_part(term: Term) -> Term:
-            parts = {
-                monomial: c
-                for monomial, c in term.parts.items()
-                if monomial and all(is_integer(a) and e > 0 and e % 1 == 0 for a, e in monomial)
-            }
-            return primitive(Term(parts))[1]
-
-        units = [base_of(atom) for term in terms for atom, _ in term.powers if is_integer(atom)]
+        units = [base_of(atom) for term in terms for atom, _ in term.powers]
         calls = [base_of(atom) for atom in atoms_of(terms, is_whole)]
         gaps = [first - second for place, first in enumerate(calls) for second in calls[:place]]
-        forms = map(whole_part, [*terms, *gaps, *units])
+        forms = (_whole_part(goal.context, term) for term in (*terms, *gaps, *units))
         self.forms = [form for form in dict.fromkeys(forms) if form.rational is None]
 
     def steps(self, context: Context, facts: list[Fact], uses: Counter[Term]) -> list[Rule]:
@@ -117,6 +120,11 @@ def by_forgetting(search: Search, goal: Goal) -> Iterator[Plan]:
     terms = [goal.fact.term, *(fact.term for fact in related_facts(goal))]
     if not (atoms := atoms_of(terms, is_whole)):
         return
+    term, signs = goal.fact
+    if signs == NONNEGATIVE and term.parts.keys() <= {(), *_whole_part(goal.context, term).parts}:
+        # A whole number above -1 is at least 0.
+        looser = Fact(term + constant(abs(primitive(term)[0])), POSITIVE)
+        yield Plan([have(looser)], 0)
     if set(atoms) != {atom for term in terms for atom in transcendental_atoms(term)}:
         bounds = [fact for atom in atoms for fact in _bounds(search, goal.context, atom)]
         yield from generalised(search, goal, atoms, bounds)
