@@ -3,11 +3,14 @@ import pytest
 from theory._formula import parse_tree
 from verify._algebra import Rejected
 from verify._algebra.balls import enclose, holds
+from verify._algebra.choices import Choices, Expansion
 from verify._algebra.limits import asymptote, eventually
+from verify._search.choices import Recorder
 
 
 def behaviour(formula, *given, **options):
-    return asymptote(parse_tree(formula), "z", given=[parse_tree(g) for g in given], **options)
+    hypotheses = [parse_tree(g) for g in given]
+    return asymptote(parse_tree(formula), "z", Recorder(), given=hypotheses, **options)
 
 
 @pytest.mark.parametrize(
@@ -26,6 +29,15 @@ def behaviour(formula, *given, **options):
         ("log(log(z + exp(z)))/log(z)", "1"),
         ("Piecewise((0, z < 10**50), (Min(z, 7), True))", "7"),
         ("erfc(-z) + Abs(1 - z) - z", "1"),
+        ("z*(pi/2 - atan(z))", "1"),
+        ("atan(-z)", "-pi/2"),
+        ("exp(z)*acos(tanh(z))", "2"),
+        ("z**2*(1 - cos(1/z))", "1/2"),
+        ("(z + sin(z))/z", "1"),
+        ("gamma(z + 1/2)/(gamma(z)*sqrt(z))", "1"),
+        ("z*(log(z) - digamma(z))", "1/2"),
+        ("gamma(1/z)/z", "1"),
+        ("z*Integral(exp(-t**2), (t, 0, 1/z))", "1"),
     ],
 )
 def test_a_finite_limit_is_right(formula, value):
@@ -77,8 +89,10 @@ def test_a_small_factor_survives_being_multiplied_out():
 def test_parameters_may_be_symbolic():
     assert behaviour("3/(b + z)**a", "a > 0").power == "-a"
     assert behaviour("exp(1 - (1 + z/a)**a)", "a > 1").growth == -1
-    assert eventually(parse_tree("log(z)**9 < z**a"), "z", given=[parse_tree("0 < a < 1")])
-    assert not eventually(parse_tree("z**a > z"), "z", given=[parse_tree("0 < a < 1")])
+    assert eventually(
+        parse_tree("log(z)**9 < z**a"), "z", Recorder(), given=[parse_tree("0 < a < 1")]
+    )
+    assert not eventually(parse_tree("z**a > z"), "z", Recorder(), given=[parse_tree("0 < a < 1")])
 
 
 @pytest.mark.parametrize(
@@ -88,3 +102,41 @@ def test_parameters_may_be_symbolic():
 def test_there_is_no_answer_unless_one_holds_for_all_parameters(formula, given):
     with pytest.raises(Rejected):
         behaviour(formula, given)
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "sin(z)",
+        "2 + cos(z)",
+        "z*sin(z)",
+        "exp(sin(z))",
+        "1/(2 + sin(z))",
+        "sin(z)**2",
+        "tan(z)",
+        "gamma(-z)",
+        "z - floor(z)",
+        "sign(sin(z))",
+        "Max(sin(z), 0)",
+        "Integral(sin(t), (t, 0, z))",
+    ],
+)
+def test_no_limit_is_found_where_there_is_none(formula):
+    with pytest.raises(Rejected):
+        behaviour(formula)
+
+
+@pytest.mark.parametrize("formula", ["floor(1 - 1/z)", "ceil(1/z)"])
+def test_a_step_is_not_taken_for_continuous(formula):
+    with pytest.raises(Rejected, match="jumps"):
+        behaviour(formula)
+
+
+def test_the_kernel_takes_only_the_expansion_that_is_stated():
+    formula, recorder = parse_tree("z*((1 + 1/z)**z - E)"), Recorder()
+    found = asymptote(formula, "z", recorder)
+    assert asymptote(formula, "z", Choices(recorder.needs, recorder.expansions)) == found
+    too_short = dict.fromkeys(recorder.expansions, Expansion(1))
+    for expansions, reason in (({}, "no expansion"), (too_short, "could not be found")):
+        with pytest.raises(Rejected, match=reason):
+            asymptote(formula, "z", Choices(recorder.needs, expansions))

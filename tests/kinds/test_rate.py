@@ -1,3 +1,7 @@
+import copy
+import time
+
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -5,8 +9,13 @@ from hypothesis import strategies as st
 from theory._errors import InputError
 from theory._formula import parse_tree
 from verify._algebra import Rejected
-from verify._kernel.lemmas import Lemmas
-from verify._theories.rate.rules import Regime, holds_along, holds_throughout
+from verify._kernel.lemmas import Lemmas, Support
+from verify._search.choices import Recorder
+from verify._search.lemmas import FoundLemmas, with_support
+from verify._search.rate.comparing import method_for
+from verify._search.rate.decision import regime_of
+from verify._theories import check
+from verify._theories.rate.rules import Sizes, holds_along, require
 
 ONE = {"large": ["n"]}
 TWO = {"large": ["n", "m"]}
@@ -20,6 +29,7 @@ MARGIN = {
 POWER = "(gamma^2*T)^(2/(alpha + 2))/(gamma^2*n) == Theta(T^(2/(alpha + 2))/(gamma^({})*n))"
 RIGHT_POWER = MARGIN | {"claim": POWER.format("2*alpha/(alpha + 2)")}
 WRONG_POWER = MARGIN | {"claim": POWER.format("alpha/(alpha + 2)")}
+ROOT_OF_N = {"level": "[X0]", "power": "1", "means": {"[X0]": {"[X1]": "1"}}}
 LOGS = "log(gamma^2*T)^(2/alpha)*log(n)^3 == softTheta(log(T)^(2/alpha))"
 
 
@@ -62,6 +72,15 @@ LOGS = "log(gamma^2*T)^(2/alpha)*log(n)^3 == softTheta(log(T)^(2/alpha))"
         ("refuted", WRONG_POWER["claim"], MARGIN),
         ("proved", LOGS, MARGIN | {"hides": ["n", "gamma"]}),
         ("refuted", LOGS, MARGIN | {"hides": ["n"]}),
+        ("proved", "log(n/m) == softO(1)", {"large": ["n/m", "m^2/n"]}),
+        ("proved", "m*n^Min(a, 1) == O(m*n)", TWO | {"given": ["a > 0"]}),
+        ("proved", "m == O(n)", TWO | {"given": ["c > 0", "n >= c*m"]}),
+        ("proved", "sigmoid(-n)*m == o(m/n)", TWO),
+        ("proved", "loggamma(n) == Theta(n*log(n))", ONE),
+        ("refuted", "factorial(n) == O(2^n)", ONE),
+        ("proved", "pi/2 - atan(n) == Theta(1/n)", ONE),
+        ("proved", "n + sin(n) == Theta(n)", ONE),
+        ("undecided", "sin(n) == o(1)", ONE),
         ("undecided", "n == O(1)", ONE | {"given": ["n < 5"]}),
         ("undecided", "log(5 - n) == O(n)", ONE),
         ("undecided", "n/(a - 1) == O(n)", ONE),
@@ -82,31 +101,84 @@ def test_a_proof_does_not_carry_over_to_a_mutant(decide, rejects):
     assert rejects(finding, large=["T", "n"])
 
 
+def basis(proof):
+    return proof["parts"][0]["basis"]
+
+
+def one_mean(proof):
+    return next(iter(proof["parts"][0]["means"].values()))
+
+
 @pytest.mark.parametrize(
-    "alter",
+    ("alter", "reason"),
     [
-        lambda p: p["side_conditions"].clear(),
-        lambda p: p["scales"].pop(),
-        lambda p: p["scales"][0].update(dict.fromkeys(p["scales"][0])),
-        lambda p: p["scales"][0].update({"1/gamma": "0"}),
-        lambda p: p["scales"][0].update({"1/gamma": "1/gamma"}),
-        lambda p: p["family"].update(n="7"),
-        lambda p: p.update(fails=0),
+        (lambda p: p["relies_on"].pop("lemmas"), "not shown"),
+        (lambda p: p.update(parts=p["parts"][:1]), "shorter"),
+        (lambda p: basis(p)["scales"].update({"1/gamma": None}), "not said to be large"),
+        (lambda p: basis(p)["scales"].update({"1/gamma": "0"}), "positive constant"),
+        (lambda p: basis(p)["scales"].update({"1/gamma": "1/gamma"}), "positive constant"),
+        (lambda p: basis(p)["parameters"].update(T="gamma^2*T"), "T is not shown to be"),
+        (lambda p: one_mean(p).update(dict.fromkeys(one_mean(p), "2")), "add up to 1"),
+        (lambda p: one_mean(p).update(dict.fromkeys(one_mean(p), "-1")), "-1 >= 0"),
+        (lambda p: p.update(parts=[{"by": "limit"}] * 2), "does not fit"),
+        (lambda p: p.update(parts=[{"by": "lemma"}] * 2), "does not fit"),
     ],
 )
-def test_an_altered_proof_is_rejected(decide, rejects, alter):
-    assert rejects(decide("rate", **RIGHT_POWER), alter)
+def test_an_altered_proof_is_rejected(decide, alter, reason):
+    stored = decide("rate", **RIGHT_POWER).certificate
+    proof = copy.deepcopy(stored.proof)
+    alter(proof)
+    with pytest.raises(Rejected, match=reason):
+        check("rate", stored.statement, proof)
 
 
 @pytest.mark.parametrize(
-    "change",
-    [{"gamma": "1/2"}, {"gamma": "s"}, {"alpha": "0"}, {"alpha": "s"}, {"T": "s**3 + 1/2"}],
-    ids=str,
+    ("claim", "choices", "more", "reason"),
+    [
+        ("n - m > 0", {"sums": {"n - m": {"term": 0, "means": {"[X1]": {"[X0]": "1"}}}}}, {}, "sizes"),
+        ("2*m - m*2 > 0", {"sums": {"2*m - m*2": {"term": 0, "means": {"[X1]": {"[X1]": "1"}}}}}, {}, "sizes"),
+        ("exp(m) == O(1)", {"bounded_exponentials": {"exp(m)": {"[X1]": {"0": "1"}}}}, {}, "sizes"),
+        ("log(m) > 0", {"logs": {"log(m)": {"sign": 1, "roots": []}}}, {}, "away from 1"),
+        ("log(m) > 0", {"logs": {"log(m)": {"sign": 1, "roots": [ROOT_OF_N]}}}, {}, "sizes"),
+        ("log(m) > 0", {"logs": {"log(m)": {"sign": 1, "roots": [ROOT_OF_N | {"power": "0"}]}}}, {}, "0 > 0"),
+        ("log(n) == softO(1)", {}, {"hidden": [ROOT_OF_N]}, "sizes"),
+    ],
+)  # fmt: skip
+def test_a_false_choice_is_rejected(read, claim, choices, more, reason):
+    """Each claim is false, with n large and m >= 1, and only the logs of m hidden."""
+    table = ONE | {"varies": ["m"], "given": ["m >= 1"], "hides": ["m"]}
+    regime = regime_of(read("rate", **table, claim=f"{claim} and n*m > 0"))
+    stated = {"scales": {"n": None, "m": "1"}, "parameters": {}, **choices}
+    method = msgspec.convert({"basis": stated, **more}, Sizes)
+    with pytest.raises(Rejected, match=reason):
+        require(regime, regime.parts[0], method, Lemmas(Support()))
+
+
+def test_the_theorem_is_not_the_claim_at_every_point(decide):
+    stored = decide("rate", claim="n*m > a", given=["a > 0"], **TWO).certificate
+    theorem = check("rate", stored.statement, stored.proof)
+    assert theorem.conclusion.free == {"a"}
+    assert theorem.hypotheses == (parse_tree("a > 0"),)
+    assert theorem.axioms == {"sizes in several parameters"}
+
+
+@pytest.mark.parametrize(
+    ("table", "change", "fails", "reason"),
+    [
+        (WRONG_POWER, {"gamma": "1/2"}, 0, "holds along the family"),
+        (WRONG_POWER, {"gamma": "s"}, 0, "breaks a hypothesis"),
+        (WRONG_POWER, {"alpha": "0"}, 0, "breaks a hypothesis"),
+        (WRONG_POWER, {"alpha": "s"}, 0, "wrong kind of value"),
+        (WRONG_POWER, {"T": "s**3 + 1/2"}, 0, "whole number"),
+        (RIGHT_POWER, {"n": "7"}, None, "does not go"),
+        (RIGHT_POWER, {}, 0, "holds along the family"),
+    ],
 )
-def test_an_altered_family_is_rejected(decide, rejects, change):
-    finding = decide("rate", **WRONG_POWER)
-    assert not rejects(finding)
-    assert rejects(finding, lambda proof: proof["family"].update(change))
+def test_an_altered_family_is_rejected(decide, table, change, fails, reason):
+    stored = decide("rate", **table).certificate
+    proof = stored.proof | {"family": stored.proof["family"] | change, "fails": fails}
+    with pytest.raises(Rejected, match=reason):  # although it is given every expansion
+        with_support("rate", stored.statement, proof, FoundLemmas(time.monotonic() + 300))
 
 
 FORMULAS = st.recursive(
@@ -131,15 +203,17 @@ def test_what_sizes_prove_holds_along_every_curve(read, left, right, order):
         "given": ["m >= 1", "n >= 1"],
         "claim": f"{left} == {order}({right})",
     }
-    regime = Regime(read("rate", **table))
+    regime = regime_of(read("rate", **table))
     [part] = regime.parts
     try:
-        proved = holds_throughout(regime, part, {"n": None, "m": "1"}, Lemmas({}))
+        method = method_for(regime, part, {"n": None, "m": "1"}, Lemmas(Support()))
     except Rejected:
         return
-    for n, m in CURVES if proved else ():
+    require(regime, part, method, Lemmas(Support()))
+    for n, m in CURVES:
+        curve = {"n": parse_tree(n), "m": parse_tree(m)}
         try:
-            holds = holds_along(regime, part, {"n": parse_tree(n), "m": parse_tree(m)}, "s", [])
+            holds = holds_along(regime, part, curve, "s", [], Recorder())
         except Rejected:
             continue
         assert holds, (n, m)

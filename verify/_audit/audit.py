@@ -20,9 +20,9 @@ from verify._audit.wording import location
 from verify._findings import Finding, undecided
 from verify._findings.verdicts import Verdict
 from verify._runtime.isolation import LimitExceeded, within_limit
+from verify._search.loss import claim_of
 from verify._theories import Statement
 from verify._theories.loss.pieces import Shape
-from verify._theories.loss.rules import Claim
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -131,7 +131,7 @@ class _Auditor:
     def __init__(self, audit: LossAudit, tail: str | None, deadline: float) -> None:
         self.audit, self.tail, self.deadline = audit, tail, deadline
         self.investigation = Investigation(deadline)
-        self.claim = Claim(self._statement("continuous"))
+        self.claim = claim_of(self._statement("continuous"))
 
     def _statement(self, key: str) -> Statement:
         tail = {"tail": self.tail} if key == "in_class" else {}
@@ -178,9 +178,9 @@ class _Auditor:
                     yield from self._with_repair()
 
     def _shape(self, values: Mapping[str, str] | None = None) -> Shape | None:
-        claim = Claim(self._statement("continuous"), values)
+        claim = claim_of(self._statement("continuous"), values)
         with suppress(Rejected, FormulaError):
-            return self.investigation.shape(claim, {} if values else dict(self.audit.sample))[0]
+            return self.investigation.shape(claim, {} if values else dict(self.audit.sample))
         return None
 
     def _with_tail(self, sample: Mapping[str, str]) -> LossAudit:

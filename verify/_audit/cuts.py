@@ -1,9 +1,11 @@
-"""Find where a loss changes branch: cut it at the zeros of each sign that the kernel asks for."""
+"""Find how to cut a loss into pieces: at the zeros of each sign that the kernel asks for."""
 
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
+
+from msgspec.structs import replace
 
 from theory._formula import Node, number, parse_tree, substitute, unparse
 from verify._algebra import Rejected
@@ -15,37 +17,42 @@ from verify._algebra.terms import Term
 from verify._audit import scan
 from verify._audit.lemmas import Library, LibraryLemmas
 from verify._search.points.solving import roots
-from verify._theories.loss.rules import Claim
+from verify._theories.loss.records import Cutting, ZeroOf
+from verify._theories.loss.rules import LossClaim
 
 MAX_CUTS = 60
 _BITS = 512
 _SAME = Fraction(1, 2**300)
 _BRACKET = Fraction(1, 10**9)
 
-Cuts = dict[Fraction, str]  # each formula, by its value at sample parameters
+Cuts = dict[Fraction, str | ZeroOf]  # each by its value at sample parameters
 
 
-def find_cuts(claim: Claim, sample: Mapping[str, str], library: Library) -> list[str]:
-    """Cuts for which the kernel accepts the loss's pieces; else its last `Rejected` is raised."""
+def find_cutting(
+    claim: LossClaim, sample: Mapping[str, str], library: Library, start: Cutting
+) -> Cutting:
+    """`start` with cuts that the kernel accepts; else its last `Rejected` is raised."""
     point = {name: parse_tree(text) for name, text in sample.items()}
+    left, right = map(Fraction, start.window) if start.window else (None, None)
+    left = Fraction(0) if claim.half and left is None else left
     cuts: Cuts = {}
     while len(cuts) <= MAX_CUTS:
-        ordered = [cuts[place] for place in sorted(cuts)]
+        cutting = replace(start, cuts=tuple(cuts[place] for place in sorted(cuts)))
         try:
-            claim.shape(ordered, LibraryLemmas(library))
-            return ordered
+            claim.shape(cutting, LibraryLemmas(library))
+            return cutting
         except Undetermined as needed:
-            for group in _zeros(needed.term, point):
+            for group in _zeros(needed.term, point, (left, right)):
                 low, high = min(group) - _SAME, max(group) + _SAME
-                is_new = not any(low <= old <= high for old in cuts)
-                if is_new and (low > 0 or not claim.half):
+                is_inside = (left is None or low > left) and (right is None or high < right)
+                if is_inside and not any(low <= old <= high for old in cuts):
                     cuts |= group
-            if len(cuts) == len(ordered):
+            if len(cuts) == len(cutting.cuts):
                 raise
     raise Rejected(f"the loss has more than {MAX_CUTS} joins")
 
 
-def _zeros(term: Term, point: Mapping[str, Node]) -> Iterator[Cuts]:
+def _zeros(term: Term, point: Mapping[str, Node], interval: scan.Interval) -> Iterator[Cuts]:
     """Zeros in closed form first; then the others, each between two decimals."""
     for base, _ in factor(term)[1]:
         if "z" not in base.variables:
@@ -56,7 +63,7 @@ def _zeros(term: Term, point: Mapping[str, Node]) -> Iterator[Cuts]:
             residual = enclose(substitute(tree, {"z": root}), point, _BITS)
             if place.is_finite() and residual.is_finite() and residual.contains(0):
                 yield {scan.exactly(place): _tidy(root)}
-        for zero, sign in scan.sign_changes(base) if base.variables == {"z"} else ():
+        for zero, sign in scan.sign_changes(base, interval) if base.variables == {"z"} else ():
             if holds(is_zero, {"z": (simple := zero.limit_denominator(1000))}):
                 yield {simple: str(simple)}
                 continue
@@ -64,7 +71,7 @@ def _zeros(term: Term, point: Mapping[str, Node]) -> Iterator[Cuts]:
             stop = start + 3 * _BRACKET
             yield {
                 start: unparse(number(start)),
-                zero: str(base * sign),
+                zero: ZeroOf(str(base * sign)),
                 stop: unparse(number(stop)),
             }
 

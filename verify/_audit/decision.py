@@ -1,4 +1,4 @@
-"""Decide statements about one loss: look for an unmet need, then prove that all are met."""
+"""Decide statements about one loss: look for a condition that fails, then prove that all hold."""
 
 import time
 from collections.abc import Iterator
@@ -6,23 +6,28 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
+import msgspec
+
 from theory._formula import FormulaError, Node, links, number, parse_tree, unparse
 from verify._algebra import Rejected
 from verify._algebra.signs import NONNEGATIVE, Undetermined
 from verify._audit import scan, wording
-from verify._audit.cuts import find_cuts
+from verify._audit.cuts import find_cutting
 from verify._audit.lemmas import Library, LibraryLemmas
+from verify._audit.rewriting import Window, readable_form, windows
 from verify._findings import Evidence, Finding, certified, undecided
 from verify._findings.sides import point_text
 from verify._findings.verdicts import Verdict
 from verify._search.lemmas import stated_lemmas, with_support
+from verify._search.loss import SplittingShape, claim_of, is_unmet, plain_facts
 from verify._search.points import Point, find_point, find_witness
 from verify._search.points.simplest import simple_points
 from verify._search.points.undefined import UndefinedSearch
-from verify._theories import Proof, Statement, check_well_formed
-from verify._theories.loss.needs import Need
-from verify._theories.loss.pieces import Piece, Shape
-from verify._theories.loss.rules import DEFINITIONS, Claim, is_unmet, on_piece, parameters_of
+from verify._theories import Proof, Statement
+from verify._theories.loss.conditions import Condition
+from verify._theories.loss.pieces import Piece
+from verify._theories.loss.records import Certificate, Cutting, Failure, Reached
+from verify._theories.loss.rules import DEFINED_BY, DEFINITIONS, LossClaim, is_pointwise
 
 _PARAMETER_TRIES = 8
 
@@ -44,30 +49,39 @@ class Investigation:
 
     def __init__(self, deadline: float) -> None:
         self.library = Library(deadline)
-        self._cuts: dict[tuple[Node, bool], list[str]] = {}
+        self._cuttings: dict[tuple[Node, bool, Window], Cutting] = {}
+        self._obstacles: dict[tuple[Node, bool, Window, float], Rejected] = {}
 
     def sample(self, statement: Statement) -> Point | None:
         """Simple values of the parameters that meet the hypotheses."""
         given = [parse_tree(text) for text in statement["given"]]
         for point in self._simple(statement):
             return point
-        return find_point(given, self.library.soon(), names=parameters_of(statement))
+        return find_point(given, self.library.soon(), names=claim_of(statement).parameters)
 
     def _simple(self, statement: Statement) -> Iterator[Point]:
         given = [link for text in statement["given"] for link in links(parse_tree(text))]
-        for point in simple_points(parameters_of(statement), given):
+        for point in simple_points(claim_of(statement).parameters, given):
             yield {name: str(value) for name, value in point.items()}
 
-    def shape(self, claim: Claim, sample: Point) -> tuple[Shape, Proof]:
-        """The pieces, and the start of a proof."""
-        key = claim.formulas["loss"], claim.half
-        if key not in self._cuts:
-            self._cuts[key] = find_cuts(claim, sample, self.library)
-        shape = claim.shape(self._cuts[key], LibraryLemmas(self.library))
-        return shape, {"parameters": sample, "cuts": self._cuts[key]}
+    def shape(self, claim: LossClaim, sample: Point, window: Window = None) -> SplittingShape:
+        key = claim.formulas["loss"], claim.half, window
+        if obstacle := self._obstacles.get((*key, self.library.patience)):
+            raise obstacle
+        if key not in self._cuttings:
+            same_as = readable_form(claim, window)
+            start = Cutting(facts=plain_facts(claim.given), same_as=same_as, window=window)
+            try:
+                self._cuttings[key] = find_cutting(claim, sample, self.library, start)
+            except Rejected as reason:
+                self._obstacles[*key, self.library.patience] = reason
+                raise
+        cutting = msgspec.structs.replace(self._cuttings[key], facts=plain_facts(claim.given))
+        return SplittingShape(claim, cutting, LibraryLemmas(self.library))
 
-    def _supported(self, statement: Statement, proof: Proof) -> Proof:
-        return with_support("loss", statement, proof, LibraryLemmas(self.library))
+    def _finding(self, statement: Statement, certificate: Certificate) -> Finding:
+        proof, lemmas = msgspec.to_builtins(certificate), LibraryLemmas(self.library)
+        return explain(statement, with_support("loss", statement, proof, lemmas))
 
     def decide(self, statement: Statement) -> Finding:
         try:
@@ -79,60 +93,75 @@ class Investigation:
         sample = self.sample(statement)
         if sample is None:
             return undecided("No values of the parameters were found that meet the hypotheses.")
+        claim = claim_of(statement)
         try:
-            self.shape(Claim(statement), sample)
+            self.shape(claim, sample)
         except Rejected:
-            if (hole := self._hole(statement, "z > 0")) is not None:
+            if (hole := self._hole(claim, "z > 0")) is not None:
                 return hole
-        if refutation := self._refute(statement, sample):
-            return explain(statement, refutation)
+        if (refutation := self._refute(statement, sample)) is not None:
+            return refutation
         try:
             return self.prove(statement, sample)
         except Rejected as reason:
             obstacle = reason
         for values in self._other_parameters(statement, sample):
-            if refutation := self._refute(statement, values):
-                return explain(statement, refutation)
-        if refutation := self._refute_definition(statement, sample):
-            return explain(statement, refutation)
-        hole = self._hole(statement, "z == 0") if Claim(statement).half else None
+            if (refutation := self._refute(statement, values)) is not None:
+                return refutation
+        for window in windows(claim):
+            if (refutation := self._refute(statement, sample, window)) is not None:
+                return refutation
+        if (refutation := self._refute_definition(statement, sample)) is not None:
+            return refutation
+        if DEFINED_BY.keys() >= set(claim.properties):
+            with suppress(Rejected):
+                return self._finding(statement, Certificate(sample))
+        hole = self._hole(claim, "z == 0") if claim.half else None
         return undecided(_advice(obstacle)) if hole is None else hole
 
-    def prove(self, statement: Statement, sample: Point, **extra: object) -> Finding:
-        _, proof = self.shape(Claim(statement), sample)
-        return explain(statement, self._supported(statement, proof | extra))
+    def prove(self, statement: Statement, sample: Point, reached: Reached | None = None) -> Finding:
+        claim = claim_of(statement)
+        shape = self.shape(claim, sample)
+        if reached and not isinstance(reached.where, str):  # that limit may need a split too
+            shape.end(shape.pieces[reached.piece], 2, reached.where)
+        return self._finding(statement, Certificate(sample, shape.with_splits(), reached))
 
-    def _refute(self, statement: Statement, values: Point) -> Proof | None:
-        claim = Claim(statement, values)
+    def _refute(self, statement: Statement, values: Point, window: Window = None) -> Finding | None:
+        claim = claim_of(statement, values)
+        if window and (claim.formulas["loss"], claim.half, None) in self._cuttings:
+            return None  # a window shows no more than the whole line did
         try:
-            shape, proof = self.shape(claim, {})
+            shape = self.shape(claim, {}, window)
         except Rejected:
             return None
-        for rule in claim.rules:
+        for rule in (rule for rule in claim.rules if rule != "below"):
             with suppress(Rejected):
-                for need in claim.needs(shape, rule) if rule != "below" else ():
-                    point = self._counterexample(need)
-                    if point is not None and is_unmet(need, point):
-                        failure = {"fails": rule, "point": point, "parameters": values}
-                        return self._supported(statement, proof | failure)
+                for position, condition in enumerate(claim.conditions(shape, rule)):
+                    point = self._counterexample(condition)
+                    if point is not None and is_unmet(condition, point):
+                        failure = Failure(rule, point, position)
+                        return self._finding(
+                            statement, Certificate(values, shape.cutting, failure=failure)
+                        )
         if "below" in claim.rules:
             return self._refute_definition(statement, values, ["below"], quickly=True)
         return None
 
-    def _counterexample(self, need: Need) -> Point | None:
-        """A value of z to try, which is no value at all for a need that is about one place."""
-        inequality, fact = on_piece(need), need.fact
-        if inequality is None or fact is None or not isinstance(need.where, Piece):
+    def _counterexample(self, condition: Condition) -> Point | None:
+        """A value of z to try, which is no value at all for a condition about one place."""
+        fact, piece = condition.fact, condition.where
+        if not is_pointwise(condition) or fact is None or not isinstance(piece, Piece):
             return {}
-        if need.region.context.knows(fact):
+        if piece.region.knows(fact):
             return None
-        if witness := self.library.witness(inequality):
+        given = [*map(unparse, piece.region.given)]
+        if witness := self.library.witness({"claim": str(fact), "given": given}):
             return witness
         excess = -fact.term if fact.signs == NONNEGATIVE else fact.term
-        worst = scan.highest(excess, interval_of(need.where))
+        worst = scan.highest(excess, interval_of(piece))
         if worst is None:
             return None
-        z = scan.shortest(worst[0], lambda z: is_unmet(need, {"z": str(z)}))
+        z = scan.shortest(worst[0], lambda z: is_unmet(condition, {"z": str(z)}))
         return {"z": unparse(number(z))}
 
     def _other_parameters(self, statement: Statement, sample: Point) -> list[Point]:
@@ -152,24 +181,23 @@ class Investigation:
         rules: list[str] | None = None,
         *,
         quickly: bool = False,
-    ) -> Proof | None:
+    ) -> Finding | None:
         """This needs no pieces, so it also serves where they could not be found."""
-        claim = Claim(statement, values)
+        claim = claim_of(statement, values)
         for rule in filter(DEFINITIONS.__contains__, rules or claim.rules):
-            definition = claim.definition(rule)
+            inequality, given = claim.definition(rule)
+            definition = {"claim": unparse(inequality), "given": [*map(unparse, given)]}
             point = self.library.witness(definition)
             if point is None and not quickly:
                 deadline = min(self.library.soon(), time.monotonic() + 1)
                 point = (find_witness({**definition, "integer": []}, deadline) or {}).get("witness")
             if point is not None:
                 with suppress(Rejected):
-                    proof = {"definition": rule, "point": point, "parameters": values}
-                    check_well_formed("loss", statement, proof)
-                    return proof
+                    failure = Failure(rule, point)
+                    return self._finding(statement, Certificate(values, failure=failure))
         return None
 
-    def _hole(self, statement: Statement, on_half_line: str) -> Finding | None:
-        claim = Claim(statement)
+    def _hole(self, claim: LossClaim, on_half_line: str) -> Finding | None:
         given = [*claim.given, *[parse_tree(on_half_line)] * claim.half]
         search = UndefinedSearch(Node(">=", (claim.formulas["loss"], number(0))), given, ())
         hole = search.run(self.library.soon(), evaluations=400)
@@ -184,26 +212,25 @@ class Investigation:
 
 
 def explain(statement: Statement, proof: Proof) -> Finding:
-    finding, values = certified("loss", statement, proof), proof["parameters"]
-    if finding.verdict == Verdict.PROVED:
-        claim = Claim(statement)
-        shape = claim.shape(proof["cuts"], stated_lemmas(proof))
+    finding = certified("loss", statement, proof)
+    own = {key: value for key, value in proof.items() if key != "relies_on"}
+    certificate = msgspec.convert(own, Certificate)
+    values, cutting, failure = certificate.parameters, certificate.cutting, certificate.failure
+    claim = claim_of(statement, values if failure else None)
+    shape = claim.shape(cutting, stated_lemmas(proof)) if cutting else None
+    if failure is None:
         scope = " for all parameters that meet the hypotheses" if values else ""
         summary = f"The loss is {wording.claimed(statement)}{scope}."
-        evidence = wording.proof_evidence(shape, claim.rules)
+        evidence = wording.proof_evidence(shape, claim.rules) if shape else Evidence()
         return replace(finding, summary=summary, evidence=evidence)
-    sentence, witness, facts = _failure(Claim(statement, values), proof)
+    rule, point = failure.rule, failure.point
+    if shape is None or failure.position is None:
+        sentence, witness, facts = wording.broken_definition(rule, claim.definition(rule)[0], point)
+    else:
+        condition = next(islice(claim.conditions(shape, rule), failure.position, None))
+        sentence, witness, facts = wording.failure(shape, rule, condition, point)
     summary = sentence + (f", for {point_text(values)}." if values else ".")
     return replace(finding, summary=summary, witness=witness | values, evidence=Evidence(facts))
-
-
-def _failure(claim: Claim, proof: Proof) -> wording.Failure:
-    point = proof["point"]
-    if rule := proof.get("definition"):
-        return wording.broken_definition(rule, claim.definition(rule), point)
-    shape, rule = claim.shape(proof["cuts"], stated_lemmas(proof)), proof["fails"]
-    need = next(need for need in claim.needs(shape, rule) if is_unmet(need, point))
-    return wording.failure(shape, rule, need, point)
 
 
 def _advice(obstacle: Rejected) -> str:

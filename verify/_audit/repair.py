@@ -14,7 +14,7 @@ from theory._losses.families import decimal_root
 from verify._algebra.balls import enclose, holds
 from verify._audit.wording import factored
 from verify._search.points import Point
-from verify._theories.loss.needs import inner_points
+from verify._theories.loss.conditions import inner_points
 from verify._theories.loss.pieces import Shape
 
 _SHORT = 30  # characters of a constant that is worth showing exactly

@@ -147,9 +147,9 @@ def zero_between(rising: Term, low: Fraction, high: Fraction) -> Fraction:
     return high
 
 
-def sign_changes(term: Term) -> Iterator[tuple[Fraction, int]]:
+def sign_changes(term: Term, interval: Interval) -> Iterator[tuple[Fraction, int]]:
     """The points at which the term changes sign, each with the sign that it changes to."""
-    signs = [(z, 1 if value > 0 else -1) for z, value in _samples(term, (None, None)) if value != 0]
+    signs = [(z, 1 if value > 0 else -1) for z, value in _samples(term, interval) if value != 0]
     for (low, before), (high, after) in pairwise(signs):
         if before != after:
             yield zero_between(term * after, low, high), after

@@ -13,11 +13,13 @@ from verify._audit import scan
 from verify._audit.decision import Investigation, interval_of
 from verify._audit.wording import factored
 from verify._findings import Finding
+from verify._search.loss import claim_of
 from verify._theories import Statement
 from verify._theories.loss.pieces import Crossing, Piece, Shape
-from verify._theories.loss.rules import Claim
+from verify._theories.loss.records import Reached, Side
 
 _SLACK = Fraction(1, 10**7)  # relative for a constant below 1, or if an absolute slack is too tight
+_SIDES: tuple[Side, ...] = (-1, 1)
 
 
 class Peak(NamedTuple):
@@ -25,10 +27,13 @@ class Peak(NamedTuple):
 
     value: Term
     piece: int
-    point: str | int
+    point: str | Side
+
+    def reached(self, sign: Side) -> Reached:
+        return Reached(self.piece, self.point, sign)
 
 
-Guess = tuple[str, str, Peak]  # a lower and an upper bound, and where the lower one is reached
+Guess = tuple[str, str, Reached]  # a lower and an upper bound, and where the lower one is reached
 
 
 def enclose_smoothness(investigation: Investigation, statement: Statement) -> Finding | None:
@@ -39,11 +44,11 @@ def enclose_smoothness(investigation: Investigation, statement: Statement) -> Fi
     failures = (rational_value(parse_tree(p["z"])) for p in witnesses if "z" in p)
     hints = [z for z in failures if z is not None]
     with suppress(Rejected):
-        shape, _ = investigation.shape(Claim(statement), sample)
-        for low, high, peak in _formulas(shape) if sample else _numbers(shape, hints):
+        shape = investigation.shape(claim_of(statement), sample)
+        for low, high, reached in _formulas(shape) if sample else _numbers(shape, hints):
             with suppress(Rejected):
                 bounds = {**statement, "smoothness": high, "at_least": low}
-                return investigation.prove(bounds, sample, attained=[peak.piece, peak.point])
+                return investigation.prove(bounds, sample, reached)
     return None
 
 
@@ -58,7 +63,7 @@ def _landmarks(shape: Shape) -> Iterator[Peak]:
     for index, piece in _exact_pieces(shape):
         if not shape.joins:
             yield Peak(shape.at(piece.orders[2], ZERO), index, "0")
-        for end in (-1, 1):
+        for end in _SIDES:
             with suppress(Rejected):
                 if isinstance(value := shape.end(piece, 2, end), Term):
                     yield Peak(value, index, end)
@@ -67,9 +72,10 @@ def _landmarks(shape: Shape) -> Iterator[Peak]:
 def _formulas(shape: Shape) -> Iterator[Guess]:
     """With parameters nothing can be sampled, but the supremum is usually at a landmark."""
     for peak in _landmarks(shape):
-        for size in (peak.value, -peak.value):
+        for sign in reversed(_SIDES):
+            size = peak.value * sign
             text = min(str(size), str(factored(to_sympy(parse_tree(str(size))))), key=len)
-            yield text, text, peak
+            yield text, text, peak.reached(sign)
 
 
 def _numbers(shape: Shape, hints: Sequence[Fraction]) -> Iterator[Guess]:
@@ -84,11 +90,12 @@ def _numbers(shape: Shape, hints: Sequence[Fraction]) -> Iterator[Guess]:
         # A landmark is exact, so it is preferred to a sample that is only near it.
         size, peak = next(pair for pair in zip(sizes, peaks, strict=True) if pair[0] >= top - fine)
         low = max(Fraction(0), (math.ceil(size / fine) - 1) * fine)
+        reached = peak.reached(1 if scan.approximate(peak.value) >= 0 else -1)
         simple = top.limit_denominator(1000)
         if abs(simple - top) < fine:
             is_reached = constant(simple) in (peak.value, -peak.value)
-            yield _text(simple if is_reached else low), _text(simple), peak
-        yield _text(low), _text((math.ceil(top / unit) + 1) * unit), peak
+            yield _text(simple if is_reached else low), _text(simple), reached
+        yield _text(low), _text((math.ceil(top / unit) + 1) * unit), reached
 
 
 def _sampled(shape: Shape, hints: Sequence[Fraction]) -> Iterator[Peak]:

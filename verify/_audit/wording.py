@@ -2,19 +2,18 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
-from math import inf, isnan
 
 import sympy
 
-from theory._formula import parse_tree
+from theory._formula import Node, parse_tree
 from verify._algebra.enclosures import constant_ball
 from verify._algebra.terms import Term, constant
 from verify._audit import scan
 from verify._findings import Cell, Evidence, Table
 from verify._findings.sides import point_text, sides_at
 from verify._theories import Statement
-from verify._theories.loss.needs import Need, inner_points
-from verify._theories.loss.pieces import Crossing, Join, Piece, Place, Shape, Value
+from verify._theories.loss.conditions import Condition, inner_points
+from verify._theories.loss.pieces import Crossing, Join, NoNumber, Piece, Place, Shape, Value
 
 _NAMES = {
     "strictly_decreasing": "strictly decreasing",
@@ -101,8 +100,8 @@ def place_text(place: Place, infinite: str = "") -> str:
 
 
 def _decimal(value: Value, place: Place = None, digits: int = 5) -> str:
-    if isinstance(value, float):
-        return "undefined" if isnan(value) else "oo" if value == inf else "-oo"
+    if isinstance(value, NoNumber):
+        return str(value)
     if value.rational is not None and len(str(value)) <= 8:
         return str(value)
     if isinstance(place, Crossing):
@@ -121,28 +120,28 @@ def _apart(values: list[Value], place: Place) -> list[str]:
     return texts
 
 
-def failure(shape: Shape, rule: str, need: Need, point: Mapping[str, str]) -> Failure:
-    if isinstance(need.where, Join):
-        return _at_join(shape, rule, need, need.where)
+def failure(shape: Shape, rule: str, condition: Condition, point: Mapping[str, str]) -> Failure:
+    if isinstance(condition.where, Join):
+        return _at_join(shape, rule, condition, condition.where)
     if point:
         quantity, verdict = _QUANTITIES[rule]
-        value = sides_at(parse_tree(f"{need.left} >= 0"), point).left
+        value = sides_at(parse_tree(f"{condition.left} >= 0"), point).left
         return f"At {point_text(point)} {quantity} is {value}, {verdict}", dict(point), {}
-    return _of_piece(shape, rule, need, need.where)
+    return _of_piece(shape, rule, condition, condition.where)
 
 
-def _at_join(shape: Shape, rule: str, need: Need, join: Join) -> Failure:
+def _at_join(shape: Shape, rule: str, condition: Condition, join: Join) -> Failure:
     at = place_text(join.place)
     witness, here = {"z": at}, f"At `z = {at}`"
-    if any(isinstance(side, float) and isnan(side) for side in (need.left, need.right)):
+    if NoNumber.UNDEFINED in (condition.left, condition.right):
         return f"{here} the loss is undefined", witness, {}
     if rule == "sign":
         return f"{here} the loss is {_decimal(join.value, join.place)}, below 0", witness, {}
     if rule == "start":
         quantity, wanted = ("value", "at least 1/2")
-        if need.right != constant(Fraction(1, 2)):
+        if condition.right != constant(Fraction(1, 2)):
             quantity, wanted = "slope", "between -1 and -1/2"
-        value = _apart([need.left, need.right], None)[0]
+        value = _apart([condition.left, condition.right], None)[0]
         return f"{here} the {quantity} is {value}, not {wanted}", witness, {quantity: value}
     order, noun = (1, "slope") if "kink" in rule else (0, "limit")
     sides = {"left": (join.left, 1), "right": (join.right, -1)}
@@ -154,20 +153,20 @@ def _at_join(shape: Shape, rule: str, need: Need, join: Join) -> Failure:
     return f"{here} there is a {'kink' if order else 'jump'}: {listed}", witness, {**facts}
 
 
-def _of_piece(shape: Shape, rule: str, need: Need, piece: Piece) -> Failure:
+def _of_piece(shape: Shape, rule: str, condition: Condition, piece: Piece) -> Failure:
     if rule == "limit":
-        limit = _decimal(need.left)
+        limit = _decimal(condition.left)
         return f"As `z` grows the loss tends to {limit}", {"z": "oo"}, {"limit": limit}
     if rule == "no_flat" and (points := inner_points(piece)):
-        first, second = _apart([need.left, need.right], None)
+        first, second = _apart([condition.left, condition.right], None)
         sentence = f"The loss is {first} at `z = {points[0]}` and {second} at `y = {points[1]}`"
         return sentence, {"z": str(points[0]), "y": str(points[1])}, {}
-    is_lower = isinstance(shape.end(piece, 2, -1), float)
+    is_lower = isinstance(shape.end(piece, 2, -1), NoNumber)
     end = place_text(piece.low, "-oo") if is_lower else place_text(piece.high, "oo")
     return f"The second derivative is unbounded as `z` approaches {end}", {"z": end}, {}
 
 
-def broken_definition(rule: str, statement: Statement, point: Mapping[str, str]) -> Failure:
-    sides = sides_at(parse_tree(statement["claim"]), point)
+def broken_definition(rule: str, inequality: Node, point: Mapping[str, str]) -> Failure:
+    sides = sides_at(inequality, point)
     sentence = f"{_BROKEN_DEFINITIONS[rule]} at {point_text(point)}"
     return f"{sentence} ({sides.left} against {sides.right})", dict(point), {}

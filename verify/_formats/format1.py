@@ -12,6 +12,7 @@ import msgspec
 
 from theory._formula import FormulaError, unparse
 from verify._algebra import Rejected
+from verify._formats.asymptotics1 import with_choices
 from verify._kernel.algebra import Arithmetic, Enlarge, Ratio
 from verify._kernel.calculus import Boxes, Minimum, Side
 from verify._kernel.goals import Goal
@@ -50,7 +51,8 @@ def converted(kind: str, statement: Statement, proof: Proof, *, searching: bool)
     if kind == "probability" and "side_conditions" not in proof:
         own = {"witness": proof["point"]}
     stored = proof.get("side_conditions") or proof.get("lemmas") or {}
-    return with_support(kind, statement, own, _StoredLemmas(stored, reader))
+    lemmas = _StoredLemmas(stored, reader)
+    return with_support(kind, statement, with_choices(kind, statement, own, lemmas), lemmas)
 
 
 class _Reader:

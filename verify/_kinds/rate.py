@@ -6,13 +6,16 @@ from verify._findings import Finding
 from verify._kinds.fields import ClaimFields
 from verify._theories import Proof, Statement
 
-PRELOAD = ("verify._search.rate", "verify._search.prover")
+PRELOAD = ("verify._search.rate.decision", "verify._search.prover")
 
 _MAX_VARYING = 8
 
 
 def read(fields: ClaimFields) -> Statement:
-    from verify._theories.rate.rules import VOCABULARY, Regime
+    import msgspec
+
+    from verify._theories.rate import regime as typed
+    from verify._theories.rate.regime import VOCABULARY
 
     statement: Statement = {
         "claim": fields.condition("claim", functions=VOCABULARY),
@@ -25,7 +28,7 @@ def read(fields: ClaimFields) -> Statement:
     }
     statement["integer"], ties = fields.integers()
     try:
-        regime = Regime(statement)
+        regime = typed.Regime(msgspec.convert(statement, typed.Statement))
     except InputError as error:
         raise fields.error(str(error)) from None
     for tie in ties:
@@ -47,12 +50,12 @@ def read(fields: ClaimFields) -> Statement:
 
 
 def decide(statement: Statement, seconds: float) -> Finding:
-    from verify._search import rate
+    from verify._search.rate import decision
 
-    return rate.decide(statement, seconds)
+    return decision.decide(statement, seconds)
 
 
 def explain(statement: Statement, proof: Proof) -> Finding:
-    from verify._search import rate
+    from verify._search.rate import decision
 
-    return rate.explain(statement, proof)
+    return decision.explain(statement, proof)

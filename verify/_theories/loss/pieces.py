@@ -1,79 +1,92 @@
-"""Cut a loss at given joins into pieces, each shown to be one analytic term on an open interval."""
+"""Cut a loss into pieces, each shown to be one analytic term on an open interval."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from itertools import pairwise
-from math import inf, nan
-from typing import TypeVar
 
-from theory._formula import Node, parse_tree, variables
+from theory._formula import Node, name, parse_condition, parse_tree, parse_value, unparse
 from verify._algebra import Rejected
 from verify._algebra.derivatives import derivative, smoothness
 from verify._algebra.limits import Approach, limit
-from verify._algebra.reading import read, require, substitute
-from verify._algebra.signs import ANY, NEGATIVE, NULL, POSITIVE, Context, Fact, Undetermined
+from verify._algebra.reading import read, read_fact, require, substitute
+from verify._algebra.signs import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    NULL,
+    POSITIVE,
+    SIGNS,
+    Context,
+    Fact,
+    Undetermined,
+)
 from verify._algebra.terms import ZERO, Term, Undefined, variable
 from verify._kernel.lemmas import Lemmas
+from verify._theories.loss.records import Cutting, ZeroOf
 
 Z = variable("z")
-_MOST_SPLITS = 4
-
-Result = TypeVar("Result")
-Value = Term | float  # a float is an infinity, or NaN where the loss is undefined
 
 
-class Region:
-    """The points that satisfy `given`, and the signs that lemmas have established on them."""
+class NoNumber(StrEnum):
+    INFINITY = "oo"
+    MINUS_INFINITY = "-oo"
+    UNDEFINED = "undefined"
 
-    def __init__(self, lemmas: Lemmas, given: Sequence[Node], context: Context) -> None:
-        self.lemmas, self.given = lemmas, given
-        self._know(context)
 
-    def _know(self, context: Context) -> None:
-        place = " and ".join(map(str, context.facts))
-        self.context = context.stating(self.lemmas.choices, f"if {place}: " if place else "")
+Value = Term | NoNumber
+
+
+class Region(Context):
+    """The points that satisfy `given` and the facts. A sign may come from a lemma about `given`."""
+
+    def __init__(self, lemmas: Lemmas, given: Sequence[Node], facts: Sequence[Fact] = ()) -> None:
+        super().__init__(facts)
+        self.lemmas, self.given, self.choices = lemmas, given, lemmas.choices
+        self.place = f"if {' and '.join(map(str, facts))}: " if facts else ""
 
     def where(self, *facts: Fact) -> "Region":
         given = [*self.given, *(parse_tree(str(fact)) for fact in facts)]
-        return Region(self.lemmas, given, self.context.assume(*facts))
+        return Region(self.lemmas, given, [*self.facts, *facts])
 
-    def shows(self, fact: Fact) -> bool:
+    def knowing(self, fact: Fact) -> "Region":
+        """With one more fact, which lemmas do not assume."""
+        return Region(self.lemmas, self.given, [*self.facts, fact])
+
+    def decide(self, term: Term, *cases: int) -> int:
+        for case in cases:
+            if self.shows(Fact(term, case)):
+                return case
+        for case in cases:
+            if self.lemmas.holds(str(Fact(term, case)), self.given):
+                return case
+        raise Undetermined(term, cases)
+
+    def proves(self, fact: Fact) -> bool:
         """For a fact whose term is defined throughout the region."""
-        return self.context.shows(fact) or self.lemmas.holds(str(fact), self.given)
+        return self.shows(fact) or self.lemmas.holds(str(fact), self.given)
 
     def require(self, fact: Fact) -> None:
-        if not self.shows(fact):
+        if not self.proves(fact):
             raise Rejected(f"`{fact}` is not established")
 
-    def work(self, action: Callable[..., Result], *arguments: object) -> Result:
-        """Do something in this region's context, looking up each sign that it turns out to need."""
-        while True:
-            try:
-                return action(self.context, *arguments)
-            except Undetermined as needed:
-                facts = (Fact(needed.term, case) for case in needed.cases)
-                shown = next((fact for fact in facts if self.shows(fact)), None)
-                if shown is None or shown in self.context.facts:
-                    raise
-                self._know(self.context.assume(shown))
-
-    def constant(self, formula: Node) -> Term:
-        term = self.work(read, formula)
+    def constant(self, formula: Node | str) -> Term:
+        term = read(self, parse_value(formula) if isinstance(formula, str) else formula)
         if "z" in term.variables:
             raise Rejected(f"`{term}` may not depend on z")
         return term
 
     def analytic(self, formula: Node) -> Term:
         """The formula as a term that is analytic in z throughout the region."""
-        term = self.work(read, formula)
+        term = read(self, formula)
         for fact in smoothness(term, "z"):
-            self.work(require, *fact)
+            require(self, *fact)
         return term
 
 
 @dataclass(frozen=True)
 class Crossing:
-    """A join with no closed form: the one zero of `gap`, which rises through the `bracket`."""
+    """A join with no closed form. `gap` rises throughout the `bracket`, and is zero at the join."""
 
     gap: Term
     ends: tuple[Term, Term]
@@ -101,33 +114,43 @@ class Join:
 
 
 class Shape:
-    """A loss on the whole line, or on z >= 0, for every value of the parameters in `outside`.
+    """A loss on the whole line, on z >= 0 or on a window, for all parameters that meet `given`."""
 
-    A cut is a formula for a point, or a formula in z that is zero at it. One of the second sort
-    stands between two of the first.
-    """
+    def __init__(
+        self, loss: Node, given: Sequence[Node], cutting: Cutting, lemmas: Lemmas, *, half: bool
+    ) -> None:
+        self.cutting, self.outside = cutting, Region(lemmas, given)
+        for comparison in map(parse_condition, cutting.facts):
+            if "z" in comparison.free or comparison.op not in SIGNS:
+                raise Rejected(f"`{unparse(comparison)}` is not a comparison of parameters")
+            lemmas.require(comparison, given)
+            self.outside = self.outside.knowing(read_fact(self.outside, comparison))
+        low, high = map(self.outside.constant, cutting.window) if cutting.window else (None, None)
+        if half and low is not None:
+            self.outside.require(Fact(low, NONNEGATIVE))
+        domain = [Node(">=", (name("z"), parse_tree("0")))] if half else []
+        if cutting.window:
+            domain = [parse_tree(f"z > {low}"), parse_tree(f"z < {high}")]
+        if cutting.same_as is not None:
+            lemmas.require(Node("==", (loss, parse_value(cutting.same_as))), [*given, *domain])
+            loss = parse_value(cutting.same_as)
+        starts_at_zero = half and low is None
+        places = [ZERO if starts_at_zero else low, *self._places(cutting.cuts), high]
+        self.pieces = [self._piece(loss, *ends) for ends in pairwise(places)]
+        self.joins = [self._join(loss, None, self.pieces[0])] if starts_at_zero else []
+        self.joins += [self._join(loss, *neighbours) for neighbours in pairwise(self.pieces)]
 
-    def __init__(self, loss: Node, cuts: Sequence[Node], outside: Region, *, half: bool) -> None:
-        self.outside = outside
-        places: list[Place] = [ZERO if half else None, *self._places(cuts), None]
-        self.pieces = [self._piece(loss, low, high) for low, high in pairwise(places)]
-        self.joins = [
-            self._join(loss, right.low, left, right)
-            for left, right in zip([None, *self.pieces], self.pieces, strict=False)
-            if right.low is not None
-        ]
-
-    def _places(self, cuts: Sequence[Node]) -> Iterator[Term | Crossing]:
-        for index, cut in enumerate(cuts):
-            if "z" not in variables(cut):
+    def _places(self, cuts: Sequence[str | ZeroOf]) -> Iterator[Term | Crossing]:
+        for before, cut, after in zip([None, *cuts], cuts, [*cuts[1:], None], strict=False):
+            if isinstance(cut, str):
                 yield self.outside.constant(cut)
                 continue
-            if not 0 < index < len(cuts) - 1:
+            if not isinstance(before, str) or not isinstance(after, str):
                 raise Rejected("a crossing needs a point on either side")
-            low, high = (self.outside.constant(cuts[index + step]) for step in (-1, 1))
+            low, high = self.outside.constant(before), self.outside.constant(after)
             self.outside.require(Fact(high - low, POSITIVE))
             bracket = self.outside.where(Fact(Z - low, POSITIVE), Fact(high - Z, POSITIVE))
-            gap = bracket.analytic(cut)
+            gap = bracket.analytic(parse_value(cut.zero_of))
             bracket.require(Fact(derivative(gap, "z"), POSITIVE))
             self.outside.require(Fact(self.at(gap, low), NEGATIVE))
             self.outside.require(Fact(self.at(gap, high), POSITIVE))
@@ -147,45 +170,51 @@ class Shape:
         slope = derivative(term, "z")
         return Piece(low, high, region, (term, slope, derivative(slope, "z")))
 
-    def _join(self, loss: Node, place: Term | Crossing, left: Piece | None, right: Piece) -> Join:
+    def _join(self, loss: Node, left: Piece | None, right: Piece) -> Join:
+        place = right.low
         if isinstance(place, Crossing):
-            # Lemmas hold on the whole bracket; only the context knows that the gap is zero.
-            bracket = place.bracket
-            region = Region(
-                bracket.lemmas, bracket.given, bracket.context.assume(Fact(place.gap, NULL))
-            )
-            return Join(place, left, right, region, region.work(read, loss))
+            region = place.bracket.knowing(Fact(place.gap, NULL))
+            return Join(place, left, right, region, read(region, loss))
+        if place is None:
+            raise Rejected("a join is not at a point")
         try:
-            value: Value = self.outside.work(read, loss, {"z": place})
+            value: Value = read(self.outside, loss, {"z": place})
         except Undefined:
             if left is not None:
                 raise
-            value = nan
+            value = NoNumber.UNDEFINED
         return Join(place, left, right, self.outside, value)
 
     def at(self, term: Term, point: Term) -> Term:
-        return self.outside.work(substitute, term, {"z": point})
+        return substitute(self.outside, term, {"z": point})
 
-    def end(self, piece: Piece, order: int, direction: int) -> Value:
-        """The limit of a derivative at the piece's upper (direction 1) or lower (-1) end."""
-        place, term = piece.high if direction > 0 else piece.low, piece.orders[order]
+    def end(self, piece: Piece, order: int, side: int) -> Value:
+        """The limit of a derivative at the piece's upper (side 1) or lower (-1) end."""
+        place, term = piece.high if side > 0 else piece.low, piece.orders[order]
         if isinstance(place, Crossing):  # defined across the bracket, and so continuous there
-            return place.bracket.work(substitute, term, {"z": Z})
-        return _limit(self.outside, term, Approach("z", place, direction), _MOST_SPLITS)
+            return substitute(place.bracket, term, {"z": Z})
+        return self.limit(self.outside, term, Approach("z", place, side))
 
-
-def _limit(region: Region, term: Term, approach: Approach, splits: int) -> Value:
-    """A sign among the parameters may stay open, if the limit is the same whichever it is."""
-    try:
-        found = region.work(limit, term, approach)
-        return found if isinstance(found, Term) else found * inf
-    except Undetermined as needed:
-        if not splits or "z" in needed.term.variables:
-            raise
-        signs = (NEGATIVE, NULL, POSITIVE)
-        cases = [s for s in signs if not region.shows(Fact(needed.term, ANY & ~s))]
-        regions = (region.where(Fact(needed.term, sign)) for sign in cases)
-        limits = {_limit(case, term, approach, splits - 1) for case in regions}
+    def limit(self, region: Region, term: Term, approach: Approach) -> Value:
+        """A sign among the parameters may stay open, if the limit is the same whichever it is."""
+        split = self.cutting.splits.get(limit_question(region, term, approach))
+        if split is None:
+            found = limit(region, term, approach)
+            if isinstance(found, Term):
+                return found
+            return NoNumber.INFINITY if found > 0 else NoNumber.MINUS_INFINITY
+        on, covered = region.constant(split.on), 0
+        for relation in split.signs:
+            covered |= SIGNS[relation]
+        for sign in (NEGATIVE, NULL, POSITIVE):
+            if not sign & covered:
+                region.require(Fact(on, ANY & ~sign))
+        cases = (region.where(Fact(on, SIGNS[relation])) for relation in split.signs)
+        limits = {self.limit(case, term, approach) for case in cases}
         if len(limits) != 1:
-            raise
+            raise Rejected(f"a limit depends on the sign of `{on}`")
         return limits.pop()
+
+
+def limit_question(region: Region, term: Term, approach: Approach) -> str:
+    return f"{term} as {approach}, given {' and '.join(map(unparse, region.given)) or 'nothing'}"

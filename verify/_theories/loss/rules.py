@@ -1,165 +1,225 @@
 """Claims about a loss in z: that it has some properties, for all parameters that meet `given`.
 
-A statement has "loss", "given" and "properties". It may add "smoothness", the constant that
-"smooth" refers to, "at_least", a lower bound on every such constant, and "tail", the tail function
-that "in_class" refers to. Every proof has "parameters", values that meet `given`. Then
-- a proof has the "cuts" between the loss's pieces and "lemmas" for every need of every rule;
-- a refutation, at those parameters, has "cuts", "lemmas", the rule that "fails" and a "point";
-- or it has the "definition" of a property, and a "point" at which that is false.
+A proof shows every condition of every rule on the loss's pieces. A refutation, at particular
+parameters, names one condition that fails. Where a property is a plain inequality in the loss, that
+may be proved or refuted instead.
 """
 
-from collections.abc import Mapping
-from contextlib import suppress
-from math import inf
+from collections.abc import Mapping, Sequence
+from itertools import islice
 
-from theory._formula import Node, at_values, name, parse_tree, substitute, unparse, variables
+from theory._formula import (
+    Node,
+    at_values,
+    name,
+    number,
+    parse_condition,
+    parse_value,
+    substitute,
+    unparse,
+    variables,
+)
+from theory._formula.tree import fresh_name
 from verify._algebra import Rejected
-from verify._algebra.balls import enclose, holds
-from verify._algebra.signs import ANY, NONNEGATIVE, POSITIVE, Context, Fact
+from verify._algebra.balls import holds
+from verify._algebra.signs import NONNEGATIVE, POSITIVE, Fact
 from verify._kernel import inequality
 from verify._kernel.lemmas import Lemmas
+from verify._kernel.points import evaluated_at
 from verify._kernel.theorem import Theorem, theorem
-from verify._theories import Proof, Statement
-from verify._theories.loss.needs import RULES, RULES_OF, Need, Needs, curvature_within
-from verify._theories.loss.pieces import Crossing, Piece, Region, Shape, Value
+from verify._theories.loss.conditions import (
+    RULES,
+    RULES_OF,
+    Condition,
+    Conditions,
+    curvature_within,
+)
+from verify._theories.loss.pieces import Crossing, NoNumber, Piece, Shape, Value
+from verify._theories.loss.records import Certificate, Cutting, Failure, Reached, Statement
+
+AXIOMS = {
+    "a loss from its pieces": "An analytic piece's sign, slope and curvature are those of its "
+    "term and two derivatives, and across a join the one-sided limits decide: of the value for "
+    "continuity and monotony, and of the slope for differentiability and convexity.",
+    "a join with no closed form": "An analytic term that rises through an interval, and changes "
+    "sign, has just one zero there.",
+    "analytic pieces are not partly flat": "An analytic function that is constant on some "
+    "interval is constant on its whole piece.",
+    "bounded curvature": "A differentiable loss with analytic pieces has the supremum of the size "
+    "of its second derivative as its best smoothness constant, which is finite if that "
+    "derivative has a finite limit at each end of each piece.",
+    "some tail class": "If a loss is nonnegative, convex, smooth and decreasing to 0, then "
+    "`loss(s*z) + exp(-z)/2` is a tail function above it for small positive `s`.",
+}
 
 # What a property implies, in the loss at z, at y > z and half way between.
 DEFINITIONS = {
-    "sign": "{z} >= 0",
-    "slope": "{z} >= {y}",
-    "no_flat": "{z} > {y}",
-    "curvature": "2*{middle} <= {z} + {y}",
-    "below": "{z} <= {tail}",
+    "sign": "at_z >= 0",
+    "slope": "at_z >= at_y",
+    "no_flat": "at_z > at_y",
+    "curvature": "2*at_middle <= at_z + at_y",
+    "below": "at_z <= tail",
 }
+# The properties that say no more than one of those.
+DEFINED_BY = {"nonnegative": "sign", "decreasing": "slope", "strictly_decreasing": "no_flat"}
+_PARTS = {"in_class": ("nonnegative", "decreasing", "convex", "smooth")}  # and below the tail
 
 
-class Claim:
+class LossClaim:
     """A statement, for all its parameters or, if `values` are given, for those."""
 
     def __init__(self, statement: Statement, values: Mapping[str, str] | None = None) -> None:
-        point = {key: parse_tree(text) for key, text in (values or {}).items()}
-        keys = [key for key in ("loss", "smoothness", "at_least", "tail") if key in statement]
-        self.formulas = {key: at_values(parse_tree(statement[key]), point) for key in keys}
-        self.given = [parse_tree(text) for text in statement["given"]] if values is None else []
-        properties = statement["properties"]
+        point = {key: parse_value(text) for key, text in (values or {}).items()}
+        texts = {k: getattr(statement, k) for k in ("loss", "smoothness", "at_least", "tail")}
+        self.formulas = {
+            key: at_values(parse_value(text), point)
+            for key, text in texts.items()
+            if text is not None
+        }
+        self.given = [*map(parse_condition, statement.given)] if values is None else []
+        self.parameters = [v for v in variables(*self.formulas.values(), *self.given) if v != "z"]
+        self.properties = properties = statement.properties
         self.half = "tail_function" in properties
         self.rules = list(dict.fromkeys(rule for key in properties for rule in RULES_OF[key]))
-        if "z" in (*variables(*self.given), *point):
+        constants = [self.formulas[k] for k in ("smoothness", "at_least") if k in self.formulas]
+        if "z" in (*variables(*self.given, *constants), *point):
             raise Rejected("z is not a parameter")
         if self.half and {"in_class", "in_some_class"} & set(properties):
             raise Rejected("a tail function lives on z >= 0, and a loss of its class everywhere")
-        if {"smoothness", "at_least"} & set(keys) and "bounded_curvature" not in self.rules:
+        if constants and "bounded_curvature" not in self.rules:
             raise Rejected("a smoothness constant belongs to a claim of smoothness")
 
-    def shape(self, cuts: list[str], lemmas: Lemmas) -> Shape:
-        outside = Region(lemmas, self.given, Context())
-        return Shape(
-            self.formulas["loss"], [parse_tree(cut) for cut in cuts], outside, half=self.half
-        )
+    def shape(self, cutting: Cutting, lemmas: Lemmas) -> Shape:
+        return Shape(self.formulas["loss"], self.given, cutting, lemmas, half=self.half)
 
-    def needs(self, shape: Shape, rule: str) -> Needs:
+    def conditions(self, shape: Shape, rule: str) -> Conditions:
         if rule == "bounded_curvature" and "smoothness" in self.formulas:
             return curvature_within(shape, shape.outside.constant(self.formulas["smoothness"]))
         return RULES[rule](shape)
 
-    def definition(self, rule: str) -> Statement:
-        """An inequality in the loss as typed, which the rule's properties imply."""
-        loss = self.formulas["loss"]
-        places = {"z": name("z"), "y": name("y"), "middle": parse_tree("(z + y)/2")}
-        texts = {key: unparse(substitute(loss, {"z": place})) for key, place in places.items()}
+    def definition(self, rule: str) -> tuple[Node, list[Node]]:
+        """An inequality in the loss as typed that the rule's properties imply, and its domain."""
+        loss, z, y = self.formulas["loss"], name("z"), name(fresh_name("y", self.parameters))
+        places = {"at_z": z, "at_y": y, "at_middle": Node("/", (Node("+", (z, y)), number(2)))}
+        values = {key: substitute(loss, {"z": place}) for key, place in places.items()}
+        template, given = parse_condition(DEFINITIONS[rule]), [*self.given]
         if rule == "below":
-            texts["tail"] = unparse(self.formulas["tail"])
-        claim = DEFINITIONS[rule].format(**{key: f"({text})" for key, text in texts.items()})
-        given = [*map(unparse, self.given), *["z >= 0"] * (self.half or rule == "below")]
-        return {"claim": claim, "given": given + ["z < y"] * ("{y}" in DEFINITIONS[rule])}
+            values["tail"] = self.formulas["tail"]
+        if self.half or rule == "below":
+            given.append(Node(">=", (z, number(0))))
+        if "at_y" in template.free:
+            given.append(Node("<", (z, y)))
+        return substitute(template, values), given
 
-    def require(self, shape: Shape, rule: str) -> None:
-        if rule == "below":
-            below = self.definition(rule)
-            shape.outside.lemmas.require(below["claim"], [*map(parse_tree, below["given"])])
-            return
-        for need in self.needs(shape, rule):
-            if need.fact is None:
-                raise Rejected("a limit is infinite, or a value undefined")
-            need.region.require(need.fact)
-
-    def require_attained(self, shape: Shape, index: int, point: str | int) -> None:
-        """|loss''| reaches "at_least" at a point of a piece, or towards its end 1 or -1."""
-        outside, piece = shape.outside, shape.pieces[index]
-        if isinstance(piece.low, Crossing) or isinstance(piece.high, Crossing):
-            raise Rejected("the piece has no exact ends")
-        if isinstance(point, str):
-            place = outside.constant(parse_tree(point))
-            for end, side in ((piece.low, 1), (piece.high, -1)):
-                if end is not None:
-                    outside.require(Fact((place - end) * side, POSITIVE))
-            value: Value = shape.at(piece.orders[2], place)
-        else:
-            value = shape.end(piece, 2, 1 if point > 0 else -1)
-        least = outside.constant(self.formulas["at_least"])
-        if isinstance(value, float) or not any(
-            outside.shows(Fact(size - least, NONNEGATIVE)) for size in (value, -value)
-        ):
-            raise Rejected("the lower bound on the smoothness is not shown to be reached")
+    def conclusion(self) -> Node:
+        """Each property binds z, from its first argument on: convex(z, -oo, loss), for example."""
+        start = number(0) if self.half else Node("neg", (Node("oo"),))
+        index, loss = Node("index", value="z"), self.formulas["loss"]
+        keys = [key for typed in self.properties for key in _PARTS.get(typed, (typed,))]
+        parts = [Node(key, (index, start, loss)) for key in keys]
+        if "below" in self.rules:
+            parts.append(Node("all", (index, number(0), self.definition("below")[0])))
+        for key, op in (("smoothness", "smoothness_at_most"), ("at_least", "smoothness_at_least")):
+            if key in self.formulas:
+                parts.append(Node(op, (index, start, self.formulas[key], loss)))
+        return Node("and", tuple(parts))
 
 
-def on_piece(need: Need) -> Statement | None:
-    """The need as an inequality in z, if it is about every point of a piece."""
-    if not isinstance(need.where, Piece) or need.region is not need.where.region:
-        return None
-    return {"claim": str(need.fact), "given": [unparse(given) for given in need.region.given]}
-
-
-def is_unmet(need: Need, point: Mapping[str, str]) -> bool:
-    """For a loss without parameters."""
-    if not need.is_necessary:
-        return False
-    if need.fact is None:
-        return any(isinstance(side, float) and abs(side) == inf for side in (need.left, need.right))
-    if (statement := on_piece(need)) is None:
-        return need.region.shows(Fact(need.fact.term, ANY & ~need.fact.signs))
-    with suppress(Rejected):
-        return _refuted(statement, point).refutes
-    return False
-
-
-def _refuted(statement: Statement, point: Mapping[str, str]) -> Theorem:
-    witness = inequality.Certificate(witness={**point})
-    return inequality.check({"claim": statement["claim"], "given": statement["given"]}, witness)
-
-
-def parameters_of(statement: Statement) -> list[str]:
-    claim = Claim(statement)
-    return [key for key in variables(*claim.formulas.values(), *claim.given) if key != "z"]
-
-
-Certificate = Proof
-
-
-def check(statement: Statement, proof: Proof, lemmas: Lemmas) -> Theorem:
-    values = {key: proof["parameters"][key] for key in parameters_of(statement)}
-    point: dict[str, Node] = {key: parse_tree(text) for key, text in values.items()}
-    if not all(enclose(value, {}, 4096).is_finite() for value in point.values()) or not all(
-        holds(parse_tree(condition), point) for condition in statement["given"]
-    ):
-        raise Rejected("the parameters are not numbers that meet the hypotheses")
-    rule = proof.get("definition") or proof.get("fails")
-    claim = Claim(statement, values if rule else None)
-    if rule and rule not in claim.rules:
-        raise Rejected(f"the claim does not ask for {rule}")
-    if rule and "definition" in proof:
-        _refuted(claim.definition(rule), proof["point"])
-    elif rule:
-        needs = claim.needs(claim.shape(proof["cuts"], lemmas), rule)
-        if not any(is_unmet(need, proof["point"]) for need in needs):
-            raise Rejected(f"no need of {rule} is shown to be unmet")
+def check(statement: Statement, certificate: Certificate, lemmas: Lemmas) -> Theorem:
+    claim, cutting, failure = LossClaim(statement), certificate.cutting, certificate.failure
+    point = evaluated_at(certificate.parameters, claim.parameters, ())
+    if not all(holds(condition, point) for condition in claim.given):
+        raise Rejected("the parameters do not meet the hypotheses")
+    if failure:
+        values = {key: certificate.parameters[key] for key in claim.parameters}
+        _require_failure(LossClaim(statement, values), failure, cutting, lemmas)
+    elif cutting:
+        _require_on_pieces(claim, cutting, certificate.reached, lemmas)
     else:
-        shape = claim.shape(proof["cuts"], lemmas)
-        for needed in claim.rules:
-            claim.require(shape, needed)
-        if "at_least" in statement:
-            claim.require_attained(shape, *proof["attained"])
-    loss = parse_tree(statement["loss"])
-    properties = Node("and", tuple(Node(key, (loss,)) for key in statement["properties"]))
-    given = map(parse_tree, statement["given"])
-    return theorem(given, properties, refutes=bool(rule), axioms=lemmas.axioms)
+        for key in claim.properties:
+            if key not in DEFINED_BY:
+                raise Rejected(f"it takes the loss's pieces to show {key}")
+            lemmas.require(*claim.definition(DEFINED_BY[key]))
+    if cutting:
+        rules = [failure.rule] if failure else claim.rules
+        uses = {
+            "a loss from its pieces": True,
+            "a join with no closed form": not all(isinstance(cut, str) for cut in cutting.cuts),
+            "analytic pieces are not partly flat": "no_flat" in rules and not failure,
+            "bounded curvature": "bounded_curvature" in rules,
+            "some tail class": "in_some_class" in claim.properties and not failure,
+        }
+        lemmas.axioms.update(axiom for axiom, is_used in uses.items() if is_used)
+    return theorem(claim.given, claim.conclusion(), refutes=bool(failure), axioms=lemmas.axioms)
+
+
+def _require_on_pieces(
+    claim: LossClaim, cutting: Cutting, reached: Reached | None, lemmas: Lemmas
+) -> None:
+    if cutting.window:
+        raise Rejected("a window can only refute")
+    shape = claim.shape(cutting, lemmas)
+    for rule in claim.rules:
+        if rule == "below":
+            lemmas.require(*claim.definition(rule))
+            continue
+        for condition in claim.conditions(shape, rule):
+            if condition.fact is None:
+                raise Rejected("a limit is infinite, or a value undefined")
+            condition.region.require(condition.fact)
+    if "at_least" in claim.formulas:
+        if reached is None or isinstance(value := curvature_at(shape, reached), NoNumber):
+            raise Rejected("the lower bound on the smoothness is not shown to be reached")
+        least = shape.outside.constant(claim.formulas["at_least"])
+        shape.outside.require(Fact(value * reached.sign - least, NONNEGATIVE))
+
+
+def curvature_at(shape: Shape, reached: Reached) -> Value:
+    piece = shape.pieces[reached.piece]
+    if isinstance(piece.low, Crossing) or isinstance(piece.high, Crossing):
+        raise Rejected("the piece has no exact ends")
+    if not isinstance(reached.where, str):
+        return shape.end(piece, 2, reached.where)
+    place = shape.outside.constant(reached.where)
+    for end, side in ((piece.low, 1), (piece.high, -1)):
+        if end is not None:
+            shape.outside.require(Fact((place - end) * side, POSITIVE))
+    return shape.at(piece.orders[2], place)
+
+
+def _require_failure(
+    claim: LossClaim, failure: Failure, cutting: Cutting | None, lemmas: Lemmas
+) -> None:
+    if failure.rule not in claim.rules:
+        raise Rejected(f"the claim does not ask for {failure.rule}")
+    if cutting is None or failure.position is None:
+        _require_witness(*claim.definition(failure.rule), failure.point)
+        return
+    conditions = claim.conditions(claim.shape(cutting, lemmas), failure.rule)
+    if (condition := next(islice(conditions, failure.position, None), None)) is None:
+        raise Rejected(f"{failure.rule} has no condition at that position")
+    require_unmet(condition, failure.point)
+
+
+def is_pointwise(condition: Condition) -> bool:
+    """Whether it is about every point of a piece, so that one value of z can break it."""
+    return isinstance(condition.where, Piece) and condition.region is condition.where.region
+
+
+def require_unmet(condition: Condition, point: Mapping[str, str]) -> None:
+    """For a loss without parameters."""
+    fact, sides = condition.fact, {condition.left, condition.right}
+    if not condition.is_necessary:
+        raise Rejected("the property may hold without this condition")
+    if fact is None:
+        if sides.isdisjoint([NoNumber.INFINITY, NoNumber.MINUS_INFINITY]):
+            raise Rejected("an undefined value does not show that a condition is unmet")
+    elif is_pointwise(condition):
+        _require_witness(parse_condition(str(fact)), condition.region.given, point)
+    else:
+        condition.region.require(fact.negation())
+
+
+def _require_witness(claim: Node, given: Sequence[Node], point: Mapping[str, str]) -> None:
+    witness = inequality.Certificate(witness={**point})
+    inequality.check({"claim": unparse(claim), "given": [*map(unparse, given)]}, witness)

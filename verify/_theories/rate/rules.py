@@ -1,135 +1,96 @@
 """Claims about orders of growth, and claims that hold "for all large enough" values.
 
-Along a curve, the limits of `real.limits` decide. That proves a claim in one parameter, and
-refutes any claim. A claim in several parameters is proved by comparing sizes (`rate_sizes`).
+Along a curve, the engine for limits decides. That proves a claim in one parameter, and refutes any
+claim. A claim in several parameters is proved by a lemma, or by comparing sizes.
 """
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 
-from theory._errors import InputError
-from theory._formula import (
-    Node,
-    at_values,
-    links,
-    name,
-    number,
-    parse_tree,
-    substitute,
-    unparse,
-    variables,
-    walk,
-)
+from theory._formula import Node, at_values, name, number, parse_tree, substitute, walk
 from verify._algebra import Rejected
 from verify._algebra.choices import Choices
 from verify._algebra.limits import asymptote, eventually
 from verify._kernel.lemmas import Lemmas
+from verify._kernel.step import Record
 from verify._kernel.theorem import Theorem, theorem
-from verify._theories import Proof, Statement
-from verify._theories.rate.sizes import Sizes
+from verify._theories.rate.estimates import Basis, Estimator
+from verify._theories.rate.regime import Part, Regime, Statement
+from verify._theories.rate.sizes import UNIT, Means, Root, Size
 
-# What each symbol says of left/right: "above" and "below" are bounds by a constant.
-ORDERS = {
-    "O": ("above",),
-    "Omega": ("below",),
-    "Theta": ("above", "below"),
-    "o": ("vanishes",),
-    "omega": ("diverges",),
-    "softO": ("softly above",),
-    "softOmega": ("softly below",),
-    "softTheta": ("softly above", "softly below"),
+AXIOMS = {
+    "orders of growth along a curve": "Along a curve, a ratio is bounded, vanishes or diverges as "
+    "its leading term does; and it is at most a power of `h` exactly if `log(2 + ratio)/log(h)` "
+    "is bounded.",
+    "sizes in several parameters": "Up to constant factors, bounds add, multiply and take powers; "
+    "a geometric mean of terms is at most their sum; `exp(x)` outgrows every power of `x`; and "
+    "`log(x)` is outgrown by every positive one.",
 }
-VOCABULARY = dict.fromkeys(ORDERS, 1)
-ONE = number(1)
 
 
-class Regime:
-    """A statement, parsed and checked for sense. Raises `InputError` if it has none."""
-
-    def __init__(self, statement: Statement) -> None:
-        self.scaling = scaling = {k: parse_tree(text) for k, text in statement["scaling"].items()}
-        scaled = self.scaled
-        self.growing = [scaled(text) for text in statement["large"]]
-        self.growing += [Node("/", (ONE, scaled(text))) for text in statement["small"]]
-        # Only the names as written vary: a constant in a scaling stays a constant.
-        moving = (*statement["large"], *statement["small"], *statement["varies"])
-        named = {v: scaled(v) for v in variables(*map(parse_tree, moving))}
-        self.varying = tuple(v for v in named if v not in scaling)
-        for key, value in named.items():
-            if variables(value) and self.is_constant(value):
-                raise InputError(
-                    f"{key} is said to vary, but the scaling sets it to {unparse(value)}; "
-                    "name what varies there in 'large', 'small' or 'varies'"
-                )
-        self.hidden = [scaled(text) for text in statement["hides"]] or [*map(name, self.varying)]
-        self.integer: list[str] = statement["integer"]
-        self.given = [link for text in statement["given"] for link in links(scaled(text))]
-        self.given += [Node(">", (value, number(0))) for value in named.values()]
-        self.fixed_given = [g for g in self.given if self.is_constant(g)]
-        claim = scaled(statement["claim"])
-        self.parts = [part for link in links(claim) for part in _parts(link)]
-        self.constants = [v for v in variables(claim, *self.given) if v not in self.varying]
-        if not variables(*self.growing):
-            raise InputError("name what tends to infinity in 'large', or to 0 in 'small'")
-        if not set(variables(*self.hidden)) <= set(self.varying):
-            raise InputError("'hides' may name only parameters that vary")
-        if set(self.integer) & set(scaling):
-            raise InputError("a parameter that the scaling sets cannot be declared an integer")
-        plain = [*self.given, *self.growing, *(node for _, *nodes in self.parts for node in nodes)]
-        if any(part.op in ORDERS for node in plain for part in walk(node)):
-            raise InputError(
-                "O, Omega and the like stand alone on the right of ==, as in a == O(b)"
-            )
-
-    def scaled(self, text: str) -> Node:
-        """The formula with what the scaling sets filled in."""
-        node = parse_tree(text, functions=VOCABULARY)
-        for _ in self.scaling:
-            node = substitute(node, self.scaling)
-        if circular := set(variables(node)) & set(self.scaling):
-            raise InputError(f"the scaling defines {min(circular)} in terms of itself")
-        return node
-
-    def is_constant(self, node: Node) -> bool:
-        return not set(variables(node)) & set(self.varying)
+class Method(Record, frozen=True, tag_field="by", tag=str.lower):
+    """How one part of the claim is proved."""
 
 
-def _parts(link: Node) -> list[tuple[str, Node, Node]]:
-    """(relation, left, right); for a plain condition, ("eventually", it, it)."""
-    if link.op == "==" and link.args[1].op in ORDERS:
-        left, right = link.args[0], link.args[1].args[0]
-        if left.is_condition or right.is_condition:
-            raise InputError("an order of growth compares two formulas")
-        return [(relation, left, right) for relation in ORDERS[link.args[1].op]]
-    return [("eventually", link, link)]
+class Limit(Method, frozen=True):
+    """Just one parameter varies, and the part holds as that tends to its limit."""
 
 
-Certificate = Proof
+class Lemma(Method, frozen=True):
+    """The part is a plain condition, and holds wherever the hypotheses do."""
 
 
-def check(statement: Statement, proof: Proof, lemmas: Lemmas) -> Theorem:
-    regime, refutes = Regime(statement), "fails" in proof
-    # Every certificate has a family inside the regime, so none is accepted for lack of any.
-    family = admitted(regime, proof["family"], lemmas.choices)
-    if refutes:
-        if holds_along(regime, regime.parts[proof["fails"]], family, "s", [], lemmas.choices):
+class Sizes(Method, frozen=True):
+    """The `means` compare the ratio's size with 1. For a soft form, some logs are `hidden`."""
+
+    basis: Basis
+    means: Means = {}  # noqa: RUF012 (msgspec copies it)
+    hidden: tuple[Root, ...] = ()
+
+
+class Certificate(Record, frozen=True):
+    """A proof has a method for each of the `parts`. A refutation says which part `fails`.
+
+    Both have a `family` inside the regime, so no proof is accepted because the regime is empty.
+    """
+
+    family: dict[str, str]
+    parts: tuple[Limit | Lemma | Sizes, ...] = ()
+    fails: int | None = None
+
+
+def check(statement: Statement, certificate: Certificate, lemmas: Lemmas) -> Theorem:
+    regime = Regime(statement)
+    family = admitted(regime, certificate.family, lemmas.choices)
+    if certificate.fails is not None:
+        lemmas.axioms.add("orders of growth along a curve")
+        if holds_along(regime, regime.parts[certificate.fails], family, "s", [], lemmas.choices):
             raise Rejected("the claim holds along the family")
     else:
-        for part, scales in zip(regime.parts, proof["scales"], strict=True):
-            if not holds_throughout(regime, part, scales, lemmas):
-                raise Rejected("the sizes of the two sides do not show the claim")
-    claim = regime.scaled(statement["claim"])
-    return theorem(regime.given, claim, regime.integer, refutes=refutes, axioms=lemmas.axioms)
+        for part, method in zip(regime.parts, certificate.parts, strict=True):
+            require(regime, part, method, lemmas)
+    # It binds the varying parameters, so that nothing takes the claim to hold at a given point.
+    groups = {"large": regime.growing, "hides": regime.hidden, "and": regime.given}
+    parts = [Node(key, tuple(nodes)) for key, nodes in groups.items()]
+    conclusion = Node("asymptotically", (*parts, regime.claim))
+    for key in regime.varying:
+        over = "whole" if key in regime.integer else "real"
+        conclusion = Node(f"uniformly in {over}", (Node("index", value=key), conclusion))
+    return theorem(
+        regime.fixed_given,
+        conclusion,
+        set(regime.integer) - set(regime.varying),
+        refutes=certificate.fails is not None,
+        axioms=lemmas.axioms,
+    )
 
 
 def admitted(regime: Regime, texts: Mapping[str, str], choices: Choices) -> dict[str, Node]:
     """Formulas in s, checked to be in the regime for all large whole numbers s."""
     family = {key: parse_tree(texts[key]) for key in (*regime.constants, *regime.varying)}
     for key, node in family.items():
-        if node.is_condition or not set(variables(node)) <= (
-            {"s"} if key in regime.varying else set()
-        ):
+        if node.is_condition or not node.free <= ({"s"} if key in regime.varying else set()):
             raise Rejected(f"{key} has the wrong kind of value")
         asymptote(node, "s", choices)
         if key in regime.integer and not all(map(_keeps_whole, walk(node))):
@@ -150,77 +111,77 @@ def _keeps_whole(node: Node) -> bool:
 
 def holds_along(
     regime: Regime,
-    part: tuple[str, Node, Node],
+    part: Part,
     curve: Mapping[str, Node],
     variable: str,
     given: Sequence[Node],
     choices: Choices,
 ) -> bool:
     """Whether the part holds, or else fails, as the curve's variable tends to infinity."""
-    relation, left, right = part[0], at_values(part[1], curve), at_values(part[2], curve)
+    relation, subject = part.relation, at_values(part.subject, curve)
     if relation == "eventually":
-        for side in (side for n in walk(left) if n.is_condition for side in n.args):
+        for side in (side for n in walk(subject) if n.is_condition for side in n.args):
             if not side.is_condition:
                 asymptote(side, variable, choices, given=given)  # both sides are eventually defined
-        return eventually(left, variable, choices, given=given)
-    limit = asymptote(Node("/", (left, right)), variable, choices, given=given)
+        return eventually(subject, variable, choices, given=given)
+    limit = asymptote(subject, variable, choices, given=given)
     if relation in ("below", "diverges", "softly below") and limit.sign != 1:
         return False
     if not relation.startswith("softly"):
         allowed = {"above": (-1, 0), "below": (0, 1), "vanishes": (-1,), "diverges": (1,)}
         return limit.growth in allowed[relation]
-    # r is at most a power of h exactly when log(2 + r)/log(h) is bounded.
     logs = [Node("Abs", (Node("log", (substitute(v, curve),)),)) for v in regime.hidden]
     hidden = reduce(lambda a, b: Node("+", (a, b)), logs, number(2))
     scale = parse_tree(limit.scale)
-    size = scale if relation == "softly above" else Node("/", (ONE, scale))
+    size = scale if relation == "softly above" else Node("/", (number(1), scale))
     gauge = substitute(parse_tree("log(2 + r)/log(h)"), {"r": size, "h": hidden})
     return asymptote(gauge, variable, choices, given=given).growth < 1
 
 
-def holds_throughout(
-    regime: Regime, part: tuple[str, Node, Node], scales: Proof | None, sides: Lemmas
-) -> bool:
-    """True if the part is proved; False says nothing."""
-    if scales is None:
-        [only] = regime.varying
-        rising, falling = name(only), Node("/", (ONE, name(only)))
-        if rising not in regime.growing and falling not in regime.growing:
-            raise Rejected(f"{only} is not said to be large or small")
-        curve = {only: rising if rising in regime.growing else falling}
-        return holds_along(regime, part, curve, only, regime.fixed_given, sides.choices)
-    relation, left, right = part
-    sizes = sizes_of(regime, scales, sides)
-    if relation == "eventually":
-        return sides.holds(left, regime.given, regime.integer) or sizes.eventually(left)
-    ratio = sizes.estimate(Node("/", (left, right)))
-    hidden = sizes.hidden_by(regime.hidden) if relation.startswith("softly") else set()
-    strictly = relation in ("vanishes", "diverges")
-    if relation in ("above", "vanishes", "softly above"):
-        return sizes.at_most(ratio.upper, sizes.one, strictly=strictly, hidden=hidden)
-    return ratio.sign == 1 and sizes.at_most(
-        sizes.one, ratio.lower, strictly=strictly, hidden=hidden
-    )
-
-
-def sizes_of(regime: Regime, scales: Proof, sides: Lemmas) -> Sizes:
-    """`scales` maps a product of powers to a constant below it, or to None if it is large."""
-    for text, floor in scales.items():
-        if floor is None and parse_tree(text) not in regime.growing:
-            raise Rejected(f"{text} is not said to be large")
-        if floor is not None:
-            if not regime.is_constant(parse_tree(floor)):
-                raise Rejected(f"{floor} is not a constant")
-            sides.require(f"{unparse(parse_tree(floor))} > 0", regime.fixed_given, regime.integer)
-            sides.require(
-                Node(">=", (parse_tree(text), parse_tree(floor))), regime.given, regime.integer
+def require(regime: Regime, part: Part, method: Method, lemmas: Lemmas) -> None:
+    """The part holds throughout the regime."""
+    match method:
+        case Limit() if len(regime.varying) == 1:
+            lemmas.axioms.add("orders of growth along a curve")
+            [only] = regime.varying
+            rising, falling = name(only), Node("/", (number(1), name(only)))
+            if rising not in regime.growing and falling not in regime.growing:
+                raise Rejected(f"{only} is not said to be large or small")
+            curve = {only: rising if rising in regime.growing else falling}
+            if not holds_along(regime, part, curve, only, regime.fixed_given, lemmas.choices):
+                raise Rejected("the leading terms of the two sides do not show the claim")
+        case Lemma() if part.relation == "eventually":
+            lemmas.require(part.subject, regime.given, regime.integer)
+        case Sizes():
+            lemmas.axioms.add("sizes in several parameters")
+            estimator = Estimator(regime, method.basis, lemmas)
+            if part.relation == "eventually":
+                require_sign(estimator, part.subject)
+                return
+            hidden = method.hidden if part.relation.startswith("softly") else ()
+            estimator.scales.require_below(
+                *compared(estimator, part),
+                method.means,
+                vanishing=part.relation in ("vanishes", "diverges"),
+                hidden=estimator.scales.logs_below(estimator.hidden_size(), hidden)
+                if hidden
+                else (),
             )
-    large = {i for i, floor in enumerate(scales.values()) if floor is None}
-    return Sizes(
-        regime.varying,
-        [parse_tree(text) for text in scales],
-        large,
-        lambda claim: sides.holds(
-            claim, regime.fixed_given if regime.is_constant(claim) else regime.given, regime.integer
-        ),
-    )
+        case _:
+            raise Rejected("the method does not fit this part of the claim")
+
+
+def require_sign(estimator: Estimator, inequality: Node) -> None:
+    if inequality.op not in ("<", "<=", ">", ">="):
+        raise Rejected("sizes show only an inequality")
+    gap = estimator.estimate(Node("-", inequality.args))
+    if gap.sign != (-1 if "<" in inequality.op else 1) or gap.lower is None:
+        raise Rejected("the sizes of the two sides do not show the claim")
+
+
+def compared(estimator: Estimator, part: Part) -> tuple[Size | None, Size | None]:
+    """The size that must be the smaller, and the other."""
+    ratio = estimator.estimate(part.subject)
+    if part.relation in ("above", "vanishes", "softly above"):
+        return ratio.upper, UNIT
+    return UNIT, ratio.lower if ratio.sign == 1 else None

@@ -1,17 +1,18 @@
 """Each property of a loss, as comparisons on its pieces and at its joins.
 
-Given the pieces, a property holds exactly if every need of each of its rules is met. So one unmet
-need refutes it. A need that compares an infinite value is unmet. An undefined value alone, as in
-z/(exp(z) - 1) at 0, decides nothing.
+A property is a list of rules, and a rule is a list of conditions. The property holds if they all
+do, and fails if one that is necessary does not. A condition that compares an infinite limit fails.
+An undefined value alone, as in z/(exp(z) - 1) at 0, decides nothing.
 """
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
+from verify._algebra import Rejected
 from verify._algebra.signs import SIGNS, Fact
 from verify._algebra.terms import ONE, ZERO, Term, constant
-from verify._theories.loss.pieces import Crossing, Join, Piece, Region, Shape, Value
+from verify._theories.loss.pieces import Crossing, Join, NoNumber, Piece, Region, Shape, Value
 
 _HALF = constant(Fraction(1, 2))
 
@@ -40,7 +41,9 @@ RULES_OF: Mapping[str, tuple[str, ...]] = {
 
 
 @dataclass(frozen=True)
-class Need:
+class Condition:
+    """The comparison holds throughout the region."""
+
     left: Value
     relation: str
     right: Value
@@ -50,39 +53,39 @@ class Need:
 
     @property
     def fact(self) -> Fact | None:
-        if isinstance(self.left, float) or isinstance(self.right, float):
+        if isinstance(self.left, NoNumber) or isinstance(self.right, NoNumber):
             return None
         return Fact(self.left - self.right, SIGNS[self.relation])
 
 
-Needs = Iterator[Need]
+Conditions = Iterator[Condition]
 
 
-def on_pieces(shape: Shape, order: int, relation: str, bound: Term = ZERO) -> Needs:
+def on_pieces(shape: Shape, order: int, relation: str, bound: Term = ZERO) -> Conditions:
     for piece in shape.pieces:
-        yield Need(piece.orders[order], relation, bound, piece.region, piece)
+        yield Condition(piece.orders[order], relation, bound, piece.region, piece)
 
 
-def _values_at_joins(shape: Shape, relation: str) -> Needs:
+def _values_at_joins(shape: Shape, relation: str) -> Conditions:
     """The limit from the left against the value, and the value against the limit from the right."""
     for join in shape.joins:
         if join.left is not None:
-            yield Need(shape.end(join.left, 0, 1), relation, join.value, join.region, join)
-        yield Need(join.value, relation, shape.end(join.right, 0, -1), join.region, join)
+            yield Condition(shape.end(join.left, 0, 1), relation, join.value, join.region, join)
+        yield Condition(join.value, relation, shape.end(join.right, 0, -1), join.region, join)
 
 
-def _slopes_at_joins(shape: Shape, relation: str) -> Needs:
+def _slopes_at_joins(shape: Shape, relation: str) -> Conditions:
     """By the mean value theorem, a continuous loss has its slope's limits as one-sided slopes."""
     for join in shape.joins:
         right = shape.end(join.right, 1, -1)
         left = right if join.left is None else shape.end(join.left, 1, 1)
-        yield Need(left, relation, right, join.region, join)
+        yield Condition(left, relation, right, join.region, join)
 
 
-def _sign(shape: Shape) -> Needs:
+def _sign(shape: Shape) -> Conditions:
     yield from on_pieces(shape, 0, ">=")
     for join in shape.joins:
-        yield Need(join.value, ">=", ZERO, join.region, join)
+        yield Condition(join.value, ">=", ZERO, join.region, join)
 
 
 def inner_points(piece: Piece) -> tuple[Term, Term] | None:
@@ -96,43 +99,46 @@ def inner_points(piece: Piece) -> tuple[Term, Term] | None:
     return first, first + 1
 
 
-def _no_flat(shape: Shape) -> Needs:
+def _no_flat(shape: Shape) -> Conditions:
     """An analytic function that is constant on some interval is constant on its whole piece."""
     for piece in shape.pieces:
         if points := inner_points(piece):
             first, second = (shape.at(piece.orders[0], point) for point in points)
-            yield Need(first, ">", second, shape.outside, piece)
+            yield Condition(first, ">", second, shape.outside, piece)
         else:
-            yield Need(piece.orders[1], "<", ZERO, piece.region, piece, is_necessary=False)
+            yield Condition(piece.orders[1], "<", ZERO, piece.region, piece, is_necessary=False)
 
 
-def _limit(shape: Shape) -> Needs:
+def _limit(shape: Shape) -> Conditions:
     last = shape.pieces[-1]
-    yield Need(shape.end(last, 0, 1), "==", ZERO, shape.outside, last)
+    if last.high is not None:
+        raise Rejected("a window says nothing of the limit")
+    yield Condition(shape.end(last, 0, 1), "==", ZERO, shape.outside, last)
 
 
-def _start(shape: Shape) -> Needs:
-    start = shape.joins[0]
+def _start(shape: Shape) -> Conditions:
+    if not shape.joins or (start := shape.joins[0]).left is not None:
+        raise Rejected("a window says nothing of the start")
     slope = shape.end(start.right, 1, -1)
-    yield Need(start.value, ">=", _HALF, shape.outside, start)
-    yield Need(slope, "<=", -_HALF, shape.outside, start)
-    yield Need(slope, ">=", -ONE, shape.outside, start)
+    yield Condition(start.value, ">=", _HALF, shape.outside, start)
+    yield Condition(slope, "<=", -_HALF, shape.outside, start)
+    yield Condition(slope, ">=", -ONE, shape.outside, start)
 
 
-def _finite_curvature(shape: Shape) -> Needs:
+def _finite_curvature(shape: Shape) -> Conditions:
     """A continuous function with finite limits at both ends of an interval is bounded on it."""
     for piece in shape.pieces:
-        for direction in (-1, 1):
-            end = shape.end(piece, 2, direction)
-            yield Need(end, "==", end, shape.outside, piece)
+        for side in (-1, 1):
+            end = shape.end(piece, 2, side)
+            yield Condition(end, "==", end, shape.outside, piece)
 
 
-def curvature_within(shape: Shape, bound: Term) -> Needs:
+def curvature_within(shape: Shape, bound: Term) -> Conditions:
     yield from on_pieces(shape, 2, "<=", bound)
     yield from on_pieces(shape, 2, ">=", -bound)
 
 
-RULES: Mapping[str, Callable[[Shape], Needs]] = {
+RULES: Mapping[str, Callable[[Shape], Conditions]] = {
     "sign": _sign,
     "no_jump": lambda shape: _values_at_joins(shape, "=="),
     "no_rise": lambda shape: _values_at_joins(shape, ">="),

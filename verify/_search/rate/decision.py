@@ -1,37 +1,40 @@
-"""Untrusted search for rates: the scales of a proof, or a family that breaks the claim."""
+"""Decide a rate: find a method for each of its parts, or a family that breaks one."""
 
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations, islice, product
+from itertools import islice, product
 
+import msgspec
 import sympy
 from flint import arb
 
 from theory._formula import (
     Node,
     name,
-    number,
     parse_tree,
     rational_value,
     substitute,
+    to_sympy,
     unparse,
-    variables,
 )
 from verify._algebra import Rejected, balls
 from verify._algebra.limits import asymptote
+from verify._algebra.terms import Term
 from verify._findings import Evidence, Finding, certified, undecided
 from verify._kernel.lemmas import Lemmas
 from verify._search.choices import Recorder
 from verify._search.lemmas import FoundLemmas, stated_lemmas, with_support
 from verify._search.points.simplest import simple_points
+from verify._search.rate.comparing import Floors, bases, matrix_of, method_for
 from verify._theories import Proof, Statement
-from verify._theories.rate.rules import Regime, admitted, holds_along, holds_throughout, sizes_of
-from verify._theories.rate.sizes import Size, Sizes, exponents
-
-Part = tuple[str, Node, Node]
+from verify._theories.rate import rules
+from verify._theories.rate.estimates import Estimator
+from verify._theories.rate.regime import Part, Regime
+from verify._theories.rate.rules import Certificate, Lemma, Limit, Sizes, admitted, holds_along
+from verify._theories.rate.sizes import Size, powers
 
 _S = sympy.Symbol("s", positive=True)
 _GROWING = (_S, _S**2, _S**4, 4**_S, _S**24, sympy.log(_S))
@@ -49,12 +52,16 @@ _FAILURES = {
 }
 
 
+def regime_of(statement: Statement) -> Regime:
+    return Regime(msgspec.convert(statement, rules.Statement))
+
+
 def decide(statement: Statement, seconds: float) -> Finding:
-    regime, deadline = Regime(statement), time.monotonic() + 0.9 * seconds
+    regime, deadline = regime_of(statement), time.monotonic() + 0.9 * seconds
     sides = FoundLemmas(time.monotonic() + seconds / 2)
     obstacles: list[str] = []
-    chosen = [_scales_that_prove(regime, part, sides, obstacles) for part in regime.parts]
-    open_parts = [i for i, found in enumerate(chosen) if not found]
+    chosen = [_method(regime, part, sides, obstacles) for part in regime.parts]
+    open_parts = [i for i, found in enumerate(chosen) if found is None]
     inhabited, attempts = False, 0
     for texts in _families(regime):
         if time.monotonic() > deadline or attempts > _MAX_ATTEMPTS:
@@ -67,13 +74,11 @@ def decide(statement: Statement, seconds: float) -> Finding:
             admitted(regime, texts, Recorder())
             inhabited, attempts = True, attempts + 1
             if not open_parts:
-                scales = [found[0] for found in chosen]
-                proof: Proof = {"family": texts, "scales": scales}
-                return explain(statement, with_support("rate", statement, proof, sides))
+                methods = tuple(method for method in chosen if method is not None)
+                return _finding(statement, Certificate(texts, methods), sides)
             for index in suspects:
                 if not holds_along(regime, regime.parts[index], family, "s", [], Recorder()):
-                    proof = {"family": texts, "fails": index}
-                    return explain(statement, with_support("rate", statement, proof, sides))
+                    return _finding(statement, Certificate(texts, fails=index), sides)
     if not inhabited:
         return undecided(
             "No family of values was found that meets the hypotheses and tends where 'large' and "
@@ -85,46 +90,23 @@ def decide(statement: Statement, seconds: float) -> Finding:
     )
 
 
-def _scales_that_prove(
-    regime: Regime, part: Part, sides: FoundLemmas, obstacles: list[str]
-) -> list[Proof | None]:
-    """A list of one choice of scales, where None is a limit in one parameter; or an empty list."""
+def _finding(statement: Statement, certificate: Certificate, lemmas: FoundLemmas) -> Finding:
+    proof = msgspec.to_builtins(certificate)
+    return explain(statement, with_support("rate", statement, proof, lemmas))
+
+
+def _method(
+    regime: Regime, part: Part, lemmas: FoundLemmas, obstacles: list[str]
+) -> Limit | Lemma | Sizes | None:
     met = []
-    for scales in [*[None] * (len(regime.varying) == 1), *_bases(regime)]:
+    by_limit: list[Floors | None] = [None] * (len(regime.varying) == 1)
+    for floors in [*by_limit, *bases(regime)]:
         try:
-            if holds_throughout(regime, part, scales, sides):
-                return [scales]
-            met.append("the sizes of the two sides do not show it")
+            return method_for(regime, part, floors, lemmas)
         except Rejected as obstacle:
             met.append(str(obstacle))
     obstacles += met or ["a varying parameter is bounded on neither side by the hypotheses"]
-    return []
-
-
-def _bases(regime: Regime) -> Iterator[Proof]:
-    """Independent products of powers that the regime bounds from below, the large ones first."""
-    floors: dict[str, str | None] = {unparse(node): None for node in regime.growing}
-    for condition in (g for g in regime.given if g.op in ("<", "<=", ">", ">=")):
-        high, low = condition.args if ">" in condition.op else condition.args[::-1]
-        if regime.is_constant(condition) or low == number(0):
-            continue
-        if regime.is_constant(low):
-            floors.setdefault(unparse(high), unparse(low))
-        elif regime.is_constant(high):
-            floors.setdefault(
-                unparse(Node("/", (number(1), low))), unparse(Node("/", (number(1), high)))
-            )
-        else:
-            floors.setdefault(unparse(Node("/", (high, low))), "1")
-    for integer in sorted(set(regime.integer) & set(regime.varying)):
-        floors.setdefault(integer, "1")
-    rows = {}
-    for text in floors:
-        with suppress(Rejected):
-            rows[text] = exponents(parse_tree(text), regime.varying, [])
-    for basis in islice(combinations(rows, len(regime.varying)), 60):
-        if sympy.Matrix([rows[text] for text in basis]).det():
-            yield {text: floors[text] for text in basis}
+    return None
 
 
 def _families(regime: Regime) -> Iterator[dict[str, str]]:
@@ -132,10 +114,9 @@ def _families(regime: Regime) -> Iterator[dict[str, str]]:
     points = simple_points(regime.constants, regime.fixed_given, regime.integer)
     constants = [{key: str(x) for key, x in point.items()} for point in islice(points, 24)]
     curves: list[dict[str, str]] = []
-    raw = dict.fromkeys(regime.varying, "0")
-    for basis in [*islice(_bases(regime), 3), raw]:
-        rows = [exponents(parse_tree(text), regime.varying, []) for text in basis]
-        inverse = sympy.Matrix(rows).inv()
+    raw: Floors = dict.fromkeys(regime.varying, "0")
+    for basis in [*islice(bases(regime), 3), raw]:
+        inverse = matrix_of(basis, regime).inv()
         options = [_options(floor) for floor in basis.values()]
         if basis is raw:
             options = [tuple(y for x in row for y in (x, 1 / x)) for row in options]
@@ -177,10 +158,10 @@ def _seems_inside(regime: Regime, family: dict[str, Node]) -> bool:
 
 
 def _seems_to_fail(part: Part, family: dict[str, Node]) -> bool:
-    relation, left, right = part
+    relation, subject = part
     if relation == "eventually":
-        return len(variables(left)) < 3 or not balls.holds(substitute(left, family), {"s": _FAR[1]})
-    near, far = _far_out(Node("/", (left, right)), family)
+        return len(subject.free) < 3 or not balls.holds(substitute(subject, family), {"s": _FAR[1]})
+    near, far = _far_out(subject, family)
     if relation in ("above", "softly above"):
         return bool(abs(far) > abs(near) * 1.001)
     if relation in ("below", "softly below"):
@@ -195,22 +176,23 @@ def _leading(node: Node, variable: str, given: Sequence[Node] = ()) -> str:
 
 
 def explain(statement: Statement, proof: Proof) -> Finding:
-    finding, regime = certified("rate", statement, proof), Regime(statement)
-    if "fails" in proof:
-        return _refuted(finding, regime, proof["family"], proof["fails"])
-    sides = stated_lemmas(proof)
-    return _proved(finding, statement, regime, proof["scales"], sides)
+    finding, regime = certified("rate", statement, proof), regime_of(statement)
+    own = {key: value for key, value in proof.items() if key != "relies_on"}
+    certificate = msgspec.convert(own, Certificate)
+    if certificate.fails is not None:
+        return _refuted(finding, regime, certificate.family, certificate.fails)
+    return _proved(finding, statement, regime, certificate.parts, stated_lemmas(proof))
 
 
 def _refuted(finding: Finding, regime: Regime, texts: dict[str, str], index: int) -> Finding:
-    relation, left, right = regime.parts[index]
+    relation, subject = regime.parts[index]
     # For the reader, the family's variable takes a name that the claim does not use.
     s = next(letter for letter in ("s", "k", "j", "s" * 20) if letter not in texts)
     family = {key: substitute(parse_tree(text), {"s": name(s)}) for key, text in texts.items()}
     if relation == "eventually":
-        summary = f"`{unparse(left)}` fails for all large `{s}` along the family."
+        summary = f"`{unparse(subject)}` fails for all large `{s}` along the family."
     else:
-        ratio = _leading(substitute(Node("/", (left, right)), family), s)
+        ratio = _leading(substitute(subject, family), s)
         summary = (
             f"As `{s}` grows along the family, the left side over the right behaves like "
             f"`{ratio}`, which {_FAILURES[relation]}."
@@ -223,18 +205,17 @@ def _proved(
     finding: Finding,
     statement: Statement,
     regime: Regime,
-    chosen: list[Proof | None],
+    methods: Sequence[Limit | Lemma | Sizes],
     sides: Lemmas,
 ) -> Finding:
     outline = []
-    for (relation, left, right), scales in zip(regime.parts, chosen, strict=True):
-        compared = left.args if relation == "eventually" else (left, right)
-        for side in (side for side in compared if not side.is_condition):
+    for part, method in zip(regime.parts, methods, strict=True):
+        for side in (side for side in part.subject.args if not side.is_condition):
             with suppress(Rejected):
-                if regime.is_constant(side):
+                if regime.is_constant(side) or isinstance(method, Lemma):
                     continue
-                if scales is not None:
-                    outline.append(_size_line(side, sizes_of(regime, scales, sides)))
+                if isinstance(method, Sizes):
+                    outline.append(_size_line(side, Estimator(regime, method.basis, sides)))
                 elif name(regime.varying[0]) in regime.growing:
                     leading = _leading(side, regime.varying[0], regime.fixed_given)
                     outline.append(f"`{unparse(side)}` behaves like `{leading}`.")
@@ -247,21 +228,25 @@ def _proved(
     return replace(finding, summary=summary + ".", evidence=evidence)
 
 
-def _size_line(side: Node, sizes: Sizes) -> str:
-    def text(size: Size) -> str:
-        def scale(i: int, level: int) -> sympy.Expr:
-            base = unparse(sizes.scales[i])
-            inner = base if i in sizes.large or not level else f"E + {base}"
-            plain = level or sizes.scales[i].op == "name"
-            return sympy.Symbol("log(" * level + inner + ")" * level if plain else f"({base})")
+def _size_line(side: Node, estimator: Estimator) -> str:
+    symbols = {}
+    for (scale, floor), levels in zip(
+        estimator.basis.scales.items(), estimator.scales.levels, strict=True
+    ):
+        symbols[levels[0]] = sympy.Symbol(scale if scale.isidentifier() else f"({scale})")
+        inner = scale if floor is None else f"E + {scale}"
+        for depth, level in enumerate(levels[1:], 1):
+            symbols[level] = sympy.Symbol("log(" * depth + inner + ")" * depth)
 
-        above, below = (
-            sympy.Add(*(sympy.Mul(*(scale(*s) ** x for s, x in monomial)) for monomial in part))
-            for part in size
-        )
+    def monomial(term: Term) -> sympy.Expr:
+        pairs = powers(term).items()
+        return sympy.Mul(*(symbols[x] ** to_sympy(parse_tree(str(power))) for x, power in pairs))
+
+    def text(size: Size) -> str:
+        above, below = (sympy.Add(*map(monomial, part)) for part in size)
         return f"`{above / below}`"
 
-    found = sizes.estimate(side)
+    found = estimator.estimate(side)
     if found.lower and found.lower == found.upper:
         return f"Up to constant factors, `{unparse(side)}` is {text(found.lower)}."
     bounds = [

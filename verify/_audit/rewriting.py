@@ -1,0 +1,65 @@
+"""Ways round a loss that cannot be cut as it is typed: a plainer formula, or a short interval."""
+
+import math
+from contextlib import suppress
+from fractions import Fraction
+
+from theory._formula import Node, fold, number, parse_tree, substitute, unparse, walk
+from theory._functions import FUNCTIONS
+from verify._algebra import Rejected
+from verify._algebra.balls import enclose
+from verify._audit import scan
+from verify._theories.loss.rules import LossClaim
+
+Window = tuple[str, str] | None
+
+# Together they hold the whole numbers from -1 to 3, and pi/2 and pi.
+_WINDOWS = (("-0.6", "0.6"), ("0.4", "1.8"), ("-1.8", "-0.4"), ("1.6", "3.6"))
+_MOST_STEPS = 12
+_SAMPLES = 64
+
+
+def windows(claim: LossClaim) -> list[Window]:
+    """Where to look for a failure of a loss that has too many joins."""
+    return [window for window in _WINDOWS if not claim.half or Fraction(window[0]) > 0]
+
+
+def readable_form(claim: LossClaim, window: Window) -> str | None:
+    """The loss with each floor as a Piecewise, or None if it has none. A lemma must confirm it."""
+    loss = claim.formulas["loss"]
+    if window:
+        low, high = map(Fraction, window)
+        places = [low + (high - low) * Fraction(k, _SAMPLES) for k in range(_SAMPLES + 1)]
+    else:
+        sizes = [Fraction(k, 8) for k in range(_SAMPLES)] + [Fraction(2**k) for k in range(3, 9)]
+        places = sizes if claim.half else sizes + [-size for size in sizes]
+
+    def rewritten(node: Node, args: tuple[Node, ...]) -> Node:
+        node, function = Node(node.op, args, node.value), FUNCTIONS.get(node.op)
+        if function and function.is_whole and node.free == {"z"}:
+            with suppress(Rejected):
+                return _in_steps(args[0], places)
+        if function and function.definition and _is_made_of_steps(function.definition):
+            values = dict(zip(function.parameters, args, strict=True))
+            return fold(substitute(parse_tree(function.definition), values), rewritten)
+        return node
+
+    found = fold(loss, rewritten)
+    return None if found == loss else unparse(found)
+
+
+def _is_made_of_steps(definition: str) -> bool:
+    ops = {node.op for node in walk(parse_tree(definition))}
+    return "Piecewise" not in ops and any(FUNCTIONS[op].is_whole for op in ops & FUNCTIONS.keys())
+
+
+def _in_steps(argument: Node, places: list[Fraction]) -> Node:
+    """The floor of the argument, if it takes no other values than those around its samples."""
+    values = [scan.exactly(enclose(argument, {"z": z}, 1024)) for z in places]
+    least, most = math.floor(min(values)), math.floor(max(values))
+    if most - least > _MOST_STEPS:
+        raise Rejected("there are too many steps")
+    cases = [
+        x for k in range(least, most) for x in (number(k), Node("<", (argument, number(k + 1))))
+    ]
+    return Node("Piecewise", (*cases, number(most), Node("true"))) if cases else number(most)
