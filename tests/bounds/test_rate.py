@@ -2,8 +2,8 @@ import mpmath as mp
 import pytest
 import sympy as sp
 
-from theory._risk.rate import MARGIN, SAMPLES, STEPS, asymptotic_rate
 from theory._risk.tail import Tail
+from verify._bounds.rate import MARGIN, SAMPLES, STEPS, asymptotic_rate
 
 LOG = sp.log(MARGIN**2 * STEPS)
 
@@ -39,6 +39,10 @@ def test_table_2(tail, squared_radius):
         "Max(exp(-u), 1/(10 + u))",
         "Piecewise((1 - u/2, u < 1), (1/(2*u), True))",
         "Max(1 - u, 0)^2",
+        "softplus(-u)",
+        "pi/2 - atan(u)",
+        "1/factorial(1 + u)",
+        "relu(1 - u)^2",
     ],
 )
 def test_the_symbolic_radius_has_the_order_of_the_numerical_one(tail):
@@ -57,6 +61,8 @@ def test_the_lower_bound_does_not_match_every_tail(tail):
     assert not asymptotic_rate(Tail(tail)).tight
 
 
-@pytest.mark.parametrize("tail", ["1 - u", "1/4 + exp(-u)", "1/log(log(20 + u))"])
+@pytest.mark.parametrize(
+    "tail", ["1 - u", "1/4 + exp(-u)", "1/log(log(20 + u))", "2 + sin(u)", "1/(1 + floor(u))"]
+)
 def test_no_rate_is_guessed(tail):
     assert asymptotic_rate(Tail(tail)) is None

@@ -135,15 +135,30 @@ def test_an_altered_proof_is_rejected(decide, alter, reason):
 @pytest.mark.parametrize(
     ("claim", "choices", "more", "reason"),
     [
-        ("n - m > 0", {"sums": {"n - m": {"term": 0, "means": {"[X1]": {"[X0]": "1"}}}}}, {}, "sizes"),
-        ("2*m - m*2 > 0", {"sums": {"2*m - m*2": {"term": 0, "means": {"[X1]": {"[X1]": "1"}}}}}, {}, "sizes"),
+        (
+            "n - m > 0",
+            {"sums": {"n - m": {"term": 0, "means": {"[X1]": {"[X0]": "1"}}}}},
+            {},
+            "sizes",
+        ),
+        (
+            "2*m - m*2 > 0",
+            {"sums": {"2*m - m*2": {"term": 0, "means": {"[X1]": {"[X1]": "1"}}}}},
+            {},
+            "sizes",
+        ),
         ("exp(m) == O(1)", {"bounded_exponentials": {"exp(m)": {"[X1]": {"0": "1"}}}}, {}, "sizes"),
         ("log(m) > 0", {"logs": {"log(m)": {"sign": 1, "roots": []}}}, {}, "away from 1"),
         ("log(m) > 0", {"logs": {"log(m)": {"sign": 1, "roots": [ROOT_OF_N]}}}, {}, "sizes"),
-        ("log(m) > 0", {"logs": {"log(m)": {"sign": 1, "roots": [ROOT_OF_N | {"power": "0"}]}}}, {}, "0 > 0"),
+        (
+            "log(m) > 0",
+            {"logs": {"log(m)": {"sign": 1, "roots": [ROOT_OF_N | {"power": "0"}]}}},
+            {},
+            "0 > 0",
+        ),
         ("log(n) == softO(1)", {}, {"hidden": [ROOT_OF_N]}, "sizes"),
     ],
-)  # fmt: skip
+)
 def test_a_false_choice_is_rejected(read, claim, choices, more, reason):
     """Each claim is false, with n large and m >= 1, and only the logs of m hidden."""
     table = ONE | {"varies": ["m"], "given": ["m >= 1"], "hides": ["m"]}

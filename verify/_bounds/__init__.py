@@ -12,10 +12,10 @@ from theory._errors import InputError
 from theory._formula import parse_value, rational_value, unparse
 from theory._risk import bounds
 from theory._risk.bounds import Setting
-from theory._risk.rate import asymptotic_rate
 from theory._risk.tail import Tail
 from verify._audit.decision import Investigation, decide
 from verify._audit.smoothness import enclose_smoothness
+from verify._bounds.rate import asymptotic_rate
 from verify._findings import Finding, undecided
 from verify._findings.verdicts import Verdict
 from verify._runtime.isolation import LimitExceeded, within_limit
