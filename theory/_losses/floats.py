@@ -17,6 +17,7 @@ from theory._losses.program import ARITHMETIC, Integrand, Operations, Program, r
 _WORST_CANCELLATION = 2.0**-12  # leaves about 12 digits
 _QUADRATURE_ERROR = 1e-13
 _INTEGRALS_AT_ONCE = 64
+_LARGEST_SCALE = 1e30  # further out, an integrand may underflow where its integral does not
 
 
 def _rise(u: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -39,7 +40,7 @@ _OPERATIONS: Operations = {
 
 
 def _integrals(integrand: Integrand, *ends_and_z: ArrayLike) -> NDArray[np.float64]:
-    """NaN where quadrature does not converge."""
+    """NaN where the result is in doubt."""
     from scipy.integrate import tanhsinh  # slow to import
 
     program, edges = integrand.program, np.array([-np.inf, *map(float, integrand.cuts), np.inf])
@@ -52,6 +53,7 @@ def _integrals(integrand: Integrand, *ends_and_z: ArrayLike) -> NDArray[np.float
     def batch(low: Any, high: Any, z: Any) -> NDArray[np.float64]:
         ends = np.clip(edges, np.minimum(low, high), np.maximum(low, high))
         starts, stops = ends[:, :-1], ends[:, 1:]
+        # A half-line is integrated in units of its finite end.
         scale = np.where(np.isinf(stops - starts), np.minimum(abs(starts), abs(stops)), 1)
         pieces = tanhsinh(
             scaled,
@@ -65,6 +67,7 @@ def _integrals(integrand: Integrand, *ends_and_z: ArrayLike) -> NDArray[np.float
         total = pieces.integral.sum(1)
         rounding = sys.float_info.epsilon * abs(pieces.integral).sum(1)
         is_sure = pieces.error.sum(1) + rounding <= _QUADRATURE_ERROR * abs(total)
+        is_sure &= scale.max(1) < _LARGEST_SCALE
         return np.where(is_sure, total * np.sign(high - low).ravel(), np.nan)
 
     rows = np.stack(np.broadcast_arrays(*ends_and_z))[..., None]

@@ -78,7 +78,9 @@ _OPERATIONS: Operations = {
 @lru_cache(maxsize=1024)
 def _constant(constant: sp.Expr, bits: int) -> mp.mpf:
     value = constant.evalf(bits // 3 + 5, maxn=bits + 100)
-    return mp.mpf(value) if value.is_extended_real else mp.nan
+    if value in (sp.oo, -sp.oo):
+        return mp.mpf(float(value))
+    return mp.mpf(value) if value.is_real else mp.nan
 
 
 def _integral(integrand: Integrand, low: mp.mpf, high: mp.mpf, z: mp.mpf) -> mp.mpf:

@@ -157,13 +157,14 @@ class _Builder:
         return self.step(type(expr).__name__, *map(self.visit, expr.args))
 
     def call(self, call: Call) -> int:
-        """Outside the domain, a library may give anything."""
-        value = self.step(call.function.name, self.visit(call.args[0]))
+        """Outside the domain a library may give anything, or hang, so there it is given NaN."""
+        argument = self.visit(call.args[0])
+        if (domain := call.domain()) != sp.true:
+            argument = self.step("where", self.stably(domain), argument, self.visit(sp.nan))
+        value = self.step(call.function.name, argument)
         if call.args[0] not in self.variables and not call.function.is_whole:
             self.rounded_calls[call] = value
-        if (domain := call.domain()) == sp.true:
-            return value
-        return self.step("where", self.stably(domain), value, self.visit(sp.nan))
+        return value
 
     def stably(self, expr: sp.Basic) -> int:
         return self.visit(reduce(stabilise, self.variables, expr))
