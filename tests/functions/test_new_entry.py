@@ -17,7 +17,7 @@ ENTRY = """
 ENTRIES += (
     Function(
         name="asinh",
-        aliases=("arsinh",),
+        aliases=("argsh",),
         derivative="1/sqrt(1 + x**2)",
         trend=1,
         values={"0": "0"},
@@ -56,7 +56,7 @@ def trained():
 if __name__ == "__main__":
     audit = verify.audit_loss(LOSS, timeout=300)
     found = {
-        "parsed": unparse(parse_tree("arsinh(2*x)")),
+        "parsed": unparse(parse_tree("argsh(2*x)")),
         "true": verify.prove("asinh(x) <= x", given=["x >= 0"], timeout=300).verdict,
         "false": verify.prove("asinh(x) <= log(1 + x)", given=["x >= 0"], timeout=300).verdict,
         "audit": {name: finding.verdict for name, finding in audit.properties.items()},

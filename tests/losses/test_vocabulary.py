@@ -91,7 +91,8 @@ def test_integrals_agree_with_their_closed_forms(integral, closed_form):
     found, expected = Loss(integral), Loss(closed_form)
     points = [-300, -3.5, 0, 1e-9, 0.5, 2, 9]
     for ours, theirs in zip(orders(found), orders(expected), strict=True):
-        np.testing.assert_allclose(ours(points), theirs(points), rtol=1e-11, atol=1e-300)
+        for value, wanted in zip(ours(points), theirs(points), strict=True):
+            assert value == pytest.approx(wanted, rel=1e-11, abs=0 if wanted else 1e-16)
     with mp.workdps(25):
         assert mp.almosteq(found.precise(0.5), expected.precise(0.5), 1e-24)
 

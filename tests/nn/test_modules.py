@@ -118,7 +118,9 @@ def test_autocast_gives_float32():
     assert value.item() == pytest.approx(PolyTailLoss()(model(features), target).item(), rel=0.05)
 
 
-@pytest.mark.parametrize("formula", ["poly", "probit", "squared-hinge", "gamma(2 + sin(z)) + Phi_inv(sigmoid(z/9))"])
+@pytest.mark.parametrize(
+    "formula", ["poly", "probit", "squared-hinge", "gamma(2 + sin(z)) + Phi_inv(sigmoid(z/9))"]
+)
 def test_compiles_to_one_graph(formula):
     logits, target = batch(dtype=torch.float32)
     loss = FormulaLoss(formula, weight=[1.0, 2, 3, 4])
