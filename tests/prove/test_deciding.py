@@ -110,7 +110,7 @@ def test_a_prover_that_fills_memory_is_stopped(monkeypatch):
 
 
 def test_a_proof_that_the_kernel_rejects_counts_for_nothing(monkeypatch):
-    forged = {"point": {"x": "1"}, "steps": {"rule": "known"}}
+    forged = {"point": {"x": "1"}, "steps": [{"rule": "known"}]}
     monkeypatch.setattr(_prove, "find_proof", lambda *_: forged)
     assert prove("x**2 >= 0").verdict == "undecided"
 

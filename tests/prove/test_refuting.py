@@ -27,7 +27,7 @@ def statement(claim, given="", integer=""):
 
 def witness_for(stated):
     proof = find_witness(stated, time.monotonic() + 60)
-    assert check("inequality", stated, proof) == "refuted"
+    assert check("inequality", stated, proof).refutes
     return proof["witness"]
 
 

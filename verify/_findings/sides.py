@@ -1,6 +1,5 @@
 """Show why a claim fails at a point: the comparison that breaks, and the value of each side."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Context, Decimal
 
@@ -8,7 +7,8 @@ from flint import arb, ctx
 
 from theory._formula import Node, links, parse_tree, rational_value, substitute
 from theory._formula.tree import number_text
-from verify._algebra.balls import enclose, holds
+from verify._algebra.balls import Point, enclose, holds
+from verify._findings.zeros import Stated, balls_at, zeros_of
 
 _DIGITS = 12
 _MOST_DIGITS = 40
@@ -25,9 +25,19 @@ class Sides:
     difference: str
 
 
-def point_text(point: Mapping[str, str]) -> str:
-    """The point for a sentence, each value in the shortest of its exact spellings."""
-    return ", ".join(f"`{name} = {_shortest(text)}`" for name, text in point.items())
+def point_text(point: Stated) -> str:
+    """The point for a sentence, each value in the shortest of its exact spellings.
+
+    A zero that has no closed form is given as a decimal, with the equation that it solves.
+    """
+    zeros = zeros_of(point)
+    balls = balls_at(point) if zeros else {}
+    return ", ".join(
+        f"`{name}` ≈ {_decimal(balls[name], _DIGITS)} (a zero of `{zeros[name].of}`)"
+        if name in zeros
+        else f"`{name} = {_shortest(value)}`"
+        for name, value in point.items()
+    )
 
 
 def _shortest(text: str) -> str:
@@ -41,14 +51,25 @@ def _shortest(text: str) -> str:
     return min(spellings, key=len)
 
 
-def broken_link(claim: Node, witness: Mapping[str, str]) -> Node:
-    point = {name: parse_tree(text) for name, text in witness.items()}
-    return next((link for link in links(claim) if holds(link, point) is False), claim)
+def _values(witness: Stated) -> Point:
+    if zeros_of(witness):
+        return balls_at(witness)
+    return {name: parse_tree(text) for name, text in witness.items()}
 
 
-def sides_at(link: Node, witness: Mapping[str, str]) -> Sides:
+def broken_link(claim: Node, witness: Stated) -> Node:
+    """At a zero, balls cannot show a tie. A link is then named if all the others hold."""
+    point = _values(witness)
+    truths = {link: holds(link, point) for link in links(claim)}
+    doubtful = [link for link, truth in truths.items() if truth is None]
+    false = (link for link, truth in truths.items() if truth is False)
+    return next(false, doubtful[0] if len(doubtful) == 1 else claim)
+
+
+def sides_at(link: Node, witness: Stated) -> Sides:
     """The two sides of a comparison at a point where both are defined."""
-    point = {name: parse_tree(text) for name, text in witness.items()}
+    point = _values(witness)
+    formulas = {name: value for name, value in point.items() if isinstance(value, Node)}
     nodes = (*link.args, Node("-", link.args))
     for precision in _PRECISIONS:
         with ctx.workprec(precision):
@@ -58,7 +79,7 @@ def sides_at(link: Node, witness: Mapping[str, str]) -> Sides:
     is_tie = not (gap > 0 or gap < 0)
     shared = 0.0 if is_tie else float((abs(left).max(abs(right)) / abs(gap)).log()) / 2.3
     digits = max(_DIGITS, int(shared) + 4) if shared < _MOST_DIGITS else _DIGITS
-    texts = [_exact(substitute(node, point)) for node in nodes]
+    texts = [_exact(substitute(node, formulas)) for node in nodes]
     if not all(texts):
         texts = [_decimal(left, digits), _decimal(right, digits), _decimal(gap, 4)]
     return Sides(link, *texts)

@@ -6,6 +6,8 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 
+import msgspec
+
 from theory._errors import InputError
 from theory._formula import (
     Node,
@@ -22,11 +24,14 @@ from verify._algebra import Rejected
 from verify._findings import Cell, Evidence, Finding, certified, undecided
 from verify._findings.sides import broken_link, point_text, sides_at
 from verify._findings.verdicts import Verdict
+from verify._findings.zeros import exact_values
+from verify._kernel.inequality import Certificate
 from verify._prove.outline import outline
 from verify._runtime.isolation import Job, LimitExceeded, run_each, run_limited, within_limit
-from verify._search.points import Point, PointSearch
+from verify._search.points import PointSearch
+from verify._search.points.confirming import Located
 from verify._search.points.undefined import UndefinedSearch
-from verify._search.prover import find_proof
+from verify._search.prover import find_proof, find_steps
 from verify._theories import Proof, Statement
 
 _GLANCE_OPERATIONS = 5000
@@ -117,7 +122,7 @@ class _Decision:
         size = sum(1 for condition in (self.claim, *self.given) for _ in walk(condition))
         evaluations = max(15, _GLANCE_OPERATIONS // (size * max(1, len(links(self.claim)))))
         search = PointSearch(self.given, against=self.claim, integer=self.integer)
-        witness = search.run(self._after(0.5), rounds=1, evaluations=evaluations)
+        witness = search.locate(self._after(0.5), find_steps, rounds=1, evaluations=evaluations)
         if witness is not None:
             return self._refuted_by(witness)
         return None if search.met_conditions else self._empty_domain()
@@ -150,33 +155,33 @@ class _Decision:
             evaluations = 2000 * (1 + min(self.refuter.rounds, 10))
             if (found := self._hole(evaluations // 20)) is not None:
                 return found
-            witness = self.refuter.run(end, rounds=1, evaluations=evaluations)
+            witness = self.refuter.locate(end, find_steps, rounds=1, evaluations=evaluations)
             if witness is not None and (found := self._refuted_by(witness)) is not None:
                 return found
             pause = (time.monotonic() - began) * min(2, self.refuter.rounds // 3)
         return self._hole(1000)
 
-    def _refuted_by(self, witness: Point) -> Finding | None:
+    def _refuted_by(self, witness: Located) -> Finding | None:
         hole = self._hole(50)
         return refutation(self.statement, witness) if hole is None else hole
 
     def _hole(self, evaluations: int) -> Finding | None:
-        hole = self.holes.run(self._after(1), evaluations=evaluations)
+        hole = self.holes.locate(self._after(1), find_steps, evaluations=evaluations)
         if hole is None:
             return None
-        needed, point = unparse(hole[0]), hole[1]
+        needed, point = unparse(hole[0]), hole[1].point
         if not point:
             return undecided(f"The claim is undefined: it needs `{needed}`, which is false.")
         return undecided(
             f"The claim is undefined at {point_text(point)}, which the hypotheses allow: "
             f"it needs `{needed}`. Add a hypothesis that rules this out.",
-            witness=point,
+            witness=exact_values(point),
         )
 
     def _empty_domain(self) -> Finding | None:
         """A claim about no point at all is never called proved, so a proof search would be idle."""
         search = PointSearch(self.given, integer=self.integer)
-        if not self.given or search.run(self._after(0.9), rounds=_MOST_ROUNDS) is not None:
+        if not self.given or search.locate(self._after(0.9), find_steps, rounds=_MOST_ROUNDS):
             return None
         if search.is_impossible:
             return undecided("Nothing satisfies the hypotheses: they contradict each other.")
@@ -215,10 +220,11 @@ def _proof(statement: Statement, deadline: float) -> Finding | None:
     return None
 
 
-def refutation(statement: Statement, witness: Point) -> Finding | None:
+def refutation(statement: Statement, witness: Located) -> Finding | None:
     """The finding for a counterexample, or None if the kernel does not accept it."""
     with suppress(Rejected):
-        return explain(statement, {"witness": witness})
+        certificate = Certificate(witness=witness.point, at_point=witness.steps)
+        return explain(statement, msgspec.to_builtins(certificate))
     return None
 
 
@@ -226,7 +232,7 @@ def explain(statement: Statement, proof: Proof) -> Finding:
     """The kernel's verdict on the certificate, in words. Raises `Rejected` if it gives none."""
     finding = certified("inequality", statement, proof)
     if finding.verdict == Verdict.REFUTED:
-        return _with_witness(finding, statement, proof["witness"])
+        return _with_witness(finding, statement, proof)
     count = len(links(parse_condition(statement["claim"])))
     subject = f"Each of the {count} links holds" if count > 1 else "It holds"
     where = "wherever the hypotheses do" if statement["given"] else "without hypotheses"
@@ -234,8 +240,8 @@ def explain(statement: Statement, proof: Proof) -> Finding:
     return replace(finding, summary=f"{subject} {where}.", evidence=evidence)
 
 
-def _with_witness(finding: Finding, statement: Statement, witness: Point) -> Finding:
-    claim = parse_condition(statement["claim"])
+def _with_witness(finding: Finding, statement: Statement, proof: Proof) -> Finding:
+    witness, claim = proof["witness"], parse_condition(statement["claim"])
     link, parts = broken_link(claim, witness), links(claim)
     where = f" at {point_text(witness)}" if witness else ""
     summary = f"It fails{where}"
@@ -247,8 +253,11 @@ def _with_witness(finding: Finding, statement: Statement, witness: Point) -> Fin
         sides = sides_at(link, witness)
         facts |= {"left": sides.left, "right": sides.right, "left - right": sides.difference}
         if sides.difference == "0":
-            summary += f": both sides equal {sides.left}"
+            # A proof at the point shows that the claim fails, and perhaps not that the sides tie.
+            verb = "are about" if "at_point" in proof else "equal"
+            summary += f": both sides {verb} {sides.left}"
         else:
             summary += f": the left side is {sides.left} and the right side is {sides.right}"
             summary += f" (difference {sides.difference})" * (sides.left[:4] == sides.right[:4])
-    return replace(finding, summary=f"{summary}.", witness=witness, evidence=Evidence(facts=facts))
+    values, evidence = exact_values(witness), Evidence(facts=facts)
+    return replace(finding, summary=f"{summary}.", witness=values, evidence=evidence)

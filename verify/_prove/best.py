@@ -26,6 +26,7 @@ from verify._findings.verdicts import Verdict
 from verify._prove import decide, refutation
 from verify._prove.best_limits import Limits, approximate, rounded
 from verify._search.points import Point, PointSearch
+from verify._search.points.confirming import Located
 from verify._search.points.numbers import closed_forms, exact_text
 from verify._theories import Statement
 
@@ -188,12 +189,16 @@ class _BestSearch:
                 break
             if finding.verdict != Verdict.REFUTED:
                 holds_at = holds_at or value
-            elif isinstance(value.value, Fraction) and finding.witness is not None:
+            elif (
+                isinstance(value.value, Fraction)
+                and finding.witness is not None
+                and _is_plain(finding)
+            ):
                 bad, holds_at = value.value, None
                 self.failures[bad] = dict(finding.witness)
 
         bad = self._failure_to_report(bad, allowed_failure, way)
-        refuted = refutation(self._at(number(bad)), self.failures[bad])
+        refuted = refutation(self._at(number(bad)), Located({**self.failures[bad]}))
         if refuted is None or holds_at is None:
             return None
         beyond = self._fails_beyond(bad, way, end)
@@ -268,6 +273,11 @@ class _BestSearch:
         }
         finding = decide(statement, min(2, end - time.monotonic()))
         return finding if finding.verdict == Verdict.PROVED else None
+
+
+def _is_plain(refuted: Finding) -> bool:
+    """Whether its witness needs no proof, so that it can be tried at other values."""
+    return refuted.certificate is not None and "at_point" not in refuted.certificate.proof
 
 
 def _text(value: Node) -> str:

@@ -2,15 +2,27 @@
 
 import operator
 from collections.abc import Callable, Collection, Sequence
-from fractions import Fraction
 from functools import reduce
 from typing import Any, Literal
 
 import z3
-from flint import fmpq
+from flint import arb, ctx, fmpq
 
-from theory._formula import Node, domain_conditions, number, rational_value
-from verify._search.points.numbers import closed_forms, exact_text
+from theory._formula import (
+    Node,
+    domain_conditions,
+    number,
+    parse_tree,
+    rational_value,
+    substitute,
+    walk,
+)
+from theory._functions import FUNCTIONS
+from verify._algebra.terms import rational, total, variable
+from verify._kernel.points import Zero
+from verify._search.points.numbers import exact_text
+from verify._search.points.trees import at_call, tree_of
+from verify._search.points.zeros import exact_zero
 
 _LARGEST_EXPONENT = 12
 OPERATORS: dict[str, Callable[..., Any]] = {
@@ -41,7 +53,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 
 def solve(
     conditions: Sequence[Node], names: Sequence[str], integer: Collection[str], seconds: float
-) -> dict[str, str] | Literal["impossible"] | None:
+) -> dict[str, str | Zero] | Literal["impossible"] | None:
     """A candidate point. Transcendental terms are left unknown, so it may not be a true one."""
     solver = z3.Solver()
     solver.set(timeout=max(1, int(1000 * seconds)))
@@ -62,6 +74,8 @@ def solve(
             return symbols[str(node.value)]
         if node.index:
             return z3.FreshReal()
+        if node.op in FUNCTIONS and FUNCTIONS[node.op].definition:
+            return term(at_call(FUNCTIONS[node.op].definition, node))
         args = [term(arg) for arg in node.args]
         if node.op in _OPERATIONS:
             return _OPERATIONS[node.op](*args)
@@ -72,7 +86,6 @@ def solve(
             )
         unknown = z3.FreshReal()
         exponent = rational_value(node.args[1]) if node.op == "**" else None
-        exponent = Fraction(1, 2) if node.op == "sqrt" else exponent
         if exponent and max(abs(exponent.numerator), exponent.denominator) <= _LARGEST_EXPONENT:
             power = z3.Product([args[0]] * abs(exponent.numerator))
             if exponent.denominator > 1:
@@ -80,9 +93,21 @@ def solve(
                 solver.add(unknown >= 0, z3.Implies(args[0] >= 0, is_root))
                 power = unknown
             return power if exponent > 0 else 1 / power
-        if node.op in ("exp", "cosh", "Phi", "erfc", "E", "pi"):
+        if node.op in FUNCTIONS:
+            return call(node, unknown)
+        if node.op in ("E", "pi"):
             solver.add(unknown > 0)
         return unknown
+
+    def call(node: Node, unknown: Any) -> Any:
+        """A primitive is an unknown, within the bounds that the table gives."""
+        function = FUNCTIONS[node.op]
+        known[node] = z3.ToReal(z3.FreshInt()) if function.is_whole else unknown
+        solver.add(*(term(substitute(parse_tree(text), {"y": node})) for text in function.bounds))
+        if function.is_whole:
+            claims = (axiom.claim for axiom in function.axioms.values() if not axiom.given)
+            solver.add(*(term(at_call(c, node)) for c in claims if _is_about_one_call(c)))
+        return known[node]
 
     for condition in conditions:
         needed = () if condition.op == "or" else domain_conditions(condition)
@@ -91,11 +116,19 @@ def solve(
     if answer != z3.sat:
         return "impossible" if answer == z3.unsat else None
     model = solver.model()
-    return {name: _text(model.eval(symbols[name], model_completion=True)) for name in names}
+    return {name: _exact(model.eval(symbols[name], model_completion=True), name) for name in names}
 
 
-def _text(value: Any) -> str:
+def _is_about_one_call(claim: str) -> bool:
+    calls = (node for node in walk(parse_tree(claim)) if node.op in FUNCTIONS)
+    return parse_tree(claim).free == {"x"} and all(c.args[0].op == "name" for c in calls)
+
+
+def _exact(value: Any, name: str) -> str | Zero:
     if z3.is_rational_value(value):
         return exact_text(number(value.as_fraction()))
-    near = value.approx(30).as_fraction()
-    return exact_text(next((form for _, form in closed_forms(float(near))), number(near)))
+    near = value.approx(40).as_fraction()
+    polynomial = total(variable(name) ** k * c.as_long() for k, c in enumerate(value.poly()))
+    with ctx.workprec(192):
+        zero = exact_zero(tree_of(polynomial), name, arb(rational(near)))
+    return zero if isinstance(zero, Zero) else exact_text(zero or number(near))

@@ -6,33 +6,34 @@ So a point stays inside its bounds when earlier variables move, and a violation 
 is as easy to reach as one at 1e30.
 """
 
-import math
 import random
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from copy import copy
+from dataclasses import dataclass
+from functools import lru_cache
 
 from flint import arb, ctx
 
-from theory._formula import Node, number, rational_value, substitute, variables, walk
+from theory._formula import Node, name, walk
+from verify._search.points.axes import NEAREST, ORIGIN, Axis, Position, anchor_at
+from verify._search.points.elimination import Elimination, replaced
 from verify._search.points.evaluation import (
     UNKNOWN,
     Blurred,
-    Function,
     Measure,
-    Score,
-    Values,
     compile_score,
-    compile_value,
+    signed_terms,
+    split,
 )
-from verify._search.points.solving import ZERO, landmarks, roots, size, stands_alone
+from verify._search.points.landmarks import landmarks, repeated_factors
+from verify._search.points.solving import Equation, roots
 
 # Merits above OUTSIDE belong to points that miss the hypotheses; they lead back towards them.
 OUTSIDE = 1e20
 _SHORTFALL_WEIGHT = 1e100
 _MOST_ANCHORS = 10
-_LARGEST_SUBSTITUTED = 1500
-_NEAREST, _FURTHEST = -700.0, 7.0
+_SLOW_PART = 5  # how many evaluations an integral, or a numerical solution, counts for
+_FEW_VARIABLES = 12
 
 
 @dataclass(frozen=True)
@@ -45,131 +46,110 @@ class Problem:
     integer: Collection[str]
 
 
-@dataclass(frozen=True, eq=False)
-class Anchor:
-    node: Node
-    value: Function
-
-
-class Place(NamedTuple):
-    """On the anchor if `side` is 0. Otherwise the log of the (relative) distance is `reach`."""
-
-    anchor: Anchor
-    side: int = 0
-    reach: float = 0.0
-
-
-Position = tuple[Place, ...]
-
-
-@dataclass
-class Axis:
-    name: str
-    is_integer: bool
-    is_solved: bool
-    anchors: list[Anchor] = field(default_factory=list)
-    checks: list[Score] = field(default_factory=list)
-    unsolved_landmarks: list[Function] = field(default_factory=list)
-
-    def value(self, place: Place, earlier: Values) -> arb:
-        anchor, side, reach = place
-        value = anchor.value(earlier)
-        if side:
-            sign = (value > 0) - (value < 0)
-            if sign:
-                value *= arb(sign * side * math.exp(max(_NEAREST, min(reach, _FURTHEST)))).exp()
-            else:
-                value = side * arb(reach).exp()
-        if not self.is_integer:
-            return value
-        middle = value.mid()
-        return middle.ceil() if side > 0 else middle.floor() if side else (middle + 0.5).floor()
-
-    def shortfall(self, values: Values) -> float:
-        """Zero if the constraints that end at this variable hold."""
-        total = 0.0
-        for check in self.checks:
-            if (score := check(values)) > 0:
-                total += score
-        return total
-
-
 class Chart:
+    """`branch` and `numerically` say how equations are solved: see `Elimination`.
+
+    An equation that is left unsolved joins the goal.
+    """
+
     def __init__(
-        self, problem: Problem, measure: Measure, precision: int, chance: random.Random
+        self,
+        problem: Problem,
+        chance: random.Random,
+        *,
+        measure: Measure = "sides",
+        precision: int = 128,
+        branch: int = 0,
+        numerically: bool = False,
     ) -> None:
-        self._least_precision = precision
-        solved, constraints = _eliminate(problem, chance)
-        unsolved = [c for c in constraints if c.op == "=="]
-        constraints = [c for c in constraints if c.op != "=="]
+        self._least_precision, self._measure = precision, measure
+        equations = Elimination(
+            problem.constraints, problem.integer, chance, branch=branch, numerically=numerically
+        )
+        self.branches = equations.branches
+        unsolved = [c for c in equations.left if c.op == "==" or not c.free]
+        constraints = [c for c in equations.left if c.op != "==" and c.free]
+        solved = [*equations.implicit, *reversed(equations.solved)]
         free = _order([n for n in problem.names if n not in solved], constraints, chance)
-        self.axes = [Axis(n, n in problem.integer, n in solved) for n in [*free, *reversed(solved)]]
+        self.axes = [Axis(n, n in problem.integer, n in solved) for n in [*free, *solved]]
         self.free = range(len(free))
-        self.slots = {axis.name: index for index, axis in enumerate(self.axes)}
-        self.zero = self.anchor(ZERO)
+        self._slots = {axis.name: index for index, axis in enumerate(self.axes)}
 
-        goals = [*unsolved, *(c for c in constraints if not variables(c))]
-        self.follows_all_constraints = not goals
-        goals += [problem.goal] if problem.goal else []
-        goal = Node("and", tuple(goals))
+        self._unsolved = unsolved
+        self.follows_all_constraints = not unsolved
+        goal = self._aim(problem.goal)
         self.may_touch = any(node.op in ("<=", "==") for node in walk(goal))
-        self._goal = compile_score(goals[0] if len(goals) == 1 else goal, self.slots, measure)
-        for variable, (root, equation) in solved.items():
-            self.axes[self.slots[variable]].anchors.append(self.anchor(root))
-            constraints.append(equation)
-            goal = _replaced(goal, variable, root)
         for constraint in constraints:
-            if variables(constraint):
-                self._last(constraint).checks.append(compile_score(constraint, self.slots))
-        self._add_anchors([*constraints, goal])
+            self._last(constraint).constrain(constraint)
+        for variable, (root, equation) in equations.solved.items():
+            self._last(name(variable)).anchors.append(anchor_at(root))
+            self._last(equation).constrain(equation)
+            goal = replaced(goal, variable, root)
+        for variable in (*free, *equations.implicit):
+            self._last(name(variable)).anchors.append(ORIGIN)
+        marks = [mark for condition in (*constraints, goal) for mark in landmarks(condition)]
+        marks += repeated_factors(goal) if numerically else ()
+        self._add_anchors(marks, equations.solved)
+        for variable, formula in equations.implicit.items():
+            self._last(name(variable)).solve_numerically(formula)
 
-    def anchor(self, node: Node) -> Anchor:
-        value = rational_value(node)
-        node = node if value is None else number(value)
-        return Anchor(node, compile_value(node, self.slots))
+        integrals = sum(bool(node.index) for c in (*constraints, goal) for node in walk(c))
+        self.cost = 1 + _SLOW_PART * (integrals + len(equations.implicit))
+
+    def _aim(self, goal: Node | None) -> Node:
+        goals = (*self._unsolved, goal) if goal else tuple(self._unsolved)
+        whole = goals[0] if len(goals) == 1 else Node("and", goals)
+        self._goal = compile_score(whole, self._measure)
+        return whole
+
+    def aimed_at(self, goal: Node) -> "Chart":
+        """The same coordinates, with another goal."""
+        other = copy(self)
+        other._aim(goal)
+        return other
 
     def _last(self, *nodes: Node) -> Axis:
-        return self.axes[max(self.slots[name] for name in variables(*nodes))]
+        return self.axes[max(self._slots[name] for node in nodes for name in node.free)]
 
-    def _add_anchors(self, conditions: list[Node]) -> None:
-        for index in self.free:
-            self.axes[index].anchors.append(self.zero)
-        for equation in dict.fromkeys(pair for c in conditions for pair in landmarks(c)):
-            axis = self._last(*equation) if variables(*equation) else None
-            if axis is None or axis.is_solved or len(axis.anchors) >= _MOST_ANCHORS:
+    def _add_anchors(self, marks: Sequence[Equation], solved: Collection[str]) -> None:
+        for mark in dict.fromkeys(marks):
+            axis = self._last(*mark) if mark[0].free or mark[1].free else None
+            if axis is None or axis.name in solved or len(axis.anchors) >= _MOST_ANCHORS:
                 continue
-            solutions = roots(*equation, axis.name)
+            solutions = roots(*mark, axis.name)
             if not solutions:
-                axis.unsolved_landmarks.append(compile_value(Node("-", equation), self.slots))
-            for root in solutions:
-                new = self.anchor(root)
+                axis.unsolved_landmarks.append(Node("-", mark))
+            for new in map(anchor_at, solutions):
                 if all(new.node != anchor.node for anchor in axis.anchors):
                     axis.anchors.append(new)
 
     def precision(self, position: Position) -> int:
         """Enough bits to tell each place from its anchor."""
         nearest = min(
-            (place.reach for place in position if place.side and place.anchor is not self.zero),
+            (place.reach for place in position if place.side and place.anchor is not ORIGIN),
             default=0.0,
         )
-        extra = 128 * int(-max(_NEAREST, min(nearest, 0)) / 40 + 0.6)
+        extra = 128 * int(-max(NEAREST, min(nearest, 0)) / 40 + 0.6)
         return self._least_precision + extra
 
-    def values(self, position: Position) -> list[arb]:
-        values: list[arb] = []
+    def values(self, position: Position) -> dict[str, arb]:
+        values: dict[str, arb] = {}
         for axis, place in zip(self.axes, position, strict=False):
-            values.append(axis.value(place, values))
+            values[axis.name] = axis.value(place, values)
         return values
+
+    def value(self, position: Position, index: int) -> arb:
+        return self.values(position[: index + 1])[self.axes[index].name]
 
     def merit(self, position: Position, precision: int = 0) -> float:
         """The goal's score where the constraints hold, and more than OUTSIDE elsewhere."""
         saved, ctx.prec = ctx.prec, max(precision, self.precision(position))
         try:
             while True:
-                values: list[arb] = []
+                values: dict[str, arb] = {}
                 shortfall = 0.0
                 for axis, place in zip(self.axes, position, strict=True):
-                    values.append(axis.value(place, values))
+                    values[axis.name] = axis.value(place, values)
                     shortfall += axis.shortfall(values)
                 if shortfall:
                     return max(10 * OUTSIDE, _SHORTFALL_WEIGHT * shortfall)
@@ -181,54 +161,39 @@ class Chart:
             ctx.prec = saved
 
 
-def _replaced(node: Node, variable: str, root: Node) -> Node:
-    result = substitute(node, {variable: root})
-    return result if size(result) <= _LARGEST_SUBSTITUTED else node
-
-
-def _eliminate(
-    problem: Problem, chance: random.Random
-) -> tuple[dict[str, tuple[Node, Node]], list[Node]]:
-    """For each variable that an equation gives, its root and equation; and what is left."""
-    solved: dict[str, tuple[Node, Node]] = {}
-    left = list(problem.constraints)
-    for _ in problem.constraints:
-        options = [
-            ((name in problem.integer, size(root) * chance.lognormvariate(0, 1)), name, root, c)
-            for c in left
-            if c.op == "=="
-            for name in variables(c)
-            for root in roots(c.args[0], c.args[1], name)
-        ]
-        if not options:
-            break
-        _, variable, root, equation = min(options, key=lambda option: option[0])
-        rest = [substitute(c, {variable: root}) for c in left if c is not equation]
-        if any(size(c) > _LARGEST_SUBSTITUTED for c in rest):
-            break
-        solved[variable], left = (root, equation), rest
-    return solved, left
-
-
 def _order(names: Sequence[str], constraints: list[Node], chance: random.Random) -> list[str]:
     """Last come the variables that the hypotheses bound in terms of the others."""
-    linking = [(c, used) for c in constraints if len(used := variables(c)) > 1]
-    awkwardness = {
-        (index, name): 0 if stands_alone(c, name) else 1 if _is_solvable(c, name) else 4
-        for index, (c, used) in enumerate(linking)
-        for name in used
-    }
-    waiting, order = list(names), []
-    open_links = set(range(len(linking)))
-    while waiting:
-        costs = [
-            sum(awkwardness.get((index, name), 0) for index in open_links) + chance.gauss(0, 0.4)
-            for name in waiting
-        ]
-        order.append(waiting.pop(costs.index(min(costs))))
-        open_links = {index for index in open_links if (index, order[-1]) not in awkwardness}
+    links = [dict(_awkwardness(c)) for c in constraints if len(c.free) > 1]
+    costs = dict.fromkeys(names, 0.0)
+    for constraint in constraints:
+        for variable in constraint.free & costs.keys():
+            costs[variable] += _awkwardness(constraint)[variable]
+    order = []
+    while costs:
+        order.append(last := min(costs, key=lambda n: costs[n] + chance.gauss(0, 0.25)))
+        for link in (link for link in links if last in link):
+            for variable in link.keys() & costs.keys():
+                costs[variable] -= link[variable]
+            link.clear()
+        del costs[last]
     return order[::-1]
 
 
-def _is_solvable(condition: Node, variable: str) -> bool:
-    return condition.op != "or" and bool(roots(condition.args[0], condition.args[1], variable))
+@lru_cache(maxsize=4096)
+def _awkwardness(condition: Node) -> dict[str, float]:
+    """How hard it is to meet the condition by the choice of each variable, given the others."""
+    if len(condition.free) == 1:
+        return dict.fromkeys(condition.free, 0.2)
+    if condition.op == "or":
+        return dict.fromkeys(condition.free, 5)
+    summands = [term for _, term in signed_terms(Node("-", condition.args), 1)]
+
+    def cost(variable: str) -> float:
+        holders = [term for term in summands if variable in term.free]
+        factors = [part for term in holders for part in split(term, "*") if part.free]
+        if factors == [name(variable)]:
+            return 0.1 if name(variable) in condition.args else 0.7
+        is_wide = len(condition.free) > _FEW_VARIABLES
+        return 1.7 if is_wide or roots(condition.args[0], condition.args[1], variable) else 5
+
+    return {variable: cost(variable) for variable in condition.free}

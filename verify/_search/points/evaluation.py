@@ -6,21 +6,28 @@ cancellation has eaten their digits, so rounding noise is never mistaken for a v
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
-from functools import reduce
+from functools import cache, lru_cache, reduce
 from typing import Literal
 
 from flint import arb, ctx
 
-from theory._formula import Node, number, parse_tree, rational_value, substitute, variables
+from theory._formula import Node, parse_tree, rational_value, substitute
 from theory._functions import FUNCTIONS
-from verify._algebra.balls import enclose
+from verify._algebra import Rejected
+from verify._algebra.factors import reduced
+from verify._algebra.reading import read
+from verify._algebra.signs import Context
 from verify._kernel.goals import without_negation
+from verify._search.points.quadrature import quadrature
+from verify._search.points.trees import ONE, ZERO, at_call, tree_of
 
-Values = Sequence[arb]
+Values = Mapping[str, arb]
 Function = Callable[[Values], arb]
 Score = Callable[[Values], float]
+Test = Callable[[Values], bool]
 Measure = Literal["sides", "terms", "absolute"]
 
 # A score is negative where its condition holds, 0 where it holds with equality, and else positive.
@@ -35,6 +42,7 @@ class Blurred(Exception):
     """The working precision is too low to tell."""
 
 
+@lru_cache(maxsize=4096)
 def normal_form(condition: Node, *, negated: bool = False) -> Node:
     """The condition, or its negation, with only `and` and `or` above <, <=, == and !=."""
     condition = without_negation(condition, negate=negated)
@@ -61,8 +69,18 @@ def _power(base: arb, exponent: arb) -> arb:
     return arb(0, base.abs_upper() ** exponent)
 
 
+def _at_jumps(form: Callable[[arb], arb]) -> Callable[[arb], arb]:
+    """A ball that is a whole number but for rounding, such as 3*(1/3), is taken for that number."""
+
+    def snapped(x: arb) -> arb:
+        is_whole = x.contains_integer() and x.rad() < 2.0**-80 and abs(x) < 2.0**60
+        return form(arb(x.unique_fmpz()) if is_whole else x)
+
+    return snapped
+
+
 _OPERATIONS: dict[str, Callable[..., arb]] = {
-    **{name: function.arb for name, function in FUNCTIONS.items() if function.arb},
+    **{f.name: _at_jumps(f.arb) if f.is_whole else f.arb for f in FUNCTIONS.values() if f.arb},
     "E": arb.const_e,
     "pi": arb.pi,
     "+": operator.add,
@@ -79,12 +97,13 @@ _OPERATIONS: dict[str, Callable[..., arb]] = {
 }
 
 
-def compile_value(node: Node, slots: Mapping[str, int]) -> Function:
-    """A function of the list of variables' values. It gives NaN where the node is undefined."""
+@lru_cache(maxsize=20_000)
+def compile_value(node: Node) -> Function:
+    """A function of the variables' values. It gives NaN where the node is undefined."""
     if node.op == "name":
-        return operator.itemgetter(slots[str(node.value)])
-    function = _compile_operation(node, slots)
-    if variables(node):
+        return operator.itemgetter(str(node.value))
+    function = _compile_operation(node)
+    if node.free:
         return function
     by_precision: dict[int, arb] = {}
 
@@ -96,19 +115,19 @@ def compile_value(node: Node, slots: Mapping[str, int]) -> Function:
     return constant
 
 
-def _compile_operation(node: Node, slots: Mapping[str, int]) -> Function:
+def _compile_operation(node: Node) -> Function:
     if isinstance(fraction := node.value, Fraction):
         return lambda _: arb(fraction.numerator) / fraction.denominator
     if node.op == "Piecewise":
-        return _compile_piecewise(node, slots)
+        return _compile_piecewise(node)
     if node.op == "Integral":
-        return _compile_integral(node, slots)
-    op, args = _without_cancellation(node)
-    if op not in _OPERATIONS:
-        parts_by_name = dict(zip(FUNCTIONS[op].parameters, args, strict=True))
-        return compile_value(substitute(parse_tree(FUNCTIONS[op].definition), parts_by_name), slots)
-    operation = _OPERATIONS[op]
-    parts = [compile_value(arg, slots) for arg in args]
+        return _compile_integral(node)
+    if (steadier := _without_cancellation(node)) is not None:
+        return compile_value(steadier)
+    if node.op not in _OPERATIONS:
+        return compile_value(at_call(FUNCTIONS[node.op].definition, node))
+    operation = _OPERATIONS[node.op]
+    parts = [compile_value(arg) for arg in node.args]
     if len(parts) == 1:
         [only] = parts
         return lambda values: operation(only(values))
@@ -129,32 +148,45 @@ def _compile_operation(node: Node, slots: Mapping[str, int]) -> Function:
     return lambda values: operation(left(values), right(values))
 
 
-def _without_cancellation(node: Node) -> tuple[str, tuple[Node, ...]]:
+def _without_cancellation(node: Node) -> Node | None:
     """Tails such as 1 - Phi(x) are far smaller than any precision could resolve as written."""
-    one = number(1)
     match node:
-        case Node("-", (left, Node("Phi", (x,)))) if left == one:
-            return "Phi", (Node("neg", (x,)),)
-        case Node("-", (left, Node("erf", (x,)))) if left == one:
-            return "erfc", (x,)
-        case Node("log", (Node("+", (left, right)),)) if one in (left, right):
-            return "log1p", (right if left == one else left,)
-    return node.op, node.args
+        case Node("-", (left, Node(op, (x,)))) if left == ONE and (tail := _complement(op)):
+            return substitute(tail, {"x": x})
+        case Node("log", (Node("+", (left, right)),)) if ONE in (left, right):
+            return Node("log1p", (right if left == ONE else left,))
+    return None
 
 
-def _compile_integral(node: Node, slots: Mapping[str, int]) -> Function:
+@cache
+def _complement(op: str) -> Node | None:
+    """1 - f(x), if the algebra can write it with no subtraction."""
+    if op in FUNCTIONS and FUNCTIONS[op].definition:
+        with suppress(Rejected):
+            term = reduced(read(Context(), parse_tree(f"1 - {op}(x)")))
+            return tree_of(term) if len(term.parts) == 1 else None
+    return None
+
+
+def _compile_integral(node: Node) -> Function:
+    integrand, dummy = compile_value(node.args[-1]), node.index
+    low, high = (_compile_end(end) for end in node.args[1:3])
+
     def integral(values: Values) -> arb:
-        if not all(abs(values[slots[name]]) < 1e6 for name in node.free):
-            return arb.nan()
-        point = {name: Fraction(float(values[slots[name]])) for name in node.free}
-        return enclose(node, point, 128)
+        inside = {name: values[name] for name in node.args[-1].free - {dummy}}
+        return quadrature(lambda t: integrand(inside | {dummy: t}), low(values), high(values))
 
     return integral
 
 
-def _compile_piecewise(node: Node, slots: Mapping[str, int]) -> Function:
+def _compile_end(end: Node) -> Function:
+    infinite = {Node("oo"): arb.pos_inf(), Node("neg", (Node("oo"),)): arb.neg_inf()}
+    return (lambda _: infinite[end]) if end in infinite else compile_value(end)
+
+
+def _compile_piecewise(node: Node) -> Function:
     branches = [
-        (compile_value(value, slots), compile_score(normal_form(when), slots))
+        (compile_value(value), compile_score(normal_form(when)))
         for value, when in zip(node.args[::2], node.args[1::2], strict=True)
     ]
 
@@ -164,19 +196,34 @@ def _compile_piecewise(node: Node, slots: Mapping[str, int]) -> Function:
     return piecewise
 
 
-def compile_score(
-    condition: Node, slots: Mapping[str, int], measure: Measure | None = None
-) -> Score:
+@lru_cache(maxsize=4096)
+def compile_score(condition: Node, measure: Measure | None = None) -> Score:
     """How far a condition in normal form is from holding.
 
     With a `measure` the score is accurate on both sides of zero, and raises `Blurred` where more
     precision would help. Without one, it is accurate only where the condition fails.
     """
     if condition.op in ("and", "or"):
-        parts = [compile_score(part, slots, measure) for part in condition.args]
+        parts = [compile_score(part, measure) for part in condition.args]
         combine = _all_of if condition.op == "and" else _any_of
         return lambda values: combine([part(values) for part in parts])
-    return _compile_relation(condition, slots, measure)
+    return _compile_relation(condition, measure)
+
+
+@lru_cache(maxsize=4096)
+def compile_test(condition: Node) -> Test:
+    """Whether a condition in normal form holds. Where it fails, this is quicker than its score."""
+    score = compile_score(condition)
+    if "<" not in condition.op:
+        return lambda values: score(values) <= 0
+    smaller, larger = map(compile_value, condition.args)
+    is_strict = condition.op == "<"
+
+    def test(values: Values) -> bool:
+        low, high = smaller(values), larger(values)
+        return low < high or not (is_strict or low > high or score(values) > 0)
+
+    return test
 
 
 def _all_of(scores: list[float]) -> float:
@@ -187,16 +234,16 @@ def _any_of(scores: list[float]) -> float:
     return min(scores, default=UNKNOWN)
 
 
-def _compile_relation(relation: Node, slots: Mapping[str, int], measure: Measure | None) -> Score:
+def _compile_relation(relation: Node, measure: Measure | None) -> Score:
     op, (left, right) = relation.op, relation.args
     signed = [(1, left), (-1, right)]
-    if measure == "terms" or number(0) in relation.args:
-        signed = [*_terms(left, 1), *_terms(right, -1)]
-    added = [compile_value(term, slots) for sign, term in signed if sign > 0]
-    taken = [compile_value(term, slots) for sign, term in signed if sign < 0]
+    if measure == "terms" or ZERO in relation.args:
+        signed = [*signed_terms(left, 1), *signed_terms(right, -1)]
+    added = [compile_value(term) for sign, term in signed if sign > 0]
+    taken = [compile_value(term) for sign, term in signed if sign < 0]
     tie = 0.0 if op in ("<=", "==") else UNKNOWN
     is_bound = "<" in op and not measure
-    smaller, larger = compile_value(left, slots), compile_value(right, slots)
+    smaller, larger = compile_value(left), compile_value(right)
 
     def score(values: Values) -> float:
         if is_bound and smaller(values) < larger(values):
@@ -219,12 +266,12 @@ def _compile_relation(relation: Node, slots: Mapping[str, int], measure: Measure
     return score
 
 
-def _terms(node: Node, sign: int) -> Iterator[tuple[int, Node]]:
-    if _without_cancellation(node)[0] in ("+", "-"):
-        yield from _terms(node.args[0], sign)
-        yield from _terms(node.args[1], sign if node.op == "+" else -sign)
+def signed_terms(node: Node, sign: int) -> Iterator[tuple[int, Node]]:
+    if node.op in ("+", "-") and _without_cancellation(node) is None:
+        yield from signed_terms(node.args[0], sign)
+        yield from signed_terms(node.args[1], sign if node.op == "+" else -sign)
     elif node.op == "neg":
-        yield from _terms(node.args[0], -sign)
+        yield from signed_terms(node.args[0], -sign)
     else:
         yield sign, node
 

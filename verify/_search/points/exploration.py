@@ -5,19 +5,22 @@ import random
 import time
 from collections.abc import Iterator, Sequence
 
-from flint import arb, ctx
+from flint import ctx
 
 from theory._formula import number
-from verify._search.points.chart import OUTSIDE, Axis, Chart, Place, Position
+from verify._search.points.axes import ORIGIN, Place, Position, anchor_at, moved
+from verify._search.points.chart import OUTSIDE, Chart
+from verify._search.points.drawing import SMALL_PLACES, Sampler, Style
 from verify._search.points.evaluation import UNKNOWN
 from verify._search.points.line import Line
 from verify._search.points.minimise import along_line, powell
-from verify._search.points.numbers import SMALL_VALUES, fraction_of
+from verify._search.points.numbers import fraction_of
 
 Scored = tuple[float, Position]
 
 _SPREADS = (1, 1, 2, 3, 3, 8, 20, 60, 300)
-_TRIES = 12
+_NEIGHBOURLY = (0, 0, 0, 0, 0.3, 1)
+_MOST_COUNTED = 12  # more variables than this get no more samples
 
 
 class Hit(Exception):
@@ -31,10 +34,6 @@ class Exhausted(Exception):
     """The evaluations or the time ran out."""
 
 
-def moved(position: Position, index: int, place: Place) -> Position:
-    return (*position[:index], place, *position[index + 1 :])
-
-
 class Explorer:
     """Every method raises `Hit` at the first success and `Exhausted` at a limit."""
 
@@ -44,11 +43,9 @@ class Explorer:
         self.chart, self.chance = chart, chance
         self.evaluations, self.deadline = evaluations, deadline
         self.met_constraints = False
-        self._inward: list[list[Place]] = [[] for _ in chart.axes]
-        self._small = [Place(chart.anchor(number(value))) for value in SMALL_VALUES]
 
     def merit(self, position: Position) -> float:
-        self.evaluations -= 1
+        self.evaluations -= self.chart.cost
         if self.evaluations < 0 or time.monotonic() > self.deadline:
             raise Exhausted
         merit = self.chart.merit(position)
@@ -60,13 +57,15 @@ class Explorer:
     def minima(self, level: int) -> Iterator[Scored]:
         """The ties and local minima of one round. Higher levels look closer and further."""
         count = len(self.chart.free)
-        spreads = [0.0] * (2 + 4 * min(count, 3)) + [0, 1.5, 8] * (4 + 4 * count)
-        spreads += self.chance.choices(_SPREADS, k=10 * count * (1 + level % 4))
+        few = min(count, _MOST_COUNTED)
+        spreads = [0.0] * (2 + 4 * min(count, 3)) + [0, 1.5, 8] * (4 + 4 * few)
+        spreads += self.chance.choices(_SPREADS, k=10 * few * (1 + level % 4))
         moderate: list[Scored] = []
         wild: list[Scored] = []
         seen: set[Position] = set()
+        sampler = Sampler(self.chart, self.chance)
         for spread in spreads:
-            if (position := self._sample(spread)) not in seen or not moderate:
+            if (position := sampler.draw(self._style(spread)).position) not in seen or not moderate:
                 seen.add(position)
                 sample = self.merit(position), position
                 (moderate if 0 < spread < 3 or not count else wild).append(sample)
@@ -95,48 +94,21 @@ class Explorer:
             best = _best([best, *((self.merit(trial), trial) for trial in trials)])
         return best
 
-    def _sample(self, spread: float) -> Position:
-        """Each variable is redrawn until it meets its constraints. Spread 0 draws plain values."""
-        places: list[Place] = []
-        values: list[arb] = []
-        on_anchor = self.chance.choice((0, 0.1, 0.7)) if spread else self.chance.choice((0.2, 0.6))
-        with ctx.workprec(192):
-            for axis, inward in zip(self.chart.axes, self._inward, strict=True):
-                tried = []
-                for attempt in range(1 if axis.is_solved else _TRIES):
-                    if axis.is_solved or self.chance.random() < on_anchor:
-                        place = Place(self.chance.choice(axis.anchors))
-                    elif not spread and attempt < _TRIES // 3:
-                        place = self._small[int(self.chance.expovariate(0.3)) % len(self._small)]
-                    else:
-                        rays = inward if attempt and inward and self.chance.random() < 0.7 else ()
-                        place = self._on_ray(axis, rays, (spread or 1) * (1 + attempt // 8 * 5))
-                    value = axis.value(place, values)
-                    shortfall = axis.shortfall([*values, value]) if value.is_finite() else math.inf
-                    tried.append((shortfall, place, value))
-                    if not shortfall:
-                        inward += [place] * abs(place.side)
-                        break
-                _, place, value = min(tried, key=lambda entry: entry[0])
-                places.append(place)
-                values.append(value)
-        return tuple(places)
+    def _style(self, spread: float) -> Style:
+        on_anchor = self.chance.choice((0, 0.1, 0.7) if spread else (0.2, 0.6))
+        return Style(spread, on_anchor, self.chance.choice(_NEIGHBOURLY))
 
-    def _on_ray(self, axis: Axis, known: Sequence[Place], spread: float) -> Place:
-        """A place on the ray of one of the known places, or else on any ray."""
-        anchor, side = self.chance.choice(axis.anchors), self.chance.choice((-1, 1))
-        if known:
-            anchor, side, _ = self.chance.choice(known)
-        reach = self.chance.gauss(0, spread)
-        if anchor is not self.chart.zero and reach > 0:
-            reach = math.log(reach)
-        return Place(anchor, side, reach if anchor is self.chart.zero else max(-60, reach))
+    def improve(self, starts: Sequence[Position]) -> None:
+        """A short descent from the best of these positions, and from the best corner near it."""
+        start = _best([(self.merit(position), position) for position in starts])
+        lower = self.descend(start, self.chart.free, 2)
+        self.descend(self._best_corner(lower), self.chart.free, 4)
 
     def descend(self, start: Scored, indices: Sequence[int], sweeps: int) -> Scored:
         """Move the given variables along their rays. Those on a bound stay there."""
         merit, position = start
         for index in indices:
-            if position[index] in self._small:
+            if position[index] in SMALL_PLACES:
                 position = moved(position, index, self.loosened(position, index))
         moving = [index for index in indices if position[index].side]
 
@@ -153,9 +125,9 @@ class Explorer:
     def loosened(self, position: Position, index: int) -> Place:
         """The variable's present value, measured from zero."""
         with ctx.workprec(128):
-            value = self.chart.values(position[: index + 1])[index]
+            value = self.chart.value(position, index)
             side = (value > 0) - (value < 0)
-            return Place(self.chart.zero, side, float(abs(value).log()) if side else 0.0)
+            return Place(ORIGIN, side, float(abs(value).log()) if side else 0.0)
 
     def scan(
         self, start: Scored, index: int, level: int, *, among_many: bool = False
@@ -198,10 +170,10 @@ class Explorer:
             if not 0 < merit < 1e-12 or not position[index].side:
                 break
             with ctx.workprec(320):
-                value = self.chart.values(position)[index]
+                value = self.chart.value(position, index)
             if not 1e-100 < abs(value) < 1e100:
                 break
-            anchor = self.chart.anchor(number(fraction_of(value)))
+            anchor = anchor_at(number(fraction_of(value)))
             sides = [moved(position, index, Place(anchor, side, reach)) for side in (-1, 1)]
             closer = _best([self._refine((self.merit(p), p), index) for p in sides])
             if not closer[0] < merit / 100:

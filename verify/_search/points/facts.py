@@ -1,14 +1,15 @@
-"""Guess where a term vanishes, and read bounds on a variable off the facts."""
+"""What the facts of a proof say about one variable: its bounds, or its value."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from theory._functions import FUNCTIONS
-from verify._algebra import Rejected, reading
+from verify._algebra import Rejected
+from verify._algebra.enclosures import constant_ball
 from verify._algebra.factors import collect, factor, reduced
+from verify._algebra.reading import power, read
 from verify._algebra.signs import (
     NEGATIVE,
     NONNEGATIVE,
@@ -19,8 +20,9 @@ from verify._algebra.signs import (
     Fact,
     times,
 )
-from verify._algebra.templates import template
-from verify._algebra.terms import ONE, ZERO, Atom, Term, base_of, exp, variable
+from verify._algebra.terms import ONE, ZERO, Atom, Term, variable
+from verify._search.points import solving, trees
+from verify._search.points.trees import tree_of
 
 
 class Bound(NamedTuple):
@@ -47,50 +49,12 @@ def roots(context: Context, term: Term, name: str) -> list[Term]:
     found: list[Term] = []
     for base, exponent in factor(term)[1]:
         if exponent > 0 and name in base.variables:
-            with suppress(Rejected):
-                found += _solutions(context, base, name, 0)
-    return list(dict.fromkeys(root for root in found if name not in root.variables))
-
-
-def _solutions(context: Context, term: Term, name: str, depth: int) -> Iterator[Term]:
-    groups, x = by_variable(term, name), variable(name)
-    if depth > 4 or name not in term.variables:
-        return
-    if groups.keys() <= {ONE, x}:
-        yield reduced(-groups.get(ONE, ZERO) * reading.power(context, groups[x], -1))
-    elif groups.keys() == {ONE, x, x * x}:
-        a, b, c = groups[x * x] * 2, groups[x], groups[ONE]
-        root = reading.power(context, b * b - a * c * 2, Fraction(1, 2))
-        yield from ((root * sign - b) * reading.power(context, a, -1) for sign in (1, -1))
-    elif len(groups) == 1 or (len(groups) == 2 and ONE in groups):
-        unknown = next(part for part in groups if part != ONE)
-        value = -groups.get(ONE, ZERO) * reading.power(context, groups[unknown], -1)
-        for simpler in _inverted(context, unknown, value):
-            yield from _solutions(context, simpler, name, depth + 1)
-    elif len(groups) == 2:
-        (first, a), (second, b) = groups.items()
-        ratio = first * reading.power(context, second, -1)
-        yield from _solutions(context, ratio * a + b, name, depth + 1)
-
-
-def _inverted(context: Context, unknown: Term, value: Term) -> Iterator[Term]:
-    """Terms that vanish where the monomial `unknown` takes the value."""
-    [monomial] = unknown.parts
-    atom, exponent = monomial[0]
-    if len(monomial) > 1 or atom.kind == "exp":
-        yield reading.log(context, unknown) - reading.log(context, value)
-    elif exponent != 1:
-        odd = exponent % 2 == 1
-        size = reading.absolute(context, value) if odd else value
-        root = reading.power(context, size, 1 / Fraction(exponent))
-        signs = (1, -1) if exponent % 2 == 0 else (1,) if size == value else (-1,)
-        yield from (base_of(atom) - root * sign for sign in signs)
-    elif atom.kind == "log":
-        yield atom.argument - exp(value)
-    elif atom.kind in FUNCTIONS:
-        for place, known in FUNCTIONS[atom.kind].values.items():
-            if template(known) == value:
-                yield atom.argument - template(place)
+            solutions = solving.roots(tree_of(base), trees.ZERO, name)
+            for solution in solutions:
+                with suppress(Rejected):
+                    root = read(context, solution)
+                    found.append(reduced(root) if len(solutions) == 1 else root)
+    return list(dict.fromkeys(found))
 
 
 @lru_cache(maxsize=1024)
@@ -111,12 +75,27 @@ def _linear_bound(context: Context, fact: Fact, name: str) -> Bound | None:
             rising = times(allowed, context.signs(slope))
             if context.signs(slope) & NULL or not (side := _SIDES.get(rising)):
                 continue
-            [value] = _solutions(context, term, name, 0)
+            value = reduced(-groups.get(ONE, ZERO) * power(context, slope, -1))
             return Bound(value, side, not rising & NULL)
     return None
 
 
 _SIDES = {POSITIVE: -1, NONNEGATIVE: -1, NEGATIVE: 1, NONPOSITIVE: 1}
+
+
+def numeric_range(facts: Iterable[Fact], name: str) -> tuple[float, float]:
+    """The variable's range, as far as facts linear in it alone say."""
+    low, high = -math.inf, math.inf
+    for term, signs in facts:
+        groups = by_variable(term, name) if term.variables == {name} else {}
+        if groups and groups.keys() <= {ONE, variable(name)}:
+            offset, slope = (constant_ball(groups.get(k, ZERO), 128) for k in (ONE, variable(name)))
+            if math.isfinite(root := float(-offset / slope)):
+                if not signs & (NEGATIVE if slope > 0 else POSITIVE):
+                    low = max(low, root)
+                if not signs & (POSITIVE if slope > 0 else NEGATIVE):
+                    high = min(high, root)
+    return low, high
 
 
 def equations(context: Context) -> Iterator[Term]:

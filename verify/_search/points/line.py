@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from flint import arb, ctx
 
-from theory._formula import number
-from verify._search.points.chart import Anchor, Chart, Place, Position
-from verify._search.points.numbers import fraction_of
+from verify._search.points.axes import ORIGIN, Anchor, Place, Position
+from verify._search.points.chart import Chart
+from verify._search.points.zeros import brackets
 
 T = TypeVar("T")
 
@@ -19,7 +19,6 @@ _MAGNITUDES = (0.25, 0.5, 0.8, 1.1, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 14, 20, 30, 45,
 _HUGE_MAGNITUDES = (1e3, 3e3, 1e4, 3e4, 1e5, 1e6, 1e8, 1e12, 1e20, 1e50)
 _EVEN_PARTS = tuple(step / 12 for step in range(13))
 _MOST_CROSSINGS = 4
-_BISECTIONS = 110
 
 
 class Line:
@@ -35,7 +34,7 @@ class Line:
         *,
         coarse: bool,
     ) -> None:
-        self.chart, self.axis, self.chance, self.level = chart, chart.axes[index], chance, level
+        self.axis, self.chance, self.level = chart.axes[index], chance, level
         self.stride = 2 if coarse and not level else 1
         with ctx.workprec(512):
             self.earlier = chart.values(position[:index])
@@ -47,7 +46,7 @@ class Line:
             if self.level:
                 found = list(islice(self._crossings(_distinct(valued)), _MOST_CROSSINGS))
                 valued += self._valued(list(self._around(found)))
-            inside = [e for e in valued if not self.axis.shortfall([*self.earlier, e[0]])]
+            inside = [e for e in valued if self.axis.allows(e[0], self.earlier)]
             return [place for _, place in _distinct(inside or valued)]
 
     def _valued(self, places: list[Place]) -> list[tuple[arb, Place]]:
@@ -66,14 +65,13 @@ class Line:
         if self.axis.is_integer:
             # A place is rounded away from its anchor, so n - 1/2 becomes n.
             reaches += [math.log(n - 0.5) for n in range(1, 40 * (1 + self.level) ** 2)]
-        return (Place(self.chart.zero, side, reach) for reach in reaches for side in (-1, 1))
+        return (Place(ORIGIN, side, reach) for reach in reaches for side in (-1, 1))
 
     def _around(self, anchors: list[Anchor]) -> Iterator[Place]:
-        zero = self.chart.zero
         marks = _distinct(self._valued([Place(anchor) for anchor in anchors]))
         for _, place in marks:
             yield place
-            for reach in () if place.anchor is zero else self._grid(_NEAR_REACHES):
+            for reach in () if place.anchor is ORIGIN else self._grid(_NEAR_REACHES):
                 yield from (Place(place.anchor, side, reach) for side in (-1, 1))
         for (low, place), (high, _) in pairwise(marks):
             for part in self._grid(_EVEN_PARTS)[1:]:
@@ -81,21 +79,29 @@ class Line:
                 if low * value > 0:
                     yield Place(place.anchor, 1, float(abs((value / low).log()).log()))
                 elif value != 0:
-                    yield Place(zero, 1 if value > 0 else -1, float(abs(value).log()))
+                    yield Place(ORIGIN, 1 if value > 0 else -1, float(abs(value).log()))
 
     def _crossings(self, line: list[tuple[arb, Place]]) -> Iterator[Anchor]:
         """The landmarks that have no formula, found as changes of sign."""
         values = [value.mid() for value, _ in line if 1e-100 < abs(value) < 1e100]
         for landmark in self.axis.unsolved_landmarks:
-            signed = [(value, landmark([*self.earlier, value])) for value in values]
-            for (low, before), (high, after) in pairwise(signed):
-                if before * after < 0:
-                    for _ in range(_BISECTIONS):
-                        middle = ((low + high) / 2).mid()
-                        is_before = landmark([*self.earlier, middle]) * before > 0
-                        low, high = (middle, high) if is_before else (low, middle)
-                    if abs(low) > 1e-100:
-                        yield self.chart.anchor(number(fraction_of(low)))
+            for bracket in brackets(self.axis.curve(landmark, self.earlier), values):
+                yield self.axis.zero_anchor(landmark, bracket)
+
+
+def plain_grid(low: float, high: float) -> list[float]:
+    """A short grid of floats between bounds that may be infinite, finer towards them."""
+    small = [1e-12, 1e-6, 1e-4, 1e-3, 0.004, 0.01, 0.02]
+    if high - low < math.inf:
+        shares = [*small, *(k / 27.3 for k in range(1, 27)), *(1 - s for s in small)]
+        values = [low, high, *(low + (high - low) * share for share in shares)]
+    else:
+        sizes = [0, *small, *(0.037 * 1.27**k for k in range(26)), 30, 100, 1e3, 1e5, 1e9, 1e20]
+        values = [size * side for size in sizes for side in (-1, 1)]
+        for end, side in ((low, 1), (high, -1)):
+            if math.isfinite(end):
+                values += [end + side * size * max(1, abs(end)) for size in sizes]
+    return [value for value in values if low <= value <= high]
 
 
 def _distinct(entries: list[tuple[arb, T]]) -> list[tuple[arb, T]]:

@@ -149,14 +149,16 @@ def closed_forms(value: float, *, tolerance: float = _AGREEMENT) -> list[tuple[f
 
 
 def exact_text(node: Node) -> str:
-    """A constant as a formula: p/q where it is rational, and otherwise tidied."""
+    """A value as text: p/q where it is rational, and otherwise tidied."""
     if rational_value(node) is None:
         try:
-            node = parse_tree(str(tidy := to_sympy(node)))
-        except (InputError, ValueError):
+            tidy = parse_tree(text := str(to_sympy(node)))
+        except (InputError, TypeError, ValueError):
             return unparse(node)
-        if rational_value(node) is None:
-            return str(tidy)
+        if not tidy.free <= node.free:  # such as sympy's I or zoo
+            return unparse(node)
+        if rational_value(node := tidy) is None:
+            return text
     value = rational_value(node) or Fraction(0)
     top, bottom = _whole_text(abs(value.numerator)), _whole_text(value.denominator)
     bottom = f"({bottom})" if "*10**" in bottom else bottom

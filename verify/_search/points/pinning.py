@@ -8,11 +8,15 @@ from fractions import Fraction
 
 from flint import ctx
 
-from theory._formula import Node, substitute
+from theory._formula import Node, name, substitute
 from verify._algebra.balls import enclose
-from verify._search.points.chart import OUTSIDE, Chart, Place, Position
-from verify._search.points.exploration import Exhausted, Explorer, Hit, moved
+from verify._kernel.points import Zero
+from verify._search.points.axes import ORIGIN, Anchor, Place, Position, anchor_at, moved
+from verify._search.points.chart import OUTSIDE, Chart
+from verify._search.points.confirming import ExactPoint
+from verify._search.points.exploration import Exhausted, Explorer, Hit
 from verify._search.points.numbers import closed_forms, complexity, exact_text, is_whole, stand_ins
+from verify._search.points.zeros import exact_zero
 
 NEAR_TIE = 1e-9
 
@@ -24,7 +28,7 @@ _FINAL_PRECISION = 4096
 
 def pin_down(
     chart: Chart, position: Position, deadline: float, *, touching: bool
-) -> dict[str, str] | None:
+) -> ExactPoint | None:
     """Fix the variables one by one, each at the simplest value that keeps the success."""
     pinner = _Pinner(chart, deadline, touching)
     found: Position | None = position if touching else _moderated(chart, position)
@@ -38,10 +42,24 @@ def pin_down(
         for index in chart.free:
             if time.monotonic() < deadline:
                 found = pinner.pin(found, index, range(0)) or found
-    point: dict[str, Node] = {}
-    for axis, place in zip(chart.axes, found, strict=True):
-        point[axis.name] = substitute(place.anchor.node, point)
-    return {name: exact_text(point[name]) for name in sorted(point)}
+    return _exact_point(chart, found)
+
+
+def _exact_point(chart: Chart, position: Position) -> ExactPoint | None:
+    formulas: dict[str, Node] = {}
+    zeros: dict[str, Zero] = {}
+    for index, (axis, (anchor, _, _)) in enumerate(zip(chart.axes, position, strict=True)):
+        formula = substitute(anchor.node, formulas)
+        value: Node | Zero | None = formula
+        if anchor.is_zero:
+            with ctx.workprec(256):
+                value = exact_zero(formula, axis.name, chart.value(position, index))
+        if value is None:
+            return None
+        if isinstance(value, Zero):
+            zeros[axis.name], value = value, name(axis.name)
+        formulas[axis.name] = value
+    return {key: zeros.get(key) or exact_text(formulas[key]) for key in sorted(formulas)}
 
 
 def _moderated(chart: Chart, position: Position) -> Position:
@@ -70,8 +88,9 @@ class _Pinner:
         if is_late and self.touching:
             return None
         # Past the deadline a success is still worth having, though not a simple one.
-        for rank, node in enumerate(reversed(candidates) if is_late else candidates):
-            trial = moved(position, index, Place(self.chart.anchor(node)))
+        for rank, option in enumerate(reversed(candidates) if is_late else candidates):
+            anchor = option if isinstance(option, Anchor) else anchor_at(option)
+            trial = moved(position, index, Place(anchor))
             merit = self.chart.merit(trial, 256)
             if self._succeeds(merit, is_last=not later):
                 return trial
@@ -94,12 +113,12 @@ class _Pinner:
         [index], self.spare = irrational, _REPAIR_EVALUATIONS
         explorer = Explorer(self.chart, random.Random(0), 0, self.deadline)
         with ctx.workprec(128):
-            value = self.chart.values(position)[index]
+            value = self.chart.value(position, index)
             nearby = [
                 o for o in stand_ins(value, 2) if abs(enclose(o[1], {}, 64) / value - 1) < 0.6
             ]
         nearby.sort(key=lambda option: option[0])
-        starts = [moved(position, index, Place(self.chart.anchor(node))) for _, node in nearby]
+        starts = [moved(position, index, Place(anchor_at(node))) for _, node in nearby]
         for start in [start for start in starts if self.chart.merit(start) < OUTSIDE][:4]:
             for other in (other for other in free if other != index):
                 trial = moved(start, other, explorer.loosened(start, other))
@@ -112,24 +131,29 @@ class _Pinner:
     def _succeeds(self, merit: float, *, is_last: bool) -> bool:
         return merit < 0 or (self.touching and merit <= (0 if is_last else 1e-22))
 
-    def _candidates(self, position: Position, index: int) -> list[Node]:
+    def _candidates(self, position: Position, index: int) -> list[Node | Anchor]:
         anchor, side, reach = position[index]
         precision = self.chart.precision(position)
         with ctx.workprec(2 * precision):
-            value = self.chart.values(position)[index]
-            is_near_anchor = side and anchor is not self.chart.zero
+            value = self.chart.value(position, index)
+            is_near_anchor = side and anchor is not ORIGIN
             digits = 19 + (int(-max(-700, min(0, reach)) / math.log(10)) if is_near_anchor else 0)
             options = stand_ins(value, 6 if self.touching else digits)
         if self.touching and 1e-100 < abs(value) < 1e100:
             options += closed_forms(float(value))
         if self.chart.axes[index].is_integer:
             options = [option for option in options if is_whole(option[1])]
-        elif not side:
-            # A bound as it was typed beats a shorter fraction that only happens to be near it.
-            typed = anchor.node.value
-            cost = complexity(typed) / 2 if isinstance(typed, Fraction) else _FORMULA_COMPLEXITY
-            options.append((cost, anchor.node))
-        return [node for _, node in sorted(options, key=lambda option: option[0])]
+        ranked: list[tuple[float, Node | Anchor]] = [*options]
+        if not (side or self.chart.axes[index].is_integer):
+            ranked.append((self._cost_of(anchor), anchor))
+        return [option for _, option in sorted(ranked, key=lambda option: option[0])]
+
+    def _cost_of(self, anchor: Anchor) -> float:
+        if anchor.is_zero and not self.touching:
+            return math.inf
+        # A bound as it was typed beats a shorter fraction that only happens to be near it.
+        typed = anchor.node.value
+        return complexity(typed) / 2 if isinstance(typed, Fraction) else _FORMULA_COMPLEXITY
 
     def _repair(self, merit: float, position: Position, later: range) -> Position | None:
         """Let the variables that are still free make up for the one just fixed."""

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import arb, ctx
 
 from verify._algebra import Rejected
 from verify._algebra.enclosures import evaluate
 from verify._algebra.factors import factor
-from verify._algebra.reading import substitute
-from verify._algebra.signs import NEGATIVE, NULL, POSITIVE, Context, Fact
+from verify._algebra.signs import NEGATIVE, NONZERO, NULL, POSITIVE, Context, Fact
 from verify._algebra.terms import Term
-from verify._search.points.facts import eliminable, equations
-from verify._search.points.walking import Walk
+from verify._search.points.facts import numeric_range
+from verify._search.points.line import plain_grid
+from verify._search.points.scatter import Scatter
+from verify._search.points.trees import relation_of
 
 PRECISION = 256
 COUNT = 32
@@ -70,28 +71,33 @@ def connected(context: Context, names: Iterable[str]) -> tuple[tuple[Fact, ...],
         reached = wider
 
 
+class Region(NamedTuple):
+    facts: tuple[Fact, ...]
+    names: frozenset[str]
+    integers: tuple[str, ...]
+
+
+def _region(context: Context, names: Iterable[str]) -> Region:
+    return Region(*connected(context, frozenset(names) or all_variables(context)), context.integers)
+
+
 def _satisfies(point: Point, facts: Sequence[Fact]) -> bool:
     return all(sign_at(term, point) & signs for term, signs in facts)
-
-
-def _confirmed(candidates: Iterable[dict[str, float]], facts: Sequence[Fact]) -> list[Point]:
-    points = ({name: arb(value) for name, value in values.items()} for values in candidates)
-    return [point for point in points if _satisfies(point, facts)]
 
 
 class Samples:
     """Draws points once for each set of facts, the same ones on every run."""
 
     def __init__(self) -> None:
-        self._points: dict[object, list[Point]] = {}
+        self._points: dict[Region, list[Point]] = {}
+        self._scatters: dict[Region, Scatter] = {}
 
     def points(self, context: Context, names: Iterable[str]) -> list[Point]:
         """Empty if none were found. With one variable in all, they are in increasing order."""
-        facts, reached = connected(context, frozenset(names) or all_variables(context))
-        key = (facts, reached, context.integers)
-        if key not in self._points:
-            self._points[key] = self._draw(context, facts, sorted(reached))
-        return self._points[key]
+        region = _region(context, names)
+        if region not in self._points:
+            self._points[region] = self._draw(region)
+        return self._points[region]
 
     def signs(self, context: Context, term: Term, *, hunt: int = 0) -> int:
         """The signs that the term is seen to take, after a search for those in `hunt` too."""
@@ -99,54 +105,52 @@ class Samples:
         points = self.points(context, term.variables)
         for point in points if term.variables else points[:1]:
             seen |= sign_at(term, point)
-        facts, names = connected(context, term.variables)
-        entangled = hunt and any(len(fact.term.variables) > 1 for fact in facts)
-        if entangled and points and not any(equations(context)):
+        if not (hunt & NONZERO & ~seen and points and term.variables):
+            return seen
+        region = _region(context, term.variables)
+        if any(len(fact.term.variables) > 1 for fact in region.facts):
             for sign in (s for s in (NEGATIVE, POSITIVE) if s & hunt & ~seen):
-                walk = Walk((*facts, Fact(term, sign)), sorted(names), context.integers)
-                starts = [{n: float(p[n]) for n in names} for p in points[:: len(points) // 2 + 1]]
-                found = _confirmed(filter(None, map(walk.repaired, starts)), walk.facts)
-                points += found
-                seen |= sign if found else 0
+                found = self._scatter(region).hunt(relation_of(Fact(term, sign)))
+                if found and sign_at(term, found) == sign:
+                    points.append(found)
+                    seen |= sign
         return seen
 
-    def _draw(self, context: Context, facts: Sequence[Fact], names: list[str]) -> list[Point]:
-        if not names:
+    def _scatter(self, region: Region) -> Scatter:
+        if region not in self._scatters:
+            conditions = [relation_of(fact) for fact in region.facts]
+            self._scatters[region] = Scatter(conditions, sorted(region.names), region.integers)
+        return self._scatters[region]
+
+    def _draw(self, region: Region) -> list[Point]:
+        if not region.names:
             return [{}]
-        if any(term.variables <= set(names) for term in equations(context)):
-            return self._on_equation(Context(facts, context.integers), names)
-        walk = Walk(facts, names, context.integers)
-        if len(names) == 1 and (points := _confirmed(walk.along_line(), facts)):
-            return points
-        inherited = self._inherited(facts, frozenset(names), context.integers)
+        if len(region.names) == 1:
+            [name] = region.names
+            return _along_line(region) or sorted(
+                self._scatter(region).points(COUNT), key=lambda point: point[name].mid()
+            )
+        inherited = self._inherited(region)
         if len(inherited) >= COUNT:
             return inherited
-        starts = [{name: float(point[name]) for name in names} for point in inherited]
-        return inherited + _confirmed(
-            walk.wander(COUNT + len(names) - len(inherited), starts), facts
-        )
+        return inherited + self._scatter(region).points(COUNT + len(region.names) - len(inherited))
 
-    def _inherited(
-        self, facts: Sequence[Fact], names: frozenset[str], integers: tuple[str, ...]
-    ) -> list[Point]:
+    def _inherited(self, region: Region) -> list[Point]:
         """Points drawn for an earlier stage of the same context that still serve."""
+        facts = region.facts
         for count in reversed(range(max(0, len(facts) - 8), len(facts))):
-            if points := self._points.get((tuple(facts[:count]), names, integers)):
+            if points := self._points.get(region._replace(facts=facts[:count])):
                 return [point for point in points if _satisfies(point, facts[count:])]
         return []
 
-    def _on_equation(self, context: Context, names: list[str]) -> list[Point]:
-        for name, value in eliminable(context):
-            with suppress(Rejected):
-                rest = context.without(name)
-                for term, signs in context.facts:
-                    if name in term.variables:
-                        rest = rest.assume(Fact(substitute(rest, term, {name: value}), signs))
-                points = [] if rest.absurd else self.points(rest, set(names) - {name})
-                solved = [{**point, name: value_at(value, point)} for point in points]
-                whole = name in context.integers
-                return [p for p in solved if not whole or p[name].contains_integer()]
-        return []
+
+def _along_line(region: Region) -> list[Point]:
+    [name] = region.names
+    values = plain_grid(*numeric_range(region.facts, name))
+    if name in region.integers:
+        values = [float(round(value)) for value in values]
+    points: list[Point] = [{name: arb(value)} for value in sorted(set(values))]
+    return [point for point in points if _satisfies(point, region.facts)]
 
 
 class Hopeful(Context):

@@ -1,4 +1,4 @@
-"""A resumable search in rounds, each with its own coordinates, measure and fixed seed."""
+"""The search for an exact point. It is resumable, in rounds, each with its own chart and seed."""
 
 import itertools
 import random
@@ -7,21 +7,27 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from theory._errors import InputError
-from theory._formula import Node, domain_conditions, parse_tree, variables
-from verify._algebra.balls import holds
+from theory._formula import Node, domain_conditions, variables
 from verify._runtime.isolation import LimitExceeded, run_limited
 from verify._search.points.algebraic import solve
-from verify._search.points.chart import Chart, Position, Problem
+from verify._search.points.axes import Position
+from verify._search.points.chart import Chart, Problem
+from verify._search.points.confirming import (
+    ExactPoint,
+    Located,
+    Prover,
+    evaluation,
+    proved_point,
+)
 from verify._search.points.evaluation import Measure, normal_form, split
 from verify._search.points.exploration import Exhausted, Explorer, Hit
-from verify._search.points.numbers import is_whole
 from verify._search.points.pinning import NEAR_TIE, pin_down
 
 Point = dict[str, str]
 
 _MEASURES: tuple[Measure, ...] = ("sides", "terms", "sides", "absolute")
 _TIES_A_ROUND = 3
+_MOST_PROOFS = 4
 _SOLVER_SECONDS = {3: 0.3, 16: 3.0}
 
 
@@ -40,10 +46,11 @@ class PointSearch:
         self.evaluations = 0
         self.met_conditions = False
         self.is_impossible = False
-        self._integer = integer
+        self._integer, self._proofs_left = integer, _MOST_PROOFS
         failing = (*domain_conditions(against), Node("not", (against,))) if against else ()
         self._wanted = [*conditions, *failing]
-        self._refused: list[Point] = []
+        self._stated = [*conditions, *failing[-1:]]
+        self._refused: list[ExactPoint] = []
         self._names = all_names = tuple(sorted({*names, *variables(*self._wanted)}))
         constraints = tuple(dict.fromkeys(split(normal_form(Node("and", (*conditions,))), "and")))
         ways = split(normal_form(against, negated=True), "or") if against else ()
@@ -58,6 +65,18 @@ class PointSearch:
         self, deadline: float, *, rounds: int | None = None, evaluations: int = 20_000
     ) -> Point | None:
         """Go on for so many rounds, of so many evaluations for each way that the claim can fail."""
+        found = self.locate(deadline, None, rounds=rounds, evaluations=evaluations)
+        return None if found is None else found.as_text()
+
+    def locate(
+        self,
+        deadline: float,
+        prover: Prover | None,
+        *,
+        rounds: int | None = None,
+        evaluations: int = 20_000,
+    ) -> Located | None:
+        """The same. With a prover, a value may also be a zero that has no closed form."""
         for _ in itertools.count() if rounds is None else range(rounds):
             if time.monotonic() > deadline or self.is_finished():
                 break
@@ -67,15 +86,15 @@ class PointSearch:
                 searches.append(self._ask_solver(deadline))
             for point in itertools.chain(*searches):
                 if point not in self._refused:
-                    if self._accepts(point):
-                        return point
+                    if found := self._confirmed(point, prover, deadline):
+                        return found
                     self._refused.append(point)
         return None
 
     def is_finished(self) -> bool:
         return self.is_impossible or (self.rounds > 0 and not self._names)
 
-    def _ask_solver(self, deadline: float) -> Iterator[Point]:
+    def _ask_solver(self, deadline: float) -> Iterator[ExactPoint]:
         seconds = min(_SOLVER_SECONDS[self.rounds], (deadline - time.monotonic()) / 2)
         ask = partial(solve, self._wanted, self._names, self._integer, seconds)
         # z3 sometimes overruns its own limit.
@@ -85,10 +104,17 @@ class PointSearch:
             if isinstance(answer, dict):
                 yield answer
 
-    def _round(self, problem: Problem, evaluations: int, deadline: float) -> Iterator[Point]:
+    def _round(self, problem: Problem, evaluations: int, deadline: float) -> Iterator[ExactPoint]:
         level = self.rounds - 1
         chance = random.Random(level)
-        chart = Chart(problem, _MEASURES[level % 4], 2048 if level % 5 == 3 else 128, chance)
+        chart = Chart(
+            problem,
+            chance,
+            measure=_MEASURES[level % 4],
+            precision=2048 if level % 5 == 3 else 128,
+            branch=level // 2 if level < 4 else chance.getrandbits(64),
+            numerically=level % 2 == 1,
+        )
         explorer = Explorer(chart, chance, evaluations, deadline)
         ties: list[Position] = []
         try:
@@ -108,15 +134,17 @@ class PointSearch:
             self.evaluations += evaluations - explorer.evaluations
             self.met_conditions |= explorer.met_constraints and chart.follows_all_constraints
 
-    def _accepts(self, point: Point) -> bool:
-        """Whether the kernel's evaluation confirms the point."""
-        try:
-            values = {name: parse_tree(text) for name, text in point.items()}
-        except InputError:
-            return False
-        return all(is_whole(values[name]) for name in self._integer if name in values) and all(
-            holds(condition, values) for condition in self._wanted
-        )
+    def _confirmed(
+        self, point: ExactPoint, prover: Prover | None, deadline: float
+    ) -> Located | None:
+        if truth := evaluation(point, self._wanted, self._integer):
+            return Located(point)
+        if truth is False or prover is None or self._proofs_left <= 0:
+            return None
+        self._proofs_left -= 1
+        # A point that cannot be proved must leave time for others.
+        soon = (3 * time.monotonic() + deadline) / 4
+        return proved_point(point, self._stated, self._integer, prover, soon)
 
 
 def _is_tame(position: Position, level: int) -> bool:

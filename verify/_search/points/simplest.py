@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
-import sympy
-
-from theory._formula import Node, number, substitute, symbol, to_sympy, variables
+from theory._formula import Node, number, substitute, variables
 from verify._algebra import balls
+from verify._search.points.solving import roots
 
 Point = dict[str, Fraction]
 
@@ -21,11 +20,10 @@ def boundary(condition: Node, unknown: str, point: Mapping[str, Fraction]) -> Fr
     gap = substitute(Node("-", condition.args), {k: number(v) for k, v in point.items()})
     if variables(gap) != (unknown,):
         return None
-    linear = sympy.numer(sympy.together(to_sympy(gap))).as_poly(symbol(unknown))
-    if linear is None or linear.degree() != 1:
-        return None
-    root = -linear.nth(0) / linear.nth(1)
-    return Fraction(root.p, root.q) if root.is_Rational else None
+    values = map(balls.exact_value, roots(gap, number(0), unknown))
+    is_tie = Node("==", (gap, number(0)))
+    edges = {v for v in values if v is not None and balls.holds(is_tie, {unknown: v}) is not False}
+    return edges.pop() if len(edges) == 1 else None
 
 
 def simple_points(

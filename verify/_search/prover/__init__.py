@@ -6,7 +6,7 @@ from theory._formula import FormulaError, parse_tree, variables
 from verify._kernel.goals import Goal
 from verify._kernel.inequality import Certificate
 from verify._kernel.proofs import Rule, goal_of
-from verify._search.points import find_point
+from verify._search.points import PointSearch
 from verify._search.prover.engine import Search
 from verify._search.prover.strategy import plans_for
 from verify._theories import Proof, Statement
@@ -34,5 +34,7 @@ def find_proof(statement: Statement, deadline: float) -> Proof | None:
         return None
     given = [parse_tree(text) for text in statement.get("given", [])]
     names = variables(parse_tree(statement["claim"]))
-    point = find_point(given, deadline, integer=statement.get("integer", []), names=names)
-    return None if point is None else msgspec.to_builtins(Certificate({**point}, steps))
+    search = PointSearch(given, integer=statement.get("integer", []), names=names)
+    if (found := search.locate(deadline, find_steps)) is None:
+        return None
+    return msgspec.to_builtins(Certificate(found.point, steps, at_point=found.steps))

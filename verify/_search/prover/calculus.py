@@ -28,12 +28,12 @@ from verify._kernel.proofs import Rule
 from verify._search.points.facts import (
     Bound,
     by_variable,
+    numeric_range,
     roots,
     stated_bounds,
     transcendental_atoms,
 )
 from verify._search.points.samples import Hopeful, sign_at, strict_signs
-from verify._search.points.walking import numeric_range
 from verify._search.prover.algebra import CANCEL, core_of
 from verify._search.prover.anchors import anchors, same_sign, vanishes
 from verify._search.prover.engine import Plan, Search, cases, have

@@ -7,6 +7,8 @@ from contextlib import suppress
 from fractions import Fraction
 from itertools import pairwise
 
+from flint import arb
+
 from theory._functions import FUNCTIONS
 from verify._algebra.factors import collect
 from verify._algebra.signs import NEGATIVE, NONNEGATIVE, NONZERO, Fact
@@ -16,7 +18,6 @@ from verify._kernel.goals import Goal
 from verify._kernel.proofs import Rule
 from verify._search.points.facts import transcendental_atoms
 from verify._search.points.samples import Point, sign_at, strict_signs, value_at
-from verify._search.points.walking import in_floats
 from verify._search.prover.algebra import CANCEL, core_of
 from verify._search.prover.calculus import cut_at, simplest_between
 from verify._search.prover.engine import Plan, Search
@@ -78,10 +79,13 @@ def _is_wave(atom: Atom) -> bool:
 
 def _range(wave: Term) -> tuple[Term, ...]:
     """Its least and greatest value at many points, rounded outwards. Empty if it has none."""
-    function, draw, names = in_floats(wave), random.Random(0).uniform, sorted(wave.variables)
+    draw, names = random.Random(0).uniform, sorted(wave.variables)
     with suppress(ArithmeticError, ValueError):
-        values = [function({n: draw(-50, 50) for n in names}) * FINENESS for _ in range(TRIALS)]
-        if all(e > 0 or len(atom.argument.parts) > 1 for atom, e in wave.powers):
+        points = ({n: arb(draw(-50, 50)) for n in names} for _ in range(TRIALS))
+        values = [float(value_at(wave, point)) * FINENESS for point in points]
+        if all(map(math.isfinite, values)) and all(
+            e > 0 or len(atom.argument.parts) > 1 for atom, e in wave.powers
+        ):
             ends = math.floor(min(values) + 1e-9), math.ceil(max(values) - 1e-9)
             return tuple(constant(Fraction(end, FINENESS)) for end in ends)
     return ()
