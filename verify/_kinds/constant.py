@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
+import msgspec
+
 from theory._errors import InputError
 from theory._formula import parse_condition, variables
 from verify._algebra import Rejected
@@ -12,7 +14,8 @@ from verify._findings import Evidence, Finding, certified, undecided
 from verify._findings.verdicts import Verdict
 from verify._kinds import inequality
 from verify._kinds.fields import ClaimFields
-from verify._theories import Proof, Statement
+from verify._theories import Proof, Statement, constant, decoded
+from verify._theories.constant import Certificate, Choice, obligations
 
 PRELOAD = inequality.PRELOAD
 
@@ -24,10 +27,10 @@ def read(fields: ClaimFields) -> Statement:
     exists, depends_on = fields.names("exists"), fields.names("depends_on")
     if not exists:
         raise fields.error("'exists' must name the constants")
-    fields.shown += [("there is", constant) for constant in exists]
+    fields.shown += [("there is", name) for name in exists]
     where = fields.conditions("where")
     if "where" not in fields:
-        where = [f"{constant} > 0" for constant in exists]
+        where = [f"{name} > 0" for name in exists]
         fields.shown += [("where", condition) for condition in where]
     statement = inequality.read(fields)
     for key, names in (("exists", exists), ("depends_on", depends_on)):
@@ -45,29 +48,25 @@ def read(fields: ClaimFields) -> Statement:
 
 
 def decide(statement: Statement, seconds: float) -> Finding:
-    from verify._theories.constant import obligations
-
-    deadline = time.monotonic() + seconds
+    deadline, typed = time.monotonic() + seconds, decoded(statement, constant.Statement)
     obstacles = []
-    for choice in statement["hints"] or _guesses(statement):
+    for choice in typed.hints or _guesses(typed):
         try:
-            goals = obligations(statement, choice)
+            goals = dict(obligations(typed, choice))
         except Rejected as reason:
-            if statement["hints"]:
+            if typed.hints:
                 raise InputError(str(reason)) from None
             continue
-        budget = (
-            deadline if statement["hints"] else min(deadline, time.monotonic() + _GUESS_SECONDS)
-        )
-        steps = []
-        for goal in goals:
-            finding = inequality.decide(goal, max(0.0, budget - time.monotonic()))
+        budget = deadline if typed.hints else min(deadline, time.monotonic() + _GUESS_SECONDS)
+        proofs = {}
+        for text, goal in goals.items():
+            finding = inequality.decide({**goal}, max(0.0, budget - time.monotonic()))
             if finding.verdict != Verdict.PROVED or finding.certificate is None:
                 obstacles.append(f"{_described(choice)}: `{goal['claim']}` is {finding.verdict}.")
                 break
-            steps.append(finding.certificate.proof)
+            proofs[text] = finding.certificate.proof
         else:
-            return explain(statement, choice | {"steps": steps})
+            return explain(statement, msgspec.to_builtins({"choice": choice, "proofs": proofs}))
         if time.monotonic() >= deadline:
             break
     return undecided(
@@ -77,35 +76,32 @@ def decide(statement: Statement, seconds: float) -> Finding:
     )
 
 
-def _guesses(statement: Statement) -> Iterator[Proof]:
-    constants = statement["exists"]
+def _guesses(statement: constant.Statement) -> Iterator[Choice]:
     for value in _VALUES:
-        yield {"value": dict.fromkeys(constants, value)}
-    conditions = map(parse_condition, [statement["claim"], *statement["given"]])
-    others = [variable for variable in variables(*conditions) if variable not in constants]
-    size = "(2 + " + " + ".join(f"{c}**2 + 1/{c}**2" for c in constants) + ")"
+        yield Choice(value=dict.fromkeys(statement.exists, value))
+    conditions = map(parse_condition, [statement.claim, *statement.given])
+    others = [variable for variable in variables(*conditions) if variable not in statement.exists]
+    size = "(2 + " + " + ".join(f"{c}**2 + 1/{c}**2" for c in statement.exists) + ")"
     for shapes in product((size, f"1/{size}", f"exp({size})", "1", "0"), repeat=len(others)):
         family = dict(zip(others, shapes, strict=True))
-        large = [v for v in statement["integer"] if family[v] not in ("0", "1")]
-        yield {"beyond": {v: family.pop(v) for v in large}, "family": family}
+        large = [v for v in statement.integer if family[v] not in ("0", "1")]
+        beyond = {v: family.pop(v) for v in large}
+        yield Choice(family=family, beyond=beyond)
 
 
-def _described(choice: Proof) -> str:
-    equal = choice.get("value") or choice["family"]
+def _described(choice: Choice) -> str:
     return "With " + ", ".join(
-        [f"`{variable} == {text}`" for variable, text in equal.items()]
-        + [f"any `{variable} >= {text}`" for variable, text in choice.get("beyond", {}).items()]
+        [f"`{variable} == {text}`" for variable, text in (choice.value or choice.family).items()]
+        + [f"any `{variable} >= {text}`" for variable, text in choice.beyond.items()]
     )
 
 
 def explain(statement: Statement, proof: Proof) -> Finding:
-    from verify._theories.constant import obligations
-
-    finding = certified("constant", statement, proof)
-    goals = obligations(statement, proof)
-    evidence = Evidence(outline=[f"Proved: `{goal['claim']}`." for goal in goals])
-    if "value" in proof:
-        return replace(finding, summary=f"{_described(proof)} it holds.", evidence=evidence)
-    summary = f"{_described(proof)} it fails, whatever the constants are."
-    witness = proof["family"] | {v: f">= {bound}" for v, bound in proof["beyond"].items()}
+    finding, choice = certified("constant", statement, proof), decoded(proof, Certificate).choice
+    goals = dict(obligations(decoded(statement, constant.Statement), choice))
+    evidence = Evidence(outline=[f"Proved: `{goal['claim']}`." for goal in goals.values()])
+    if choice.value is not None:
+        return replace(finding, summary=f"{_described(choice)} it holds.", evidence=evidence)
+    summary = f"{_described(choice)} it fails, whatever the constants are."
+    witness = choice.family | {v: f">= {bound}" for v, bound in choice.beyond.items()}
     return replace(finding, summary=summary, witness=witness, evidence=evidence)

@@ -4,7 +4,8 @@ from theory._errors import InputError
 from theory._formula.expansion import Scope
 from verify._findings import Finding
 from verify._kinds.fields import ClaimFields
-from verify._theories import Proof, Statement
+from verify._theories import Proof, Statement, decoded
+from verify._theories.language import DERIVATIVES
 
 PRELOAD = ("verify._search.descent.decision", "verify._search.prover")
 
@@ -13,6 +14,7 @@ _MAX_HORIZON = 30
 
 
 def read(fields: ClaimFields) -> Statement:
+    from verify._theories.descent import records
     from verify._theories.descent.setting import VOCABULARY, Setting
 
     properties = sorted({word.strip().lower() for word in fields.texts("function")} - {"smooth"})
@@ -45,8 +47,9 @@ def read(fields: ClaimFields) -> Statement:
         steps = fields.implicit("T", fields.definitions["T"].body)
         statement["given"].append(f"T == {steps}")
         fields.definitions_used["T"] = fields.definitions["T"]
+    fields.refuse_calls(DERIVATIVES, "descent")
     try:
-        Setting(statement)
+        Setting(decoded(statement, records.Statement))
     except InputError as error:
         raise fields.error(str(error)) from None
     if statement["minimiser"]:

@@ -18,6 +18,7 @@ from theory._formula.definitions import Definition, Definitions, formula_text, r
 from theory._formula.expansion import Expansion, Scope
 from theory._formula.tree import is_whole
 from theory._io.toml import Fields
+from verify._theories.language import refuse_calls
 
 Vocabulary = Mapping[str, int] | None
 
@@ -125,6 +126,15 @@ class ClaimFields(Fields):
         """A declared name that occurs nowhere is a slip that would change the claim."""
         if absent := sorted(set(names) - set(variables(*map(parse_tree, texts)))):
             raise self.error(f"'{key}' names {absent[0]}, which is not a variable of the claim")
+
+    def refuse_calls(self, refused: Collection[str], kind: str) -> None:
+        """Over all that was read, since filling in a definition works its derivatives out."""
+        texts = [text for _, text in self.shown] + [d.body for d in self.definitions_used.values()]
+        try:
+            for text in texts:
+                refuse_calls(text, set(refused) - set(self.definitions), kind)
+        except InputError as error:
+            raise self.error(str(error)) from None
 
     def check_spellings(self) -> None:
         """Over all that was read: two names that look different must not be one variable."""

@@ -8,7 +8,8 @@ from theory._formula.expansion import Scope
 from verify._findings import Finding
 from verify._kinds.fields import ClaimFields
 from verify._search.invariant.typecheck import typecheck
-from verify._theories import Proof, Statement
+from verify._theories import Proof, Statement, decoded
+from verify._theories.invariant import records
 from verify._theories.invariant.program import (
     INDICES,
     PRIMITIVES,
@@ -17,6 +18,7 @@ from verify._theories.invariant.program import (
     head,
     parse_program,
 )
+from verify._theories.language import DERIVATIVES
 
 PRELOAD = ("verify._search.invariant.verdict",)
 
@@ -78,8 +80,9 @@ def read(fields: ClaimFields) -> Statement:
         raise fields.error(f"'instances' must be from 1 to {MAX_INSTANCES:,}")
     if "probability" in fields and statement["method"] != "sgd":
         raise fields.error("'probability' is over the picks of SGD, so it needs method = \"sgd\"")
+    fields.refuse_calls(set(DERIVATIVES) - set(functions), "invariant")
     try:
-        typecheck(parse_program(statement))
+        typecheck(parse_program(decoded(statement, records.Statement)))
     except InputError as error:
         raise fields.error(str(error)) from None
     return statement

@@ -6,12 +6,14 @@ from theory._formula.expansion import Scope
 from theory._formula.spelling import variable_name
 from verify._findings import Finding
 from verify._kinds.fields import ClaimFields
-from verify._theories import Proof, Statement
+from verify._theories import Proof, Statement, decoded
+from verify._theories.language import DERIVATIVES
 
-PRELOAD = ("verify._search.probability", "verify._search.prover")
+PRELOAD = ("verify._search.probability.decision", "verify._search.prover")
 
 
 def read(fields: ClaimFields) -> Statement:
+    from verify._theories.probability import records
     from verify._theories.probability.model import VOCABULARY, Model
 
     labels = [*fields.table("samples").as_typed, *fields.table("outcomes").as_typed]
@@ -31,20 +33,21 @@ def read(fields: ClaimFields) -> Statement:
         )
     if not statement["samples"]:
         raise fields.error("'samples' gives each sample's size, as in { S = \"n\" }")
+    fields.refuse_calls(DERIVATIVES, "probability")
     try:
-        Model(statement)
+        Model(decoded(statement, records.Statement))
     except InputError as error:
         raise fields.error(str(error)) from None
     return statement
 
 
 def decide(statement: Statement, seconds: float) -> Finding:
-    from verify._search import probability
+    from verify._search.probability import decision
 
-    return probability.decide(statement, seconds)
+    return decision.decide(statement, seconds)
 
 
 def explain(statement: Statement, proof: Proof) -> Finding:
-    from verify._search import probability
+    from verify._search.probability import explanation
 
-    return probability.explain(statement, proof)
+    return explanation.explain(statement, proof)

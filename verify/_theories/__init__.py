@@ -4,7 +4,7 @@ The command's help imports this module, so the theories themselves load only whe
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from theory._errors import InputError
 from verify._algebra import Rejected
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 # As JSON has them. Each theory decodes them into its own `Statement` and `Certificate`.
 Statement = dict[str, Any]
 Proof = dict[str, Any]
+Typed = TypeVar("Typed")
 
 RULES = {
     "inequality": "verify._kernel.inequality",
@@ -26,6 +27,9 @@ RULES = {
     },
 }
 KINDS = tuple(RULES)
+# The other kinds state their side goals as lemmas, under this key of the certificate.
+_WITHOUT_LEMMAS = ("inequality", "constant", "invariant")
+_LEMMAS_KEY = "relies_on"
 
 
 def check(kind: str, statement: Statement, proof: Proof) -> "Theorem":
@@ -49,31 +53,36 @@ def rehearse(kind: str, statement: Statement, proof: Proof, lemmas: "Lemmas") ->
     _checked(kind, statement, proof, lemmas)
 
 
-def _checked(kind: str, statement: Statement, proof: Proof, lemmas: "Lemmas | None") -> "Theorem":
+def decoded(stored: dict[str, Any], type_: type[Typed]) -> Typed:
+    """A statement or a certificate, less its lemmas, as a theory's record."""
     import msgspec
 
+    try:
+        return msgspec.convert({k: v for k, v in stored.items() if k != _LEMMAS_KEY}, type_)
+    except msgspec.ValidationError as error:
+        raise Rejected(f"malformed certificate: {error}") from error
+
+
+def _checked(kind: str, statement: Statement, proof: Proof, lemmas: "Lemmas | None") -> "Theorem":
     from theory._formula import check_spellings
     from verify._kernel.lemmas import Lemmas, Support
+    from verify._theories.axioms import declared_by
 
     if kind not in KINDS:
         raise Rejected(f"no kernel rules for the kind {kind!r}")
     rules = import_module(RULES[kind])
     try:
         check_spellings(str(statement))
-        own = {key: value for key, value in proof.items() if key != "relies_on"}
-        decoded = (
-            msgspec.convert(statement, rules.Statement),
-            msgspec.convert(own, rules.Certificate),
-        )
-        if kind in ("inequality", "constant", "invariant"):
-            return rules.check(*decoded)
-        support = msgspec.convert(proof.get("relies_on", {}), Support)
-        return rules.check(*decoded, lemmas or Lemmas(support))
-    except msgspec.ValidationError as error:
-        raise Rejected(f"malformed certificate: {error}") from error
+        arguments = [decoded(statement, rules.Statement), decoded(proof, rules.Certificate)]
+        if kind not in _WITHOUT_LEMMAS:
+            arguments.append(lemmas or Lemmas(decoded(proof.get(_LEMMAS_KEY, {}), Support)))
+        theorem: Theorem = rules.check(*arguments)
     except InputError as error:
         raise Rejected(f"a formula is refused: {getattr(error, 'problem', error)}") from error
     except ArithmeticError as error:
         raise Rejected(f"a value is not shown to be defined: {error}") from error
     except RecursionError as error:
         raise Rejected("a formula nests too deeply") from error
+    if unstated := theorem.axioms - set(declared_by(kind)):
+        raise Rejected(f"the axiom {min(unstated)!r} has no statement")
+    return theorem

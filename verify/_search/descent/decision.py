@@ -7,6 +7,8 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
 
+import msgspec
+
 from theory._formula import Node, domain_conditions, links, number, unparse, variables, walk
 from verify._algebra import Rejected, balls
 from verify._findings import Evidence, Finding, Table, certified, undecided
@@ -17,9 +19,11 @@ from verify._search.descent.parameters import Parameters
 from verify._search.descent.potentials import QUICK, THOROUGH, Effort, Search, suits
 from verify._search.lemmas import FoundLemmas, with_support
 from verify._search.points.simplest import Point, simple_points
-from verify._theories import Proof, Statement
+from verify._theories import Proof, Statement, decoded
+from verify._theories.descent import records
+from verify._theories.descent.goals import goals, orderings
 from verify._theories.descent.instance import Instance
-from verify._theories.descent.rules import goals, orderings
+from verify._theories.descent.records import Argument, Certificate, Induction, RunData, Summand
 from verify._theories.descent.setting import MAX_INDEX, Setting
 
 _MAX_ESTIMATED = 30
@@ -44,11 +48,11 @@ def explain(statement: Statement, proof: Proof) -> Finding:
 class _Decision:
     def __init__(self, statement: Statement, deadline: float) -> None:
         self.statement, self.deadline = statement, deadline
-        self.setting = setting = Setting(statement)
+        self.setting = setting = Setting(decoded(statement, records.Statement))
         self.comparisons = [pair for link in links(setting.claim) for pair in orderings(link)]
         self.timed = any(n.op in ("sum", "mean") or n.value == "T" for n in walk(setting.claim))
         self.sides = FoundLemmas(deadline)
-        self.example: Proof | None = None
+        self.example: RunData | None = None
         self.obstacle = "no potential with polynomial weights was found"
 
     def finding(self) -> Finding:
@@ -77,9 +81,13 @@ class _Decision:
         )
 
     def explained(self, proof: Proof) -> Finding:
-        finding, data = certified("descent", self.statement, proof), proof["instance"]
-        if "goals" in proof:
-            summary, outline = explanation.of_proof(self.setting, proof, timed=self.timed)
+        finding = certified("descent", self.statement, proof)
+        certificate = decoded(proof, Certificate)
+        data = certificate.instance
+        if certificate.proof:
+            summary, outline = explanation.of_proof(
+                self.setting, certificate.proof, timed=self.timed
+            )
             evidence = Evidence(outline=outline, tables=self._tightness())
             return replace(finding, summary=summary, evidence=evidence)
         instance, function = Instance(self.setting, data), function_behind(self.setting, data)
@@ -137,14 +145,14 @@ class _Decision:
                             return found
         return None
 
-    def _refutation(self, data: Proof) -> Proof | None:
+    def _refutation(self, data: RunData) -> Proof | None:
         try:
             instance = Instance(self.setting, data)
             truth = instance.truth(self.setting.claim)
         except (Rejected, ZeroDivisionError):
             return None
         self.example = self.example or data
-        return {"instance": data} if truth is False else None
+        return msgspec.to_builtins(Certificate(data)) if truth is False else None
 
     def _proof(self, efforts: Sequence[Effort]) -> Proof | None:
         if self.example is None:
@@ -153,34 +161,27 @@ class _Decision:
         try:
             splits = {tuple(goals(setting.claim, split)): split for split in (True, False)}
             for wanted, split in sorted(splits.items(), key=lambda item: item[1]):
-                arguments = []
-                for goal in wanted:
+                arguments = {}
+                for goal in dict.fromkeys(wanted):
                     if (argument := self._argument(goal, wanted, efforts)) is None:
                         break
-                    arguments.append(argument)
+                    arguments[unparse(goal)] = argument
                 else:
-                    return self._completed({"split": split, "goals": arguments})
+                    certificate = Certificate(self.example, records.Proof(arguments, split))
+                    proof = msgspec.to_builtins(certificate)
+                    return with_support("descent", self.statement, proof, self.sides)
         except Rejected as obstacle:
             self.obstacle = str(obstacle)
-        except ValueError:
-            self.obstacle = "the smaller side adds up several roots or norms"
         return None
 
     def _argument(
         self, goal: Node, wanted: Sequence[Node], efforts: Sequence[Effort]
-    ) -> Proof | None:
+    ) -> Argument | None:
         nonnegative = Node(">=", (goal, number(0)))
         if self.setting.is_plain(goal) and self.sides.holds(nonnegative, self.setting.given, ["T"]):
             # Free of f, the goal is its own weight.
-            term = {
-                "weight": "1",
-                "factors": [unparse(goal)],
-                "fact": "one",
-                "points": [],
-                "at": "t",
-            }
-            trivial: Proof = {"least": 1, "scale": "1", "cases": [], "potential": "0", "start": 1}
-            return trivial | {"base": [], "step": [], "end": [term]}
+            itself = Summand("1", (unparse(goal),), "one")
+            return Argument(1, "1", induction=Induction("0", 1, base=(), step=(), end=(itself,)))
         parameters = Parameters(self.setting, wanted)
         for effort in (effort for effort in efforts if suits(effort, goal)):
             if self._left() > 0 and (
@@ -188,11 +189,6 @@ class _Decision:
             ):
                 return argument
         return None
-
-    def _completed(self, proof: Proof) -> Proof:
-        return with_support(
-            "descent", self.statement, proof | {"instance": self.example}, self.sides
-        )
 
     def _tightness(self) -> list[Table]:
         """How much of the bound the worst function uses, at the longest step allowed."""

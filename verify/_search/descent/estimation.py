@@ -19,8 +19,8 @@ from theory._formula import Node
 from verify._search.descent.facts import RecordedRun
 from verify._search.descent.rounding import solved
 from verify._search.points.simplest import Point
-from verify._theories import Proof
-from verify._theories.descent.rules import has_roots, squares
+from verify._theories.descent.goals import has_roots, squares
+from verify._theories.descent.records import RunData, Sample, Vector
 from verify._theories.descent.run import Form
 from verify._theories.descent.setting import Setting
 
@@ -86,7 +86,7 @@ class WorstCase:
             value, share = max((value, 1.0), (worst(0.0), 0.0), (-best.fun, best.x))
         return (value, share) if value < math.inf else None
 
-    def violations(self) -> list[Proof]:
+    def violations(self) -> list[RunData]:
         """Roundings of data that break the comparison and keep every fact with room to spare."""
         high = self.high[0]
         if len(self.high) == 2:
@@ -105,7 +105,7 @@ class WorstCase:
         coordinates = directions[:, kept] * np.sqrt(values[kept])
         return [self._data(coordinates, numbers / numbers[-1], 10**k) for k in (1, 2, 3, 5, 8, 12)]
 
-    def _data(self, coordinates: np.ndarray, numbers: np.ndarray, grid: int) -> Proof:
+    def _data(self, coordinates: np.ndarray, numbers: np.ndarray, grid: int) -> RunData:
         run, setting = self.run, self.run.setting
 
         def rounded(x: float) -> Any:
@@ -116,31 +116,31 @@ class WorstCase:
         }
         values: Form = dict(zip(self.values, map(rounded, numbers), strict=False))
 
-        def vector(form: Form) -> list[str]:
+        def vector(form: Form) -> Vector:
             axes = range(coordinates.shape[1])
-            return [str(sum(x * vectors[atom][axis] for atom, x in form.items())) for axis in axes]
+            return tuple(str(sum(x * vectors[atom][i] for atom, x in form.items())) for i in axes)
 
-        def sample(function: Any, where: Any) -> Proof:
+        def sample(function: Any, where: Any) -> Sample:
             label = f"#{len(run.vectors)}"
             run.vectors[label] = dict(where)
             value, gradient = (
                 run.query(q, Node("name", value=label), function) for q in ("f", "grad")
             )
             total = sum(x * values.get(atom, 0) for atom, x in value.items())
-            return {"at": vector(dict(where)), "f": str(total), "grad": vector(gradient)}
+            return Sample(vector(dict(where)), str(total), vector(gradient))
 
         first = run.iterate(("", 1))
         known = all(atom in vectors for atom in first)
-        return {
-            "parameters": {name: str(Fraction(x)) for name, x in self.point.items()},
-            "first": vector(first if known else {}),
-            "points": {point: vector({(point,): 1}) for point in setting.points},
-            "functions": [
-                [sample(function, where) for where in self.asked[function]]
-                for function in sorted(self.asked)
-            ]
-            or [[]],
-        }
+        functions = tuple(
+            tuple(sample(function, where) for where in self.asked[function])
+            for function in sorted(self.asked)
+        )
+        return RunData(
+            parameters={name: str(Fraction(x)) for name, x in self.point.items()},
+            first=vector(first if known else {}),
+            points={point: vector({(point,): 1}) for point in setting.points},
+            functions=functions or ((),),
+        )
 
 
 def _number(solution: Any) -> float:

@@ -10,7 +10,7 @@ from sympy import QQ
 
 from theory._formula import Node, name, walk
 from verify._search.points.simplest import Point
-from verify._theories import Proof
+from verify._theories.descent.records import RunData, Sample
 from verify._theories.descent.run import Form, Run, Time
 from verify._theories.descent.setting import Setting
 
@@ -67,7 +67,7 @@ class _LineRun(Run):
 
 def explicit_instances(
     setting: Setting, point: Point, *, with_run: bool
-) -> Iterator[tuple[Huber, Proof]]:
+) -> Iterator[tuple[Huber, RunData]]:
     """Candidates, simplest first; the kernel decides whether they meet the hypotheses.
 
     Without the run, they hold only what the hypotheses ask about.
@@ -94,26 +94,23 @@ def explicit_instances(
         run = _LineRun(setting, point, function, [*places, *[centre] * len(spots[3:])])
         for argument, step in product(asked, range(1, steps + 2)):
             run.evaluate(_asking(argument), ("", step))
-        samples = [
-            {"at": [str(x)], "f": str(function.value(x)), "grad": [str(function.slope(x))]}
-            for x in run.asked
-        ]
-        yield (
-            function,
-            {
-                "parameters": {key: str(Fraction(x)) for key, x in point.items()},
-                "first": [str(run.iterate(("", 1)).get(_AXIS, 0))],
-                "points": {p: [str(run.vectors[p].get(_AXIS, 0))] for p in setting.points},
-                "functions": [samples] * (steps + 2 if setting.stochastic else 1),
-            },
+        samples = tuple(
+            Sample((str(x),), str(function.value(x)), (str(function.slope(x)),)) for x in run.asked
         )
+        data = RunData(
+            parameters={key: str(Fraction(x)) for key, x in point.items()},
+            first=(str(run.iterate(("", 1)).get(_AXIS, 0)),),
+            points={p: (str(run.vectors[p].get(_AXIS, 0)),) for p in setting.points},
+            functions=(samples,) * (steps + 2 if setting.stochastic else 1),
+        )
+        yield function, data
 
 
-def function_behind(setting: Setting, data: Proof) -> Huber | None:
+def function_behind(setting: Setting, data: RunData) -> Huber | None:
     """The function whose run the data are, if it is one of the candidates."""
-    if len(data["first"]) != 1:
+    if len(data.first) != 1:
         return None
-    point = {key: Fraction(text) for key, text in data["parameters"].items()}
+    point = {key: Fraction(text) for key, text in data.parameters.items()}
     candidates = explicit_instances(setting, point, with_run=True)
     return next((function for function, run in candidates if run == data), None)
 

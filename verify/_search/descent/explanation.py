@@ -11,9 +11,9 @@ from verify._findings import Cell, Evidence, Table
 from verify._search.descent.examples import Huber
 from verify._search.descent.parameters import product_text
 from verify._search.points.simplest import Point
-from verify._theories import Proof
+from verify._theories.descent.goals import SHARE, goals, orderings
 from verify._theories.descent.instance import Instance
-from verify._theories.descent.rules import SHARE, goals, hypotheses, orderings
+from verify._theories.descent.records import Proof, RunData, Sum
 from verify._theories.descent.setting import VOCABULARY, Setting, read_formula
 
 
@@ -25,28 +25,31 @@ def _functions(setting: Setting) -> str:
 
 def of_proof(setting: Setting, proof: Proof, *, timed: bool) -> tuple[str, list[str]]:
     outline = []
-    if proof["split"]:
+    if proof.splits_square:
         outline.append(
             f"`(a + b)**2` is the least value of `a**2/{SHARE} + b**2/(1 - {SHARE})` for "
             f"`0 < {SHARE} < 1`, which removes the roots."
         )
-    for goal, argument in zip(goals(setting.claim, proof["split"]), proof["goals"], strict=True):
+    for goal in dict.fromkeys(goals(setting.claim, proof.splits_square)):
         if setting.is_plain(goal):
             continue
-        scaled = f"`{product_text([_tidy(argument['scale']), unparse(goal)])}`"
-        for horizon, terms in enumerate(argument["cases"], argument["least"]):
-            outline.append(f"For T = {horizon}, {scaled} is {_sum(setting, terms)}.")
-        if argument.get("potential") == "0":
-            outline.append(f"{scaled} is {_sum(setting, argument['end'])}.")
-        elif "potential" in argument:
-            potential = re.sub(r"at\((\w+), 1\)", r"\1", _tidy(argument["potential"]))
-            note = ", where `before` sums over the steps before t" * ("before(" in potential)
-            outline += [
-                f"Take the potential `{potential}`{note}.",
-                f"At t = {argument['start']} it is {_sum(setting, argument['base'])}.",
-                f"From t to t + 1 it gains {_sum(setting, argument['step'])}.",
-                f"At t = T it falls short of {scaled} by {_sum(setting, argument['end'])}.",
-            ]
+        argument = proof.arguments[unparse(goal)]
+        scaled = f"`{product_text([_tidy(argument.scale), unparse(goal)])}`"
+        for horizon, summands in enumerate(argument.cases, argument.least):
+            outline.append(f"For T = {horizon}, {scaled} is {_sum(summands)}.")
+        if (induction := argument.induction) is None:
+            continue
+        if induction.potential == "0":
+            outline.append(f"{scaled} is {_sum(induction.end)}.")
+            continue
+        potential = re.sub(r"at\((\w+), 1\)", r"\1", _tidy(induction.potential))
+        note = ", where `before` sums over the steps before t" * ("before(" in potential)
+        outline += [
+            f"Take the potential `{potential}`{note}.",
+            f"At t = {induction.start} it is {_sum(induction.base)}.",
+            f"From t to t + 1 it gains {_sum(induction.step)}.",
+            f"At t = T it falls short of {scaled} by {_sum(induction.end)}.",
+        ]
     outline.append("Each of these terms is nonnegative for all the parameters allowed.")
     every = "every T and " if timed else ""
     return f"Holds for {every}every {_functions(setting)}, in any dimension.", outline
@@ -67,20 +70,20 @@ def _tidy(text: str) -> str:
     return str(sympy.Add(*map(sympy.factor, terms)))
 
 
-def _sum(setting: Setting, terms: Sequence[Proof]) -> str:
+def _sum(summands: Sum) -> str:
     weights: dict[str, list[str]] = {}
-    for term in terms:
-        if term["fact"] == "hypothesis":
-            fact = f" times `{unparse(hypotheses(setting)[term['number']])}`"
-        elif term["fact"] == "one":
+    for summand in summands:
+        if summand.fact is None:
+            fact = f" times `{summand.hypothesis}`"
+        elif summand.fact == "one":
             fact = ""
         else:
-            places = " and ".join(f"`{point}`" for point in term["points"])
-            fact = f" times the slack in {term['fact']} at {places}"
-        if term["fact"] != "square":
-            weights.setdefault(fact, []).append(product_text([term["weight"], *term["factors"]]))
+            places = " and ".join(f"`{point}`" for point in summand.points)
+            fact = f" times the slack in {summand.fact} at {places}"
+        if summand.fact != "square":
+            weights.setdefault(fact, []).append(product_text([summand.weight, *summand.factors]))
     parts = [f"`{_tidy(' + '.join(w))}`{fact}" for fact, w in weights.items()]
-    parts += ["a sum of squares"] * any(term["fact"] == "square" for term in terms)
+    parts += ["a sum of squares"] * any(summand.fact == "square" for summand in summands)
     return ", plus ".join(parts).replace("`1` times ", "") or "0"
 
 
@@ -106,15 +109,15 @@ def _default_names_hint(setting: Setting) -> str:
 
 
 def of_counterexample(
-    instance: Instance, data: Proof, function: Huber | None
+    instance: Instance, data: RunData, function: Huber | None
 ) -> tuple[str, dict[str, str], Evidence]:
     setting = instance.setting
 
     def vector(coordinates: Sequence[str]) -> str:
         return coordinates[0] if len(coordinates) == 1 else f"({', '.join(coordinates) or 0})"
 
-    witness = {**data["parameters"], "w(1)": vector(data["first"])}
-    witness |= {point: vector(coordinates) for point, coordinates in data["points"].items()}
+    witness = {**data.parameters, "w(1)": vector(data.first)}
+    witness |= {point: vector(coordinates) for point, coordinates in data.points.items()}
     witness = {key: value for key, value in witness.items() if key in _mentioned(setting)}
     broken = next(link for link in links(setting.claim) if instance.truth(link) is False)
     facts = {"broken": f"`{unparse(broken)}`"}
@@ -131,8 +134,8 @@ def of_counterexample(
         )
         return summary + hint, {"f(x)": str(function), **witness}, Evidence(facts=facts)
     rows = [
-        (step, vector(sample["at"]), sample["f"], vector(sample["grad"]))
-        for step, samples in enumerate(data["functions"], 1)
+        (step, vector(sample.at), sample.f, vector(sample.grad))
+        for step, samples in enumerate(data.functions, 1)
         for sample in samples
     ]
     table = Table("The exact data", ("function", "point", "value", "gradient"), rows)

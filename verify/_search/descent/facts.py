@@ -5,12 +5,13 @@ from itertools import permutations
 from typing import Any
 
 from theory._formula import Node, name, unparse, variables
-from verify._theories.descent.rules import hypotheses
+from verify._theories.descent.goals import consequences
+from verify._theories.descent.records import Summand
 from verify._theories.descent.run import Form, Run, Time, combine
 from verify._theories.descent.setting import read_formula
 
-# A term of a certificate, without its weight. A fact is a sum of such terms.
-Term = dict[str, Any]
+# A nonnegative quantity, as summands that are still to get their weight.
+Fact = list[Summand]
 
 
 def index_text(time: Time) -> str:
@@ -48,33 +49,33 @@ class RecordedRun(Run):
             self.unknown_vectors[label] = f"{gradient}/({unparse(self.setting.smoothness)})"
         return super().query(what, point, now)
 
-    def node(self, term: Term) -> Node:
-        if term["fact"] == "hypothesis":
-            return hypotheses(self.setting)[term["number"]]
-        return self.setting.fact(term["fact"], *map(read_formula, term["points"]))
+    def node(self, summand: Summand) -> Node:
+        if summand.fact is None:
+            return read_formula(str(summand.hypothesis))
+        return self.setting.fact(summand.fact, *map(read_formula, summand.points))
 
-    def form(self, fact: list[Term]) -> Form:
-        times = [self.time(read_formula(term["at"]), ("t", 0)) for term in fact]
+    def form(self, fact: Fact) -> Form:
         return combine(
-            (1, self.evaluate(self.node(x), at)) for x, at in zip(fact, times, strict=True)
+            (1, self.evaluate(self.node(summand), self.time(read_formula(summand.at), ("t", 0))))
+            for summand in fact
         )
 
-    def facts(self) -> list[list[Term]]:
+    def facts(self) -> list[Fact]:
         """The hypotheses, and the class's inequalities among the points asked about so far."""
         setting, found = self.setting, []
         for function in list(self.points) or [self.function_at(self.end)]:
             at = index_text(function) if setting.stochastic else "t"
-            for number, hypothesis in enumerate(hypotheses(setting)):
+            for hypothesis in consequences(setting.about_f):
                 self.evaluate(hypothesis, function)
-                found.append([{"fact": "hypothesis", "number": number, "at": at}])
+                found.append([Summand("1", hypothesis=unparse(hypothesis), at=at)])
             if setting.minimiser:
                 self.query("f", name(setting.minimiser), function)
             found += self._class_facts(list(self.points.get(function, {}).values()), at)
         return found
 
-    def _class_facts(self, points: list[str], at: str) -> list[list[Term]]:
-        def term(rule: str, *arguments: str) -> Term:
-            return {"fact": rule, "points": list(arguments), "at": at}
+    def _class_facts(self, points: list[str], at: str) -> list[Fact]:
+        def term(rule: str, *arguments: str) -> Summand:
+            return Summand("1", fact=rule, points=arguments, at=at)
 
         has = self.setting.properties
         rule = "smoothness" if "lipschitz" in has else "upper bound"

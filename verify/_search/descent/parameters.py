@@ -13,7 +13,7 @@ from sympy import QQ
 from theory._formula import Node, unparse, variables, walk
 from verify._algebra import balls
 from verify._search.points.simplest import boundary
-from verify._theories.descent.rules import SHARE, hypotheses
+from verify._theories.descent.goals import SHARE, consequences
 from verify._theories.descent.run import Form, Run
 from verify._theories.descent.setting import Setting, read_formula
 
@@ -29,7 +29,7 @@ class Parameters:
         self.values = dict(zip(self.names, self.field.gens, strict=True))
         self.variable = dict(zip(self.names, self.field.ring.gens, strict=True))
         self._unrolled = Run(setting, self.values, self.field.one, 3)
-        self.forms = [self._sample(node) for node in (*goals, *hypotheses(setting))]
+        self.forms = [self._sample(node) for node in (*goals, *consequences(setting.about_f))]
         self.unit, self.dimensions = self._units()
         self.ranges = {name: self._range(name) for name in self.names}
 

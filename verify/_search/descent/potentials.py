@@ -13,14 +13,15 @@ from itertools import combinations_with_replacement, product
 from typing import Any
 
 from flint import fmpq
+from msgspec.structs import replace
 
 from theory._formula import Node, unparse, variables, walk
 from verify._algebra import Rejected
-from verify._search.descent.facts import RecordedRun, Term
+from verify._search.descent.facts import RecordedRun
 from verify._search.descent.parameters import Factor, Parameters, product_text
 from verify._search.descent.rounding import Block, Column, System, solve_exactly
-from verify._theories import Proof
-from verify._theories.descent.rules import SHARE
+from verify._theories.descent.goals import SHARE
+from verify._theories.descent.records import Argument, Induction, Sum, Summand
 from verify._theories.descent.run import Form, Time, combine
 from verify._theories.descent.setting import read_formula
 
@@ -86,7 +87,7 @@ class Search:
         self.scaled = read_formula(f"({self.scale})*({unparse(goal)})")
         self.degrees = self._degrees()
 
-    def argument(self, seconds: float) -> Proof | None:
+    def argument(self, seconds: float) -> Argument | None:
         least, most = horizons(self.parameters)
         finite = most is not None and most <= MAX_CASES and self.effort.first_cases
         after = (most or 0) + 1 if finite else least + self.effort.first_cases * (least < MAX_CASES)
@@ -100,12 +101,12 @@ class Search:
         solution = solve_exactly(self.system, seconds)
         if solution is None:
             return None
-        cases = [self._terms(solution, horizon) for horizon in range(least, after)]
-        argument = {"least": least, "scale": self.scale, "cases": cases}
-        if not finite:
-            argument |= {stage: self._terms(solution, stage) for stage in ("base", "step", "end")}
-            argument |= {"start": start, "potential": self._potential_text(solution)}
-        return argument
+        cases = tuple(self._terms(solution, horizon) for horizon in range(least, after))
+        if finite:
+            return Argument(least, self.scale, cases)
+        stages = (self._terms(solution, stage) for stage in ("base", "step", "end"))
+        induction = Induction(self._potential_text(solution), start, *stages)
+        return Argument(least, self.scale, cases, induction)
 
     def _run(self, horizon: int | None = None) -> RecordedRun:
         return RecordedRun(self.setting, self.parameters.values, self.parameters.field.one, horizon)
@@ -172,17 +173,17 @@ class Search:
             f"norm(grad({p}))**2" for p in queried if f"grad({p})" in values or p == "w(t)"
         ]
 
-    def _jensen(self) -> Iterator[tuple[Term, str]]:
+    def _jensen(self) -> Iterator[tuple[Summand, str]]:
         """The facts about average iterates, each with the quantity that it averages."""
         for x in dict.fromkeys(self.averaged):
             if (
                 f"f(mean({x}))" in unparse(self.goal)
                 and "one convex function" in self.setting.properties
             ):
-                yield {"fact": "Jensen", "points": [x], "at": "T"}, f"f({x})"
+                yield Summand("1", fact="Jensen", points=(x,), at="T"), f"f({x})"
                 continue
             for centre in self.centres:
-                fact = {"fact": "Jensen for norms", "points": [x, centre], "at": "T"}
+                fact = Summand("1", fact="Jensen for norms", points=(x, centre), at="T")
                 yield fact, f"norm({x} - at({centre}, 1))**2"
 
     def _degrees(self) -> dict[str, int]:
@@ -276,7 +277,7 @@ class Search:
                 polynomials = self._polynomials(run.evaluate(node, run.end))
                 for texts, weight in weights:
                     factors = (*texts, offset, *self.parameters.per_unit(node))
-                    label = stage, factors, [{"fact": "one", "points": [], "at": "t"}]
+                    label = stage, factors, [Summand("1", fact="one")]
                     system.nonnegative.append((label, column(polynomials, weight)))
         self._add_squares(stage, unknowns, weights, column)
 
@@ -318,7 +319,7 @@ class Search:
             label = stage, texts, [text for _, text, _ in basis]
             self.system.blocks.append(Block(label, len(basis), columns))
 
-    def _terms(self, solution: list[tuple[Any, Fraction]], stage: int | str) -> list[Term]:
+    def _terms(self, solution: list[tuple[Any, Fraction]], stage: int | str) -> Sum:
         run, terms = self._run(), []
         for label, weight in solution:
             if len(label) == 2:
@@ -327,14 +328,13 @@ class Search:
                 label = (
                     owner,
                     factors,
-                    [{"fact": "square", "points": [" + ".join(parts)], "at": "t"}],
+                    [Summand("1", fact="square", points=(" + ".join(parts),))],
                 )
             for term in label[2] if label[0] == stage else ():
                 factors = [*label[1], *self.parameters.per_unit(run.node(term))]
-                terms.append(
-                    {"weight": str(weight), "factors": [f for f in factors if f != "1"], **term}
-                )
-        return terms
+                kept = tuple(factor for factor in factors if factor != "1")
+                terms.append(replace(term, weight=str(weight), factors=kept))
+        return tuple(terms)
 
     def _potential_text(self, solution: list[tuple[Any, Fraction]]) -> str:
         coefficients: dict[str, Any] = {}

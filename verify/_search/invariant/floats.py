@@ -13,13 +13,13 @@ from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
-from scipy import special
 from scipy.optimize import nnls
 
 from theory._descent import Array
 from theory._errors import InputError
-from theory._formula import Node, rational_value, walk
-from verify._theories.invariant.program import INDICES, REDUCTIONS, Program, free_indices
+from theory._formula import Node, parse_tree, rational_value, walk
+from theory._functions import FUNCTIONS, Function
+from verify._theories.invariant.program import INDICES, REDUCTIONS, Program, free_indices, own_call
 
 MAX_EXAMPLES = 200
 MAX_STEPS = 2000
@@ -30,7 +30,7 @@ _SMALL = 5000  # numbers; a larger result is not remembered
 
 FALSE, UNKNOWN, TRUE = 0.0, 0.5, 1.0
 
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
+_OPERATIONS: dict[str, Callable[..., Any]] = {
     "E": lambda: _number(math.e),
     "pi": lambda: _number(math.pi),
     "+": np.add,
@@ -39,15 +39,6 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "/": lambda a, b: a / np.where(b == 0, np.nan, b),
     "**": np.power,
     "neg": np.negative,
-    "exp": np.exp,
-    "log": np.log,
-    "sqrt": np.sqrt,
-    "tanh": np.tanh,
-    "cosh": np.cosh,
-    "sinh": np.sinh,
-    "erf": special.erf,
-    "erfc": special.erfc,
-    "Phi": special.ndtr,
     "Abs": np.abs,
     "Min": lambda *values: reduce(np.minimum, values),
     "Max": lambda *values: reduce(np.maximum, values),
@@ -141,8 +132,9 @@ class FloatRun:
         op, args = node.op, node.args
         if isinstance(node.value, Fraction):
             return _number(node.value)
-        if isinstance(node.value, str):
-            return scope[node.value] if node.value in scope else self._call(node.value, [], depth)
+        if op == "name":
+            called = str(node.value)
+            return scope[called] if called in scope else self._call(called, [], depth)
         if op == "Piecewise":
             result = _number(math.nan)
             for branch, when in reversed(list(zip(args[::2], args[1::2], strict=True))):
@@ -157,12 +149,20 @@ class FloatRun:
         values = [self.value(arg, scope, depth) for arg in args]
         if op == "e":
             return np.eye(self.axes)[None, int(values[0].item()) - 1]
-        if op not in _FUNCTIONS:
-            return self._call(op, values, depth)
+        if own_call(node) or op in ("theta", "pick"):
+            return self._call(own_call(node) or op, values, depth)
         if len(values) > 1 and values[0].size * values[1].size > MAX_NUMBERS:
             shape = np.broadcast_shapes(values[0].shape, values[1].shape)
             _refuse_if_huge(shape[:-1] if op == "dot" else shape)
-        return _FUNCTIONS[op](*values)
+        if op in FUNCTIONS:
+            return self._function(FUNCTIONS[op], values, depth)
+        return _OPERATIONS[op](*values)
+
+    def _function(self, function: Function, values: list[Array], depth: int) -> Any:
+        if function.numpy:
+            return function.numpy(*values)
+        scope = dict(zip(function.parameters, values, strict=True))
+        return self.value(parse_tree(function.definition), scope, depth)
 
     def truth(self, node: Node, scope: Mapping[str, Any], depth: int) -> Truth:
         op = node.op
@@ -243,7 +243,7 @@ class FloatRun:
                 gradient = (weights * slopes.ravel()) @ rows
             else:
                 picked = self.picks[:, t] - 1
-                slopes = self._define("dloss", [_FUNCTIONS["dot"](rows[picked], theta)], 0)
+                slopes = self._define("dloss", [_OPERATIONS["dot"](rows[picked], theta)], 0)
                 gradient = self.n * weights[picked, None] * slopes * rows[picked]
             iterates[t + 1] = theta - self._define("step", [_number(t)], 0) * gradient
         self._remembered.clear()  # some of it saw iterates that had not been reached

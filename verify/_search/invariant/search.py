@@ -10,14 +10,16 @@ import numpy as np
 from hypothesis import HealthCheck, Phase, Verbosity, find, settings
 from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.errors import NoSuchExample, Unsatisfiable
+from msgspec.structs import replace
 
 from theory._errors import InputError
 from verify._algebra import Rejected
+from verify._kernel import inequality
 from verify._search.invariant.instances import Instance, instances
 from verify._search.invariant.trial import Trial, as_text, attempt
 from verify._search.invariant.typecheck import typecheck
-from verify._theories import Proof, Statement
-from verify._theories.invariant.program import parse_program
+from verify._theories.invariant.program import Program, parse_program
+from verify._theories.invariant.records import Certificate, Statement
 from verify._theories.invariant.rules import NoCounterexample, checked_draws, obligations
 
 _PRECISIONS = (128, 1024)
@@ -48,7 +50,7 @@ def search(statement: Statement, deadline: float) -> Outcome:
     searcher = _Searcher(statement, deadline)
     options = settings(
         settings.get_profile("default"),
-        max_examples=statement["instances"],
+        max_examples=statement.instances,
         phases=(Phase.generate, Phase.shrink),
         database=None,
         derandomize=False,
@@ -60,19 +62,21 @@ def search(statement: Statement, deadline: float) -> Outcome:
     set_hypothesis_home_dir(Path.home() / ".cache" / "tailproof" / "hypothesis")
     with np.errstate(all="ignore"):
         with suppress(NoSuchExample, Unsatisfiable, _Stop):
-            generator = random.Random(statement["seed"])
+            generator = random.Random(statement.seed)
             find(instances(searcher.program), searcher.breaks, settings=options, random=generator)
         with suppress(_Stop, InputError):  # a rounder number may take a size past its limit
             searcher.shorten_decimals()
     return searcher.outcome
 
 
-def confirmed(statement: Statement, trial: Trial) -> tuple[Proof, list[Statement | None]]:
-    """A proof that the kernel accepts, but for the sub-proofs of the statements listed."""
+def confirmed(
+    program: Program, trial: Trial
+) -> tuple[Certificate, list[inequality.Statement | None]]:
+    """A certificate that the kernel accepts, but for the proofs of the statements listed."""
     for precision in _PRECISIONS:
-        proof = trial.proof(precision)
+        certificate = trial.certificate(precision)
         try:
-            return proof, obligations(statement, proof)
+            return certificate, obligations(program, certificate, set())
         except NoCounterexample:
             raise
         except (Rejected, ArithmeticError, TypeError) as error:
@@ -80,14 +84,11 @@ def confirmed(statement: Statement, trial: Trial) -> tuple[Proof, list[Statement
     raise Rejected(reason)
 
 
-def with_stated_constants(statement: Statement) -> Statement:
-    return {**statement, "let": [*statement["let"], *statement["constants"]], "constants": []}
-
-
 class _Searcher:
     def __init__(self, statement: Statement, deadline: float) -> None:
-        self.statement, self.deadline = statement, deadline
-        self.program = parse_program(statement)
+        self.deadline, self.program = deadline, parse_program(statement)
+        defined = (*statement.let, *statement.constants)
+        self.with_stated_constants = parse_program(replace(statement, let=defined, constants=()))
         self.refutable = typecheck(self.program)
         self.outcome = Outcome()
         self._answers: dict[str, bool] = {}  # hypothesis replays, and needs the same answer
@@ -139,7 +140,7 @@ class _Searcher:
 
     def _fails_in_balls(self, trial: Trial) -> bool:
         try:
-            confirmed(with_stated_constants(self.statement), trial)
+            confirmed(self.with_stated_constants, trial)
         except NoCounterexample:
             trial.failures, trial.broken = [], False  # only rounding
             return False

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtrc
 
-from theory._formula import Node
+from theory._formula import Node, unparse
 from verify._search.invariant.floats import FALSE, ROUNDING, TRUE, UNKNOWN, FloatRun, named_axes
 from verify._search.invariant.instances import Instance
-from verify._theories import Proof
 from verify._theories.invariant.program import INDICES, Program, free_indices
+from verify._theories.invariant.records import Certificate, Failure
 
 _CONSTANT_FACTORS = (1e-8, 1e-2, 1e2, 1e8)
 _MAX_SCALINGS = 64
@@ -24,7 +24,7 @@ class Trial:
     instance: Instance
     unmet: Node | None = None  # the first hypothesis that does not hold
     undefined: Node | None = None  # a claim that floats could not evaluate somewhere
-    failures: list[dict[str, Any]] = field(default_factory=list)  # one for each failing run
+    failures: list[Failure] = field(default_factory=list)  # one for each failing run
     broken: bool = False  # too many runs fail for the stated probability
     whatever_constants: bool = False  # they fail for tiny and huge constants too
     runs: int = 0
@@ -34,14 +34,10 @@ class Trial:
     sizes: tuple[int, int] = (0, 0)  # examples and steps
     support: list[str] = field(default_factory=list)
 
-    def proof(self, precision: int) -> Proof:
-        distinct = {tuple(failure["picks"]): dict(failure) for failure in self.failures}
-        return {
-            "values": {key: as_text(value) for key, value in self.instance.values.items()},
-            "precision": precision,
-            "support": self.support,
-            "failures": list(distinct.values()),
-        }
+    def certificate(self, precision: int) -> Certificate:
+        distinct = {failure.picks: failure for failure in self.failures}
+        values = {key: as_text(value) for key, value in self.instance.values.items()}
+        return Certificate(values, precision, tuple(distinct.values()), tuple(self.support))
 
 
 def as_text(value: Any) -> Any:
@@ -51,21 +47,22 @@ def as_text(value: Any) -> Any:
     return repr(float(value)).removesuffix(".0")
 
 
-def instance_of(program: Program, proof: Proof) -> Instance:
+def instance_of(program: Program, certificate: Certificate) -> Instance:
     """The instance that a certificate holds, in floats, with its failing runs."""
 
     def as_floats(value: Any) -> Any:
         return [*map(as_floats, value)] if isinstance(value, list) else float(Fraction(value))
 
-    values = {key: as_floats(proof["values"][key]) for key in program.draws}
+    values = {key: as_floats(certificate.values[key]) for key in program.draws}
     lengths = [
         len(vector)
         for key, draw in program.draws.items()
         if draw.body.op in ("gaussian", "ball")
         for vector in (values[key] if draw.parameters else [values[key]])
     ]
-    picks = [failure["picks"] for failure in proof["failures"]] if program.stochastic else None
-    return Instance(values, max([named_axes(program), *lengths]), picks)
+    picks = [list(failure.picks) for failure in certificate.failures]
+    axes = max([named_axes(program), *lengths])
+    return Instance(values, axes, picks if program.stochastic else None)
 
 
 def attempt(program: Program, instance: Instance, *, vary_constants: bool) -> Trial:
@@ -117,10 +114,10 @@ def _under_other_constants(run: FloatRun, failing: list[Any]) -> list[Any]:
     return failing
 
 
-def _failures(program: Program, instance: Instance, failing: list[Any]) -> list[dict[str, Any]]:
+def _failures(program: Program, instance: Instance, failing: list[Any]) -> list[Failure]:
     """For each failing run, the earliest place at which a claim breaks."""
-    found: dict[int, dict[str, Any]] = {}
-    for position, (claim, where) in enumerate(zip(program.claims, failing, strict=True)):
+    found: dict[int, Failure] = {}
+    for claim, where in zip(program.claims, failing, strict=True):
         for run in np.flatnonzero(where.any(axis=(0, 1, 2))):
             place = np.unravel_index(where[..., run].argmax(), where.shape[:-1])
             at = {
@@ -129,16 +126,16 @@ def _failures(program: Program, instance: Instance, failing: list[Any]) -> list[
                 if index in free_indices(claim)
             }
             picks = instance.picks[run] if instance.picks else []
-            found.setdefault(int(run), {"picks": picks, "claim": position, "at": at})
+            found.setdefault(int(run), Failure(unparse(claim), at, tuple(picks)))
     return list(found.values())
 
 
-def _too_many(run: FloatRun, failures: list[dict[str, Any]], risk: float) -> bool:
+def _too_many(run: FloatRun, failures: list[Failure], risk: float) -> bool:
     if not failures or risk >= 1:
         return False
     if run.picks is None or risk == 0:
         return True
-    distinct = len({tuple(failure["picks"]) for failure in failures})
+    distinct = len({failure.picks for failure in failures})
     return distinct / run.n**run.steps > risk * (1 + ROUNDING) or (
         run.n**run.steps > len(run.picks)
         and bdtrc(len(failures) - 1, len(run.picks), risk) < _SIGNIFICANCE

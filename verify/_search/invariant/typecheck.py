@@ -1,14 +1,14 @@
 """Find mistakes in an invariant before anything is run: unknown names, cycles and wrong types."""
 
 import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from theory._errors import InputError
 from theory._formula import Node, rational_value, unparse
-from verify._theories.invariant.program import INDICES, REDUCTIONS, SOURCES, Program
+from theory._formula.types import CONDITION, NUMBER, RANGE, VECTOR, Scope, Signatures, Type, Typing
+from verify._theories.invariant.program import INDICES, REDUCTIONS, SOURCES, Program, own_call
 
-NUMBER, VECTOR, RANGE, CONDITION = "a number", "a vector", "a range", "a condition"
 MAX_DEPTH = 250
 MAX_AXIS = 100
 
@@ -23,13 +23,7 @@ _SET_UP = {
     "start": ((), VECTOR),
     "step": ((NUMBER,), NUMBER),
 }
-_SIGNATURES: dict[str, dict[tuple[str, ...], str]] = {
-    "+": {(NUMBER, NUMBER): NUMBER, (VECTOR, VECTOR): VECTOR},
-    "-": {(NUMBER, NUMBER): NUMBER, (VECTOR, VECTOR): VECTOR},
-    "neg": {(NUMBER,): NUMBER, (VECTOR,): VECTOR},
-    "*": {(NUMBER, NUMBER): NUMBER, (NUMBER, VECTOR): VECTOR, (VECTOR, NUMBER): VECTOR},
-    "/": {(NUMBER, NUMBER): NUMBER, (VECTOR, NUMBER): VECTOR},
-    "dot": {(VECTOR, VECTOR): NUMBER},
+_SIGNATURES: dict[str, Signatures] = {
     "between": {(NUMBER, NUMBER): RANGE},
     "e": {(NUMBER,): VECTOR},
     "theta": {(NUMBER,): VECTOR},
@@ -80,13 +74,23 @@ def _within(part: str) -> Iterator[None]:
         raise InputError(f"in {part}: {error}") from None
 
 
-class _Checker:
+def _of_reduction(node: Node, span: Type, term: Type) -> Type:
+    if span != RANGE:
+        raise InputError(f"{unparse(node.args[1])} is {span}, where {RANGE} is needed")
+    if term != NUMBER and (term != VECTOR or node.op in ("min_over", "max_over")):
+        raise InputError(f"{node.op} cannot take {unparse(node.args[2])}, which is {term}")
+    return term
+
+
+class _Checker(Typing):
     def __init__(self, program: Program) -> None:
+        super().__init__(_SIGNATURES)
         self.program = program
         self.drawing = True
         self.uses_constants = False
-        self._types: dict[tuple[str, tuple[str, ...]], str] = {}
+        self._types: dict[tuple[str, tuple[Type, ...]], Type] = {}
         self._open: list[str] = []
+        self._depth = 0
 
     def add_draw(self, name: str) -> None:
         draw = self.program.draws[name]
@@ -102,11 +106,7 @@ class _Checker:
         key = name, (NUMBER,) * len(draw.parameters)
         self._types[key] = VECTOR if draw.body.op in ("gaussian", "ball") else NUMBER
 
-    def expect(self, wanted: str, node: Node, scope: Mapping[str, str], depth: int = 0) -> None:
-        if (found := self._type(node, scope, depth)) != wanted:
-            raise InputError(f"{unparse(node)} is {found}, where {wanted} is needed")
-
-    def call(self, name: str, types: tuple[str, ...], depth: int = 0) -> str:
+    def call(self, name: str, types: tuple[Type, ...]) -> Type:
         if (name, types) in self._types:
             return self._types[name, types]
         program = self.program
@@ -125,7 +125,7 @@ class _Checker:
         self._open.append(name)
         scope = dict(zip(definition.parameters, types, strict=True))
         try:
-            found = self._types[name, types] = self._type(definition.body, scope, depth)
+            found = self._types[name, types] = self.type_of(definition.body, scope)
         except InputError as error:
             if (len(self._open) == 1 and name in _SET_UP) or str(error).startswith("in "):
                 raise
@@ -134,50 +134,46 @@ class _Checker:
             self._open.pop()
         return found
 
-    def _type(self, node: Node, scope: Mapping[str, str], depth: int) -> str:
-        op, args, depth = node.op, node.args, depth + 1
-        if depth > MAX_DEPTH:
+    def type_of(self, node: Node, scope: Scope) -> Type:
+        """It counts the depth through definitions, which the floats will have to follow."""
+        if self._depth >= MAX_DEPTH:
             raise InputError(f"with its definitions, a formula may nest at most {MAX_DEPTH} deep")
-        if self.drawing and (op in ("theta", "pick") or node.value == "max_margin"):
-            raise InputError("a draw cannot depend on the run")
-        if isinstance(node.value, str):
-            if node.value in scope:
-                return scope[node.value]
-            self.uses_constants |= node.value in self.program.constants
-            if node.value in (*self.program.constants, "max_margin"):
-                return NUMBER
-            return self.call(node.value, (), depth)
-        if op in REDUCTIONS:
-            self.expect(RANGE, args[1], scope, depth)
-            body = self._type(args[2], {**scope, str(args[0].value): NUMBER}, depth)
-            if body != NUMBER and (body != VECTOR or op in ("min_over", "max_over")):
-                raise InputError(f"{op} cannot take {unparse(args[2])}, which is {body}")
-            return body
-        types = tuple([self._type(arg, scope, depth) for arg in args])
-        if op in self.program.definitions or op in self.program.draws:
-            if CONDITION in types:
-                raise InputError(f"{op} cannot take a condition")
-            return self.call(op, types, depth)
-        return self._operation(node, types)
+        self._depth += 1
+        try:
+            return super().type_of(node, scope)
+        finally:
+            self._depth -= 1
 
-    def _operation(self, node: Node, types: tuple[str, ...]) -> str:
+    def of_name(self, name: str) -> Type:
+        if name == "max_margin":
+            self._refuse_while_drawing()
+            return NUMBER
+        if name in self.program.constants:
+            self.uses_constants = True
+            return NUMBER
+        return self.call(name, ())
+
+    def of_call(self, node: Node, types: tuple[Type, ...]) -> Type:
         op = node.op
-        if op in ("and", "or", "not", "chain", "true"):
-            return CONDITION
+        if called := own_call(node):
+            if CONDITION in types:
+                raise InputError(f"{called} cannot take a condition")
+            return self.call(called, types)
+        if op in REDUCTIONS:
+            return _of_reduction(node, *types)
         if op in SOURCES:
             raise InputError(f"{op} must be the whole of a draw")
+        if op in ("theta", "pick"):
+            self._refuse_while_drawing()
         if op == "pick" and not self.program.stochastic:
             raise InputError('pick(t) needs method = "sgd"')
         if op == "e" and rational_value(node.args[0]) not in range(1, MAX_AXIS + 1):
             raise InputError(f"e(k) takes a whole number from 1 to {MAX_AXIS}, written out")
-        if op == "Piecewise" and set(types[::2]) in ({NUMBER}, {VECTOR}):
-            return types[0]
-        plain = {(NUMBER,) * len(types): CONDITION if node.is_condition else NUMBER}
-        if found := _SIGNATURES.get(op, plain).get(types):
-            return found
-        advice = "; use dot(u, v) or norm(v) for a number" if VECTOR in types else ""
-        given = " and ".join(kind for kind in types if kind != CONDITION)
-        raise InputError(f"{unparse(node)} cannot take {given}{advice}")
+        return super().of_call(node, types)
+
+    def _refuse_while_drawing(self) -> None:
+        if self.drawing:
+            raise InputError("a draw cannot depend on the run")
 
     def _unknown(self, name: str) -> str:
         if name in INDICES:

@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 
 from theory._formula import unparse
@@ -13,31 +14,34 @@ from theory._formula.tree import RELATIONS
 from verify._algebra import Rejected
 from verify._findings import Cell, Evidence, Finding, Table, certified, supported, undecided
 from verify._findings.statistics import failure_bound
+from verify._kernel import inequality
 from verify._search.invariant.search import Outcome, confirmed, search
 from verify._search.invariant.trial import Trial, instance_of
-from verify._theories import Proof, Statement
-from verify._theories.invariant.program import parse_program
+from verify._theories import Proof, Statement, decoded
+from verify._theories.invariant import records
+from verify._theories.invariant.program import Program, parse_program
+from verify._theories.invariant.records import Certificate
 
 _SEARCH_SHARE = 0.6  # of the time; the rest is for confirming
 _MAX_WITNESS_ENTRIES = 120
 
 
 def decide_invariant(statement: Statement, seconds: float) -> Finding:
-    started = time.monotonic()
-    outcome = search(statement, started + _SEARCH_SHARE * seconds)
-    program = parse_program(statement)
-    facts = _facts(statement, outcome)
+    started, typed = time.monotonic(), decoded(statement, records.Statement)
+    outcome = search(typed, started + _SEARCH_SHARE * seconds)
+    program, facts = parse_program(typed), _facts(typed, outcome)
     found = outcome.counterexamples
     for trial in found[:-4:-1] + found[:-3][:1]:
         with suppress(Rejected):
-            return _refutation(statement, trial, facts, started + 0.9 * seconds)
+            certificate = _refutation(program, trial, started + 0.9 * seconds)
+            return _with_facts(explain(statement, msgspec.to_builtins(certificate)), facts)
 
     def unsettled(summary: str, trial: Trial | None = None) -> Finding:
-        witness = _witness(trial.proof(precision=0)) if trial else None
+        witness = _witness(trial.certificate(precision=0)) if trial else None
         return undecided(summary, witness=witness, evidence=Evidence(facts))
 
     if doubtful := (found[0] if found else outcome.against_these_constants):
-        stated = ", ".join(f"`{name} = {value}`" for name, value in statement["constants"])
+        stated = ", ".join(f"`{name} = {value}`" for name, value in typed.constants)
         return unsettled(
             f"It fails with {stated}, as balls confirm. That does not refute a statement that "
             "such constants exist: try others, or move them to let to test these very values.",
@@ -71,14 +75,14 @@ def decide_invariant(statement: Statement, seconds: float) -> Finding:
             "No instance broke the control either, so these instances test too little. Widen the "
             "ranges or draw more instances."
         )
-    return _support(statement, outcome, facts)
+    return _support(typed, outcome, facts)
 
 
-def _facts(statement: Statement, outcome: Outcome) -> dict[str, Cell]:
-    draws = ", ".join(f"{name} from {source}" for name, source in statement["draw"])
+def _facts(statement: records.Statement, outcome: Outcome) -> dict[str, Cell]:
+    draws = ", ".join(f"{name} from {source}" for name, source in statement.draw)
     facts: dict[str, Cell] = {
-        "setting": f"{statement['method'].upper()} on `{statement['loss']}`, drawing {draws}",
-        "seed": statement["seed"],
+        "setting": f"{statement.method.upper()} on `{statement.loss}`, drawing {draws}",
+        "seed": statement.seed,
         "draws": len(outcome.trials),
         "met the hypotheses": len(outcome.met),
     }
@@ -88,9 +92,9 @@ def _facts(statement: Statement, outcome: Outcome) -> dict[str, Cell]:
             ("examples", "steps"), sizes.min(0), sizes.max(0), strict=True
         ):
             facts[name] = f"{least} to {most}" if least < most else int(most)
-    if statement["constants"]:
+    if statement.constants:
         facts["constants tried"] = ", ".join(
-            f"`{c} = {value}`" for c, value in statement["constants"]
+            f"`{c} = {value}`" for c, value in statement.constants
         )
     if outcome.out_of_time:
         facts["note"] = "the search stopped at its time limit"
@@ -111,7 +115,7 @@ def _why_none(outcome: Outcome) -> str:
     )
 
 
-def _support(statement: Statement, outcome: Outcome, facts: dict[str, Cell]) -> Finding:
+def _support(statement: records.Statement, outcome: Outcome, facts: dict[str, Cell]) -> Finding:
     met = outcome.met
     slack = max(0.0, min(trial.slack for trial in met))
     facts["interval"] = (
@@ -119,41 +123,47 @@ def _support(statement: Statement, outcome: Outcome, facts: dict[str, Cell]) -> 
         "independent)"
     )
     facts["slack"] = f"{slack:.3g} of the largest term" if slack < math.inf else "none: an equality"
-    if statement["method"] == "sgd":
+    if statement.method == "sgd":
         failed, runs = sum(len(trial.failures) for trial in met), sum(trial.runs for trial in met)
         facts["runs of SGD"] = f"{runs}, of which {failed} broke the condition"
-    if statement["control"]:
+    if statement.control:
         rejections = sum(trial.control_failed for trial in met)
-        facts["negative control"] = f"`{statement['control']}` failed on {rejections} instances"
+        facts["negative control"] = f"`{statement.control}` failed on {rejections} instances"
     return supported(
         f"Of {len(outcome.trials)} instances, {len(met)} met the hypotheses, and it held on all.",
         evidence=Evidence(facts),
     )
 
 
-def _refutation(
-    statement: Statement, trial: Trial, facts: dict[str, Cell], deadline: float
-) -> Finding:
-    proof, needed = confirmed(statement, trial)
-    for failure, inequality in zip(proof["failures"], needed, strict=True):
-        if inequality:
+def _refutation(program: Program, trial: Trial, deadline: float) -> Certificate:
+    certificate, needs = confirmed(program, trial)
+    failures = []
+    for failure, needed in zip(certificate.failures, needs, strict=True):
+        if needed:
             from verify._search.prover import find_proof
 
-            failure["proof"] = find_proof(inequality, (time.monotonic() + deadline) / 2)
-            if failure["proof"] is None:
+            proof = find_proof({**needed}, (time.monotonic() + deadline) / 2)
+            if proof is None:
                 raise Rejected("no proof that the claim fails for all values of its constants")
-    finding = explain(statement, proof)
+            failure = msgspec.structs.replace(failure, proof=decoded(proof, inequality.Certificate))
+        failures.append(failure)
+    return msgspec.structs.replace(certificate, failures=tuple(failures))
+
+
+def _with_facts(refutation: Finding, facts: dict[str, Cell]) -> Finding:
     facts = {**facts, "shrinking": "the instance was shrunk, then run again in ball arithmetic"}
-    evidence = replace(finding.evidence, facts={**facts, **finding.evidence.facts})
-    return replace(finding, evidence=evidence)
+    evidence = replace(refutation.evidence, facts={**facts, **refutation.evidence.facts})
+    return replace(refutation, evidence=evidence)
 
 
 def explain(statement: Statement, proof: Proof) -> Finding:
-    finding, program = certified("invariant", statement, proof), parse_program(statement)
-    failures, facts = proof["failures"], dict[str, Cell]()
-    claim, at = program.claims[failures[0]["claim"]], failures[0]["at"]
+    finding, certificate = certified("invariant", statement, proof), decoded(proof, Certificate)
+    program = parse_program(decoded(statement, records.Statement))
+    failures, facts = certificate.failures, dict[str, Cell]()
+    claim = next(claim for claim in program.claims if unparse(claim) == failures[0].claim)
+    at = failures[0].at
     with np.errstate(all="ignore"):
-        run = instance_of(program, proof).run(program)
+        run = instance_of(program, certificate).run(program)
         n, steps, may_fail = run.n, run.steps, run.scalar(program.probability) < 1
         rows: list[list[Cell]] = [
             [i, int(i <= run.count("P", 0, n)) * 2 - 1, _vector(x[0])]
@@ -164,7 +174,7 @@ def explain(statement: Statement, proof: Proof) -> Finding:
                 facts[side] = f"{run.scalar(node, at):.6g}"
     place = ", ".join(f"`{index} = {value}`" for index, value in at.items())
     summary = f"`{unparse(claim)}` fails{place and ' at '}{place} on an instance with `n = {n}`"
-    if any("proof" in failure for failure in failures):
+    if any(failure.proof for failure in failures):
         summary += (
             f", whatever the positive value of {' and '.join(f'`{c}`' for c in program.constants)}"
         )
@@ -172,18 +182,18 @@ def explain(statement: Statement, proof: Proof) -> Finding:
         summary += f", in {len(failures)} of its {n**steps} equally likely runs"
     table = Table("The instance's examples, rounded", ["i", "label", "features"], rows)
     evidence = Evidence(facts, [table] if n * run.axes <= _MAX_WITNESS_ENTRIES else [])
-    return replace(finding, summary=f"{summary}.", witness=_witness(proof), evidence=evidence)
+    return replace(finding, summary=f"{summary}.", witness=_witness(certificate), evidence=evidence)
 
 
-def _witness(proof: Proof) -> dict[str, str]:
+def _witness(certificate: Certificate) -> dict[str, str]:
     def text(value: object) -> str:
         return f"[{', '.join(map(text, value))}]" if isinstance(value, list) else str(value)
 
-    witness = {name: text(value) for name, value in proof["values"].items()}
-    for failure in proof["failures"][:1]:
-        witness |= {index: str(value) for index, value in failure["at"].items()}
-        if failure["picks"]:
-            witness["picks"] = text(failure["picks"])
+    witness = {name: text(value) for name, value in certificate.values.items()}
+    for failure in certificate.failures[:1]:
+        witness |= {index: str(value) for index, value in failure.at.items()}
+        if failure.picks:
+            witness["picks"] = text(list(failure.picks))
     return witness
 
 

@@ -8,8 +8,6 @@ from collections.abc import Hashable, Iterable, Mapping
 from fractions import Fraction
 from typing import Any
 
-from sympy import QQ
-
 from theory._formula import Node, rational_value, unparse
 from verify._algebra import Rejected
 from verify._theories.descent.setting import Setting, read_formula, split_index
@@ -21,13 +19,21 @@ Time = tuple[str, int]
 
 
 def combine(terms: Iterable[tuple[Any, Form]]) -> Form:
+    """The sum of the forms, each times its weight."""
     total: Form = {}
     for weight, form in terms:
-        unit = 1 if weight == 1 else -1 if weight == -1 else 0  # a product costs a gcd
-        for atom, coefficient in form.items():
-            product = coefficient if unit == 1 else -coefficient if unit else weight * coefficient
-            total[atom] = total[atom] + product if atom in total else product
+        for atom, coefficient in _scaled(weight, form).items():
+            total[atom] = total[atom] + coefficient if atom in total else coefficient
     return {atom: coefficient for atom, coefficient in total.items() if coefficient}
+
+
+def _scaled(weight: Any, form: Form) -> Form:
+    """A product costs a gcd, which the commonest weights can spare."""
+    if weight == 1:
+        return form
+    if weight == -1:
+        return {atom: -coefficient for atom, coefficient in form.items()}
+    return {atom: weight * coefficient for atom, coefficient in form.items()}
 
 
 class Run:
@@ -44,6 +50,7 @@ class Run:
         self.values = {**values, "": 0 * one}
         self.end: Time = ("T", 0) if horizon is None else ("", horizon)
         self.vectors: dict[str, Form] = {point: {(point,): one} for point in setting.points}
+        self.axioms: set[str] = set()
         self._unknowns: dict[Hashable, str] = {}
         self._iterates: dict[Time, Form] = {}
         self._forms: dict[tuple[Node, Time], Form] = {}
@@ -58,7 +65,9 @@ class Run:
     def query(self, what: str, point: Node, now: Time) -> Form:
         """f or grad at a point. Both are unknowns times the smoothness, which is positive."""
         where = self.evaluate(point, now)
-        if what == "grad" and where == self.vectors.get(self.setting.minimiser or ""):
+        minimiser = self.setting.minimiser
+        if what == "grad" and minimiser and where == self.vectors[minimiser]:
+            self.axioms.add("gradient at a minimiser")
             return {}
         unknown = self.unknown((what, self.function_at(now), frozenset(where.items())))
         return combine([(self.constant(self.setting.smoothness, now), unknown)])
@@ -88,65 +97,72 @@ class Run:
         if base and self.setting.is_vector(term):
             # Only sum and mean take vectors, so `until` is T + 1.
             return combine([(self.values["T"], self.unknown(("mean", term)))])
-        parts = [self.unknown(("before", term, base))] if base else []
-        parts += [self.evaluate(term, (base, k)) for k in range(0 if base else 1, offset)]
+        if base:
+            earlier, steps = [self.unknown(("before", term, base))], range(offset)
+        else:
+            earlier, steps = [], range(1, offset)
+        parts = [*earlier, *(self.evaluate(term, (base, k)) for k in steps)]
         return combine((1, part) for part in parts)
 
     def dot(self, left: Form, right: Form) -> Form:
+        self.axioms.add("inner products")
         return combine(
             (x, {tuple(sorted(a + b)): y for b, y in right.items()}) for a, x in left.items()
         )
 
     def constant(self, node: Node, now: Time) -> Any:
-        form = self.evaluate(node, now)
-        if form.keys() - {()}:
+        if not self._is_constant(node, now):
             raise Rejected(f"`{unparse(node)}` must depend on the parameters alone")
-        return form.get((), 0 * self.one)
+        return self.evaluate(node, now).get((), 0 * self.one)
 
     def evaluate(self, node: Node, now: Time) -> Form:
-        """The formula with t at `now`. It must have passed `Setting.is_vector`."""
+        """The formula with t at `now`. The setting must have checked its types."""
         if (form := self._forms.get((node, now))) is None:
             form = self._forms[node, now] = self._evaluate(node, now)
         return form
 
     def _evaluate(self, node: Node, now: Time) -> Form:
-        op, args = node.op, node.args
-        if isinstance(node.value, Fraction):
-            return self._number(self.one * QQ(node.value.numerator, node.value.denominator))
-        if op == "name":
-            if node.value in ("t", "T"):
+        match node.op, node.args:
+            case "number", _ if isinstance(node.value, Fraction):
+                return self._number(self.one * node.value.numerator / node.value.denominator)
+            case "name", _ if node.value in ("t", "T"):
                 return self._number(self._count(self.time(node, now)))
-            name = str(node.value)
-            return self.vectors[name] if name in self.vectors else self._number(self.values[name])
-        if op in ("+", "-", "neg"):
-            signs = {"+": (1, 1), "-": (1, -1), "neg": (-1,)}[op]
-            return combine(zip(signs, (self.evaluate(arg, now) for arg in args), strict=True))
-        if op == "*":
-            left, right = (self.evaluate(arg, now) for arg in args)
-            for factor, other in ((left, right), (right, left)):
-                if factor.keys() <= {()}:
-                    return combine([(factor.get((), 0), other)])
-        if op == "/":
-            return combine([(self.one / self.constant(args[1], now), self.evaluate(args[0], now))])
-        if op == "**" and (power := rational_value(args[1])) and power.denominator == 1:
-            if args[0].op == "norm" and power == 2:
-                vector = self.evaluate(args[0].args[0], now)
-                return self.dot(vector, vector)
-            return self._number(self.constant(args[0], now) ** power.numerator)
-        if op == "dot":
-            return self.dot(self.evaluate(args[0], now), self.evaluate(args[1], now))
-        if op in ("f", "grad"):
-            return self.query(op, args[0], now)
-        if op == "w":
-            return self.iterate(self.time(args[0], now))
-        if op == "at":
-            return self.evaluate(args[0], self.time(args[1], now))
-        if op == "before":
-            return self.total(args[0], now)
-        if op in ("sum", "mean"):
-            weight = self.one / self._count(self.end) if op == "mean" else 1
-            return combine([(weight, self.total(args[0], (self.end[0], self.end[1] + 1)))])
+            case "name", _ if node.value in self.vectors:
+                return self.vectors[str(node.value)]
+            case "name", _:
+                return self._number(self.values[str(node.value)])
+            case "neg", [only]:
+                return combine([(-1, self.evaluate(only, now))])
+            case "+" | "-", [left, right]:
+                sign = 1 if node.op == "+" else -1
+                return combine([(1, self.evaluate(left, now)), (sign, self.evaluate(right, now))])
+            case "*", [left, right] if self._is_constant(left, now):
+                return combine([(self.constant(left, now), self.evaluate(right, now))])
+            case "*", [left, right] if self._is_constant(right, now):
+                return combine([(self.constant(right, now), self.evaluate(left, now))])
+            case "/", [left, right]:
+                return combine([(self.one / self.constant(right, now), self.evaluate(left, now))])
+            case "**", [Node("norm", [vector]), exponent] if rational_value(exponent) == 2:
+                return self.evaluate(Node("dot", (vector, vector)), now)
+            case "**", [base, exponent] if (k := rational_value(exponent)) and k.denominator == 1:
+                return self._number(self.constant(base, now) ** k.numerator)
+            case "dot", [left, right]:
+                return self.dot(self.evaluate(left, now), self.evaluate(right, now))
+            case "f" | "grad", [point]:
+                return self.query(node.op, point, now)
+            case "w", [index]:
+                return self.iterate(self.time(index, now))
+            case "at", [term, index]:
+                return self.evaluate(term, self.time(index, now))
+            case "before", [term]:
+                return self.total(term, now)
+            case "sum" | "mean", [term]:
+                weight = self.one / self._count(self.end) if node.op == "mean" else 1
+                return combine([(weight, self.total(term, (self.end[0], self.end[1] + 1)))])
         raise Rejected(f"`{unparse(node)}` is not linear in function values and inner products")
+
+    def _is_constant(self, node: Node, now: Time) -> bool:
+        return self.evaluate(node, now).keys() <= {()}
 
     def _count(self, time: Time) -> Any:
         return self.values[time[0]] + self.one * time[1]

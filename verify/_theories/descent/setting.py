@@ -1,36 +1,51 @@
-"""What a statement about gradient methods means: its vocabulary, hypotheses and known facts."""
+"""What a statement about gradient methods means: its vocabulary and its hypotheses."""
 
 from fractions import Fraction
 from functools import cache
 
 from theory._errors import InputError
-from theory._formula import Node, links, name, parse_tree, substitute, unparse, variables, walk
+from theory._formula import (
+    Node,
+    fold,
+    links,
+    name,
+    number,
+    parse_condition,
+    parse_tree,
+    parse_value,
+    substitute,
+    unparse,
+    variables,
+    walk,
+)
+from theory._formula.tree import with_arguments
+from theory._formula.types import CONDITION, NUMBER, VECTOR, Signatures, Type, Typing
 from verify._algebra import Rejected
-from verify._theories import Statement
+from verify._theories.descent.facts import FACTS
+from verify._theories.descent.records import Statement
+from verify._theories.language import DERIVATIVES, INTEGRALS, quantified, refuse_calls
 
 VOCABULARY = {"w": 1, "f": 1, "grad": 1, "norm": 1, "dot": 2, "sum": 1, "mean": 1}
 # For certificates: before(x) sums x over the steps before t; at(x, k) is x with t = k.
 _CERTIFICATE_VOCABULARY = {**VOCABULARY, "before": 1, "at": 2}
 MAX_INDEX = 64
 
-# Each is nonnegative, for all points X and Y, when f is L-smooth and has the property named.
-FACTS = {
-    "one": ("any", "1"),
-    "square": ("any", "norm(X)**2"),
-    "upper bound": ("any", "f(X) + dot(grad(X), Y - X) + L*norm(Y - X)**2/2 - f(Y)"),
-    "smoothness": (
-        "lipschitz",
-        "f(Y) - f(X) - dot(grad(X) + grad(Y), Y - X)/2"
-        " - norm(grad(Y) - grad(X))**2/(4*L) + L*norm(Y - X)**2/4",
-    ),
-    "co-coercivity": (
-        "convex",
-        "f(Y) - f(X) - dot(grad(X), Y - X) - norm(grad(Y) - grad(X))**2/(2*L)",
-    ),
-    "nonnegativity": ("nonnegative", "f(X)"),
-    "minimality": ("minimum", "f(X) - f(M)"),
-    "Jensen for norms": ("any", "mean(norm(X - at(Y, 1))**2) - norm(mean(X) - at(Y, 1))**2"),
-    "Jensen": ("one convex function", "mean(f(X)) - f(mean(X))"),
+_SIGNATURES: dict[str, Signatures] = {
+    "w": {(NUMBER,): VECTOR},
+    "f": {(VECTOR,): NUMBER},
+    "grad": {(VECTOR,): VECTOR},
+    "norm": {(VECTOR,): NUMBER},
+    "sum": {(NUMBER,): NUMBER, (VECTOR,): VECTOR},
+    "mean": {(NUMBER,): NUMBER, (VECTOR,): VECTOR},
+    "at": {(NUMBER, NUMBER): NUMBER, (VECTOR, NUMBER): VECTOR},
+}
+# What each property says of all vectors X and Y. L is the smoothness, and M the minimiser.
+_MEANINGS = {
+    "smooth": "f(Y) <= f(X) + dot(grad(X), Y - X) + L*norm(Y - X)**2/2",
+    "lipschitz": "norm(grad(Y) - grad(X)) <= L*norm(Y - X)",
+    "convex": "f(Y) >= f(X) + dot(grad(X), Y - X)",
+    "nonnegative": "f(X) >= 0",
+    "minimum": "f(X) >= f(M)",
 }
 
 
@@ -41,115 +56,146 @@ def read_formula(text: str) -> Node:
 
 def split_index(index: Node) -> tuple[str, int]:
     """("", 3) for 3, ("t", 0) for t and ("T", 1) for T + 1."""
-    base, offset = index.args if index.op == "+" else (None, index)
-    if index in (name("t"), name("T")):
-        return str(index.value), 0
-    whole = isinstance(offset.value, Fraction) and offset.value.denominator == 1
-    if whole and base in (None, name("t"), name("T")) and 1 <= int(offset.value or 0) <= MAX_INDEX:
-        return str(base.value) if base else "", int(offset.value or 0)
+    match index:
+        case Node("name", (), "t" | "T" as base):
+            return base, 0
+        case Node("number", (), Fraction() as offset) if offset in range(1, MAX_INDEX + 1):
+            return "", int(offset)
+        case Node("+", (Node("name", (), "t" | "T" as base), Node("number") as later)):
+            return base, split_index(later)[1]
     raise InputError(
         f"an iterate is w(k), w(t), w(T), w(t + k) or w(T + k) with k from 1 to {MAX_INDEX}, "
         f"not w({unparse(index)})"
     )
 
 
-class Setting:
-    """A statement, parsed and checked for sense. Raises `InputError` if it has none."""
+class Setting(Typing):
+    """A statement, parsed and checked for sense. Raises `InputError` if it has none.
+
+    `given` has the hypotheses in the parameters alone, and `about_f` has the others.
+    """
 
     def __init__(self, statement: Statement) -> None:
-        self.claim, self.step, self.smoothness = (
-            parse_tree(statement[key], functions=VOCABULARY)
-            for key in ("claim", "step", "smoothness")
-        )
-        self.stochastic: bool = statement["method"] == "sgd"
-        self.minimiser: str | None = statement["minimiser"]
-        self.points = sorted({*statement["points"], *filter(None, [self.minimiser])})
-        self.start = statement["start"] and parse_tree(statement["start"])
-        self.properties = {"any", *statement["function"]}
-        if statement["smooth"] == "lipschitz":
+        super().__init__(_SIGNATURES)
+        texts = [statement.claim, *statement.given, statement.step, statement.smoothness]
+        for text in filter(None, [*texts, statement.start]):
+            refuse_calls(text, (*DERIVATIVES, *INTEGRALS), "descent")
+        self.claim = parse_condition(statement.claim, functions=VOCABULARY)
+        self.step = parse_value(statement.step)
+        self.smoothness = parse_value(statement.smoothness)
+        self.start = parse_value(statement.start) if statement.start else None
+        self.stochastic = statement.method == "sgd"
+        self.minimiser = statement.minimiser
+        self.points = sorted({*statement.points, *filter(None, [self.minimiser])})
+
+        self.properties = {"any", "smooth", *statement.function}
+        if statement.smooth == "lipschitz":
             self.properties.add("lipschitz")
         if self.minimiser:
             self.properties.add("minimum")
         if "convex" in self.properties and not self.stochastic:
             self.properties.add("one convex function")
 
-        typed = [parse_tree(text, functions=VOCABULARY) for text in statement["given"]]
-        implied = [f"{unparse(self.smoothness)} > 0", f"{unparse(self.step)} > 0", "T >= 1"]
-        hypotheses = [link for g in (*typed, *map(read_formula, implied)) for link in links(g)]
+        typed = [parse_condition(text, functions=VOCABULARY) for text in statement.given]
+        positive = [Node(">", (value, number(0))) for value in (self.smoothness, self.step)]
+        hypotheses = [link for g in (*typed, *positive, read_formula("T >= 1")) for link in links(g)]
         self.given = [g for g in hypotheses if self.is_plain(g)]
         self.about_f = [g for g in hypotheses if not self.is_plain(g)]
         self.formulas = [self.claim, *hypotheses, *filter(None, [self.start])]
         self.parameters = [v for v in variables(*self.formulas) if v not in (*self.points, "t")]
-        self._check_sense(typed)
+        self._check_sense()
 
-    def _check_sense(self, typed: list[Node]) -> None:
+    def _check_sense(self) -> None:
         if {"t", "T"} & set(self.points):
             raise InputError("t and T count steps, so a point needs another name")
-        if not all(self.is_plain(x) and not x.is_condition for x in (self.step, self.smoothness)):
+        if not (self.is_plain(self.step) and self.is_plain(self.smoothness)):
             raise InputError("the step and the smoothness are formulas in plain numbers")
         if self.start:
-            self._expect_vector(self.start)
-        for condition in (self.claim, *typed):
-            if not condition.is_condition:
-                raise InputError(f"expected a comparison, not {unparse(condition)}")
-            self.is_vector(condition)
-        if any(_has_free_t(formula) for formula in self.formulas):
+            self.expect_vector(self.start)
+        for condition in (self.claim, *self.about_f):
+            self.expect(CONDITION, condition, {})
+        if any("t" in self._with_steps_named(formula, name("T")).free for formula in self.formulas):
             raise InputError("t belongs inside sum(...) or mean(...); the last iterate is w(T)")
-        for part in (part for g in self.about_f for part in walk(g)):
-            if part.op in ("sum", "mean") or (part.op == "w" and unparse(part) != "w(1)"):
+        for part in (part for hypothesis in self.about_f for part in walk(hypothesis)):
+            if part.op in ("sum", "mean") or (part.op == "w" and part.args != (number(1),)):
                 raise InputError("a hypothesis may speak of w(1) and the points, not of the run")
+
+    def of_name(self, name: str) -> Type:
+        return VECTOR if name in self.points else NUMBER
+
+    def of_call(self, node: Node, types: tuple[Type, ...]) -> Type:
+        if node.op in ("w", "at"):
+            split_index(node.args[-1])
+        if node.op in ("f", "grad", "norm", "dot"):
+            types = tuple(map(_as_vector, node.args, types))
+        found = super().of_call(node, types)
+        if found == VECTOR and node.op in ("*", "/", "Piecewise"):
+            scalars = [arg for arg, type_ in zip(node.args, types, strict=True) if type_ != VECTOR]
+            if node.op == "Piecewise" or not self.is_plain(scalars[0]):
+                raise InputError(f"in {unparse(node)}: a vector may be scaled by parameters only")
+        return found
+
+    def expect_vector(self, node: Node) -> None:
+        _as_vector(node, self.type_of(node, {}))
+
+    def is_vector(self, node: Node) -> bool:
+        return self.type_of(node, {}) == VECTOR
 
     def is_plain(self, node: Node) -> bool:
         """Whether the formula is in the parameters alone."""
-        return not any(
-            n.op in _CERTIFICATE_VOCABULARY or n.value in self.points for n in walk(node)
-        )
+        has_calls = any(part.op in _CERTIFICATE_VOCABULARY for part in walk(node))
+        return not has_calls and node.free.isdisjoint(self.points)
 
-    def is_vector(self, node: Node) -> bool:
-        """Raises `InputError` where vectors and numbers are confused."""
-        op, args = node.op, node.args
-        if op in ("w", "at"):
-            split_index(args[-1])
-            return op == "w" or self.is_vector(args[0])
-        if op == "name":
-            return node.value in self.points
-        if op in ("f", "grad", "norm", "dot"):
-            for arg in args:
-                self._expect_vector(arg)
-            return op == "grad"
-        if any(arg.is_condition for arg in args) and op in _CERTIFICATE_VOCABULARY:
-            raise InputError(f"{op} takes a value, not a comparison")
-        match op, [self.is_vector(arg) for arg in args]:
-            case _, vectors if not any(vectors):
-                return False
-            case ("+" | "-", [True, True]) | ("neg" | "sum" | "mean", _):
-                return True
-            case ("*" | "/", [True, False]) if self.is_plain(args[1]):
-                return True
-            case "*", [False, True] if self.is_plain(args[0]):
-                return True
-        raise InputError(
-            f"{unparse(node)} treats a vector as a number; vectors may be added, scaled by "
-            "parameters, and put in norm, dot, f and grad"
-        )
-
-    def _expect_vector(self, node: Node) -> None:
-        if node.value != 0 and not self.is_vector(node):
-            raise InputError(f"{unparse(node)} is used as a vector; list free vectors in 'points'")
-
-    def fact(self, rule: str, *points: Node) -> Node:
+    def fact(self, called: str, *points: Node) -> Node:
         """A quantity that is nonnegative for every function of the class."""
-        needs, template = FACTS[rule]
-        if needs not in self.properties:
-            raise Rejected(f"{rule} does not hold for this class of functions")
-        parts = dict(zip("XY", points, strict=False))
-        parts |= {"L": self.smoothness, "M": name(self.minimiser or "")}
-        if not set(variables(read_formula(template))) <= set(parts):
-            raise Rejected(f"{rule} needs more points")
-        return substitute(read_formula(template), parts)
+        if called not in FACTS or FACTS[called].needs not in self.properties:
+            raise Rejected(f"{called} does not hold for this class of functions")
+        quantity = read_formula(FACTS[called].quantity)
+        parts = dict(zip("XY", points, strict=False)) | self._class_constants()
+        if not quantity.free <= set(parts):
+            raise Rejected(f"{called} needs more points")
+        return substitute(quantity, parts)
+
+    def _class_constants(self) -> dict[str, Node]:
+        minimiser = {"M": name(self.minimiser)} if self.minimiser else {}
+        return {"L": self.smoothness, **minimiser}
+
+    def in_full(self) -> tuple[list[Node], Node]:
+        """All the hypotheses, with those that the kind implies, and the claim.
+
+        Here a sum binds its t, and under SGD the function of step t is f(x, t).
+        """
+        update = substitute(read_formula("w(t + 1) == w(t) - h*grad(w(t))"), {"h": self.step})
+        at_each_step = [update, *self.about_f]
+        for key, text in _MEANINGS.items():
+            if key in self.properties:
+                meaning = read_formula(text)
+                for_all = quantified("for every vector", sorted(meaning.free & {"X", "Y"}), meaning)
+                at_each_step.append(substitute(for_all, self._class_constants()))
+        hypotheses = [*self.given, Node("grad is the gradient of f")]
+        if self.start:
+            hypotheses.append(Node("==", (read_formula("w(1)"), self.start)))
+        for condition in at_each_step:
+            named = self._with_steps_named(condition, name("t"))
+            hypotheses.append(quantified("for every step", named.free & {"t"}, named))
+        return hypotheses, self._with_steps_named(self.claim, name("T"))
+
+    def _with_steps_named(self, node: Node, now: Node) -> Node:
+        """Outside every sum, SGD's function is that of the step `now`."""
+
+        def named(part: Node, args: tuple[Node, ...]) -> Node:
+            if part.op in ("sum", "mean"):
+                term = substitute(args[0], {"#now": name("t")})
+                return Node(part.op, (Node("index", value="t"), number(1), name("T"), term))
+            if part.op in ("f", "grad") and self.stochastic:
+                return Node(part.op, (*args, name("#now")))
+            return with_arguments(part, args)
+
+        return substitute(fold(node, named), {"#now": now})
 
 
-def _has_free_t(node: Node) -> bool:
-    if node.op in ("sum", "mean"):
-        return False
-    return node == name("t") or any(map(_has_free_t, node.args))
+def _as_vector(node: Node, found: Type) -> Type:
+    """The number 0 serves as the zero vector too."""
+    if found != VECTOR and node != number(0):
+        raise InputError(f"{unparse(node)} is used as a vector; list free vectors in 'points'")
+    return VECTOR

@@ -3,19 +3,24 @@
 docs/invariants.md describes the language. Most of its vocabulary is defined here, in the language.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from theory._errors import InputError
 from theory._formula import (
     Node,
+    fold,
     parse_condition,
     parse_tree,
     parse_value,
+    walk,
 )
 from theory._formula.derivative import derivative
 from theory._formula.parser import BINDER
 from theory._formula.tokens import tokenize
-from verify._theories import Statement
+from theory._formula.tree import with_arguments
+from verify._theories.invariant.records import Entries, Statement
+from verify._theories.language import DERIVATIVES, INTEGRALS, refuse_calls
 
 REDUCTIONS = ("sum_over", "mean_over", "min_over", "max_over")
 PRIMITIVES = {
@@ -63,45 +68,58 @@ class Program:
 
 
 def parse_program(statement: Statement) -> Program:
-    drawn = [(*head(typed), text) for typed, text in statement["draw"]]
-    defined = [(*head(typed), text) for typed, text in [*VOCABULARY.items(), *statement["let"]]]
-    functions = {**PRIMITIVES, "loss": 1, "dloss": 1}
-    taken = {*functions, *SOURCES, *INDICES, "max_margin", "name", "number", "neg", "chain"}
-    constants = [(*head(typed), text) for typed, text in statement["constants"]]
+    drawn, constants = _with_heads(statement.draw), _with_heads(statement.constants)
+    defined = _with_heads((*VOCABULARY.items(), *statement.let))
+    own = {"loss": 1, "dloss": 1}
+    taken = {*own, *PRIMITIVES, *SOURCES, *INDICES, "max_margin", "name", "number", "neg", "chain"}
     for name, parameters, _ in [*defined, *drawn, *constants]:
         if name in taken:
             raise InputError(f"{name} already has a meaning; choose another name")
         taken.add(name)
         if parameters:
-            functions[name] = len(parameters)
+            own[name] = len(parameters)
+    refused = {*DERIVATIVES, *INTEGRALS} - set(own)
 
-    def condition(text: str) -> Node:
-        return parse_condition(text, functions=functions)
+    def mark(node: Node, args: tuple[Node, ...]) -> Node:
+        is_own = node.op.rstrip() in own and bool(args)
+        return Node(f"{node.op.rstrip()} ", args) if is_own else with_arguments(node, args)
 
-    loss = parse_value(statement["loss"])
-    slope = derivative(loss, "z", at_ties=True)
-    claims = map(condition, statement["claims"])
+    def read(text: str, parse: Callable[..., Node] = parse_value) -> Node:
+        refuse_calls(text, refused, "invariant")
+        return fold(parse(text, functions={**PRIMITIVES, **SOURCES, **own}), mark)
+
+    loss = read(statement.loss)
+    if hidden := [own_call(part) for part in walk(loss) if own_call(part)]:
+        raise InputError(f"the loss cannot call {hidden[0]}, which this claim defines")
+    claims = [read(text, parse_condition) for text in statement.claims]
     return Program(
-        stochastic={"gd": False, "sgd": True}[statement["method"]],
-        draws={
-            name: Definition(parameters, parse_value(text, functions={**functions, **SOURCES}))
-            for name, parameters, text in drawn
-        },
+        stochastic=statement.method == "sgd",
+        draws={name: Definition(parameters, read(text)) for name, parameters, text in drawn},
         definitions={
             "loss": Definition(("z",), loss),
-            "dloss": Definition(("z",), slope),
-            **{
-                name: Definition(parameters, parse_value(text, functions=functions))
-                for name, parameters, text in defined
-            },
+            "dloss": Definition(("z",), derivative(loss, "z", at_ties=True)),
+            **{name: Definition(parameters, read(text)) for name, parameters, text in defined},
         },
         constants={name: parse_value(text) for name, _, text in constants},
-        given=tuple(map(condition, statement["given"])),
+        given=tuple(read(text, parse_condition) for text in statement.given),
         claims=tuple(link for c in claims for link in (c.args if c.op == "chain" else [c])),
-        probability=parse_value(statement["probability"], functions=functions),
-        control=condition(statement["control"]) if statement["control"] else None,
+        probability=read(statement.probability),
+        control=read(str(statement.control), parse_condition) if statement.control else None,
         slope=derivative(loss, "z"),
     )
+
+
+def own_call(node: Node) -> str:
+    """The name of the claim's own function that the node calls, or "".
+
+    Such an op ends in a space. So a claim's sigmoid(z) hides the built-in one in its own formulas,
+    but not in a formula from the table of functions, such as a derivative.
+    """
+    return node.op.rstrip() if node.op.endswith(" ") else ""
+
+
+def _with_heads(entries: Entries) -> list[tuple[str, tuple[str, ...], str]]:
+    return [(*head(typed), text) for typed, text in entries]
 
 
 def head(typed: str) -> tuple[str, tuple[str, ...]]:

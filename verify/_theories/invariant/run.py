@@ -17,8 +17,10 @@ from typing import Any
 from flint import arb, fmpq
 
 from theory._formula import Node, name, number
+from theory._formula.domain import rebuilt
 from verify._algebra.balls import operate
-from verify._theories.invariant.program import PRIMITIVES, REDUCTIONS, Program
+from verify._algebra.terms import rational
+from verify._theories.invariant.program import PRIMITIVES, REDUCTIONS, Program, own_call
 
 MAX_AXES = 1000
 _EXACT_BITS = 400  # a longer fraction in an iterate becomes a ball, or each step would cost more
@@ -47,6 +49,7 @@ class Run:
     ) -> None:
         self.program, self.picks, self.support = program, picks, support
         self.intervals: list[Node] = []  # of the variables that stand for numbers
+        self.axioms: set[str] = set()
         self._known = dict(drawn)
         self._iterates: list[list[Any]] = []
         self._stepping = False
@@ -67,32 +70,41 @@ class Run:
         return result
 
     def value(self, node: Node, scope: Mapping[str, Any]) -> Any:
-        op, args = node.op, node.args
         if isinstance(node.value, Fraction):
-            return fmpq(node.value.numerator, node.value.denominator)
-        if isinstance(node.value, str):
-            if node.value in scope:
-                return scope[node.value]
-            if node.value in self.program.constants:
-                return name(f"constant_{node.value}")
-            return self._max_margin() if node.value == "max_margin" else self.call(node.value)
-        if op == "Piecewise":
-            for branch, when in zip(args[::2], args[1::2], strict=True):
-                if (chosen := self.truth(when, scope)) is True:
-                    return self.value(branch, scope)
-                if chosen is not False:
-                    break
-            raise ArithmeticError("no branch certainly applies")
-        if op in REDUCTIONS:
-            span = self.value(args[1], scope)
+            return rational(node.value)
+        if node.op == "name":
+            return self._named(str(node.value), scope)
+        if node.op == "Piecewise":
+            return self.value(self._branch(node, scope), scope)
+        if node.op in REDUCTIONS:
+            _, indices, term = node.args
+            span = self.value(indices, scope)
             if not isinstance(span, range):
-                raise TypeError(f"{op} needs an index and a range")
-            index = str(args[0].value)
-            return self._reduce(op, [self.value(args[2], {**scope, index: fmpq(k)}) for k in span])
-        values = [self.value(arg, scope) for arg in args]
-        if op in self.program.definitions or op in self.program.draws:
-            return self.call(op, *values)
-        return self._primitive(op, values) if op in PRIMITIVES else self._apply(node, *values)
+                raise TypeError(f"{node.op} needs an index and a range")
+            terms = [self.value(term, {**scope, node.index: fmpq(k)}) for k in span]
+            return self._reduce(node.op, terms)
+        values = [self.value(arg, scope) for arg in node.args]
+        if called := own_call(node):
+            return self.call(called, *values)
+        if node.op in PRIMITIVES:
+            return self._primitive(node.op, values)
+        return self._apply(node, *values)
+
+    def _named(self, called: str, scope: Mapping[str, Any]) -> Any:
+        if called in scope:
+            return scope[called]
+        if called in self.program.constants:
+            return name(f"constant_{called}")
+        return self._max_margin() if called == "max_margin" else self.call(called)
+
+    def _branch(self, piecewise: Node, scope: Mapping[str, Any]) -> Node:
+        for branch, when in zip(piecewise.args[::2], piecewise.args[1::2], strict=True):
+            applies = self.truth(when, scope)
+            if applies is True:
+                return branch
+            if applies is not False:
+                break
+        raise ArithmeticError("no branch certainly applies")
 
     def truth(self, node: Node, scope: Mapping[str, Any]) -> bool | Node | None:
         """A comparison that depends on the constants comes back as a comparison."""
@@ -108,7 +120,9 @@ class Run:
                     return settles
                 if not isinstance(part, bool):
                     left_open.append(part)
-            return not settles if not left_open else left_open[0] if len(left_open) == 1 else None
+            if not left_open:
+                return not settles
+            return left_open[0] if len(left_open) == 1 else None
         try:
             sides = [self.value(arg, scope) for arg in node.args]
         except ArithmeticError:
@@ -117,7 +131,9 @@ class Run:
             return Node(node.op, tuple(map(self._formula, sides)))
         holds, fails = _COMPARISONS[node.op]
         gap = sides[0] - sides[1]
-        return True if holds(gap, 0) else False if fails(gap, 0) else None
+        if holds(gap, 0):
+            return True
+        return False if fails(gap, 0) else None
 
     def _primitive(self, op: str, values: list[Any]) -> Any:
         if op == "between":
@@ -147,7 +163,7 @@ class Run:
                 return [self._apply(node, entry, values[1]) for entry in values[0]]
             case "*", [False, True]:
                 return [self._apply(node, values[0], entry) for entry in values[1]]
-        return Node(node.op, tuple(map(self._formula, values)))
+        return rebuilt(node, tuple(map(self._formula, values)))
 
     def _reduce(self, op: str, terms: list[Any]) -> Any:
         if not terms:
@@ -188,6 +204,7 @@ class Run:
         No direction gives all rows more margin than the length of a convex combination of them,
         and the best direction does at least as well as that combination's own.
         """
+        self.axioms.add("weak duality")
         rows = [self.call("z", fmpq(i)) for i in self.call("examples")]
         if min(self.support) < 0:
             raise ValueError("the support must be nonnegative")
@@ -203,6 +220,8 @@ class Run:
             return value
         if isinstance(value, fmpq):
             return number(Fraction(int(value.p), int(value.q)))
+        if not isinstance(value, arb):
+            raise TypeError("a number is needed")
         if not value.is_finite():  # Arb would print such a ball as exactly 0
             raise ArithmeticError("a value is not certainly finite")
         middle, radius, exponent = map(int, value.mid_rad_10exp(_INTERVAL_DIGITS))
