@@ -1,8 +1,9 @@
 import pytest
 
+from theory._formula import unparse
 from verify._algebra import Rejected
-from verify._theories import check
-from verify._theories.constant import obligations
+from verify._theories import check, decoded
+from verify._theories.constant import Choice, Statement, obligations
 
 
 @pytest.fixture
@@ -52,8 +53,9 @@ def test_verdicts(decide, body, verdict):
 def test_quantifiers_cannot_be_swapped(changes, choice):
     statement = {"claim": "x <= c", "given": [], "integer": [], "exists": ["c"]}
     statement |= {"where": ["c > 0"], "depends_on": [], **changes}
+    typed = decoded(statement, Statement), decoded(choice, Choice)
     with pytest.raises(Rejected):
-        obligations(statement, choice)
+        obligations(*typed)
 
 
 @pytest.mark.parametrize("key", ["integer", "depends_on"])
@@ -66,5 +68,16 @@ def test_a_certificate_is_for_its_own_claim_and_whole(decide):
     certificate = decide('claim = "x^2 + 1 >= c*x"').finding.certificate
     with pytest.raises(Rejected):
         check("constant", certificate.statement | {"claim": "x^2 >= c*x"}, certificate.proof)
-    with pytest.raises(Rejected):
-        check("constant", certificate.statement, certificate.proof | {"steps": []})
+    with pytest.raises(Rejected, match="no proof of"):
+        check("constant", certificate.statement, certificate.proof | {"proofs": {}})
+
+
+def test_the_theorem_has_the_quantifiers_in_order(decide):
+    body = 'claim = "n*x <= c"\ngiven = "x > 0"\ninteger = "n"\ndepends_on = "x"\n'
+    stored = decide(body + 'family = { x = "1" }\nbeyond = { n = "c + 1" }').finding.certificate
+    theorem = check(stored.kind, stored.statement, stored.proof)
+    assert (theorem.refutes, theorem.hypotheses) == (True, ())
+    assert unparse(theorem.conclusion) == (
+        "for some real(c, c > 0 and for every integer(n, Implies(x > 0, n*x <= c)))"
+    )
+    assert theorem.axioms == {"a counterexample for each constant", "Archimedes"}

@@ -2,6 +2,9 @@ import pytest
 
 from verify._kinds import invariant
 from verify._kinds.fields import ClaimFields
+from verify._theories import decoded
+from verify._theories.invariant.program import parse_program
+from verify._theories.invariant.records import Statement
 
 DRAWS = {
     "P": "integer(1, 4)",
@@ -30,3 +33,8 @@ def stated():
 @pytest.fixture(scope="session")
 def decided(stated):
     return lambda **keys: invariant.decide(stated(**keys), 300)
+
+
+@pytest.fixture(scope="session")
+def parsed(stated):
+    return lambda **keys: parse_program(decoded(stated(**keys), Statement))

@@ -26,7 +26,7 @@ def test_a_false_invariant_gets_a_small_witness_that_replays(decided):
     assert int(finding.witness["P"]) + int(finding.witness["N"]) <= 4
     assert int(finding.witness["T"]) == int(finding.witness["t"]) + 1
     stored = finding.certificate
-    assert check(stored.kind, stored.statement, stored.proof) == "refuted"
+    assert check(stored.kind, stored.statement, stored.proof).refutes
 
 
 def test_the_broken_link_of_a_chain_is_named(decided):
@@ -115,6 +115,34 @@ def test_a_definition_does_not_capture_the_callers_index(decided):
 
 
 @pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        ("floor(eta) <= eta < floor(eta) + 1 and relu(-eta) == 0", "supported"),
+        ("Implies(t > 0, 1/t > 0)", "supported"),
+        ("sin(eta) > 0", "refuted"),
+        ("gamma(n) + binomial(n, 1) < sigmoid(eta)", "refuted"),
+    ],
+)
+def test_the_functions_of_the_table_serve(decided, claim, verdict):
+    assert decided(claim=claim, loss="softplus(-z)").verdict == verdict
+
+
+@pytest.mark.parametrize("called", ["sign", "gamma", "sigmoid", "relu", "cos", "diff", "Integral"])
+def test_a_claims_own_function_hides_a_built_in_one(decided, called):
+    """Not in the derivative of the loss, though, which has cos and sigmoid of its own."""
+    keys = {"loss": "softplus(-z) + sin(z)", "let": {f"{called}(a)": "a + 7"}, "instances": 5}
+    holds = [f"{called}(2) == 9", "Abs(dloss(0) - 1/2) < 1/10^6"]
+    assert decided(**keys, claim=holds).verdict == "supported"
+    assert decided(**keys, claim=f"{called}(2) + dloss(0) != 19/2").verdict == "refuted"
+
+
+def test_a_drawn_name_hides_a_built_in_function(decided):
+    draw = {"binomial(i)": "integer(3, 3)", "gamma": "uniform(1, 2)"}
+    finding = decided(claim="binomial(i) + gamma + gamma(3) < 6", draw=draw, instances=5)
+    assert finding.verdict == "refuted"
+
+
+@pytest.mark.parametrize(
     ("keys", "message"),
     [
         ({"claim": None}, "'claim' is missing"),
@@ -127,6 +155,10 @@ def test_a_definition_does_not_capture_the_callers_index(decided):
         ({"claim": "sum_over(1, examples, 1) <= 1"}, "index, range, formula"),
         ({"claim": "sum_over(i, 5, 1) <= 1"}, "a range is needed"),
         ({"claim": "max_over(i, examples, x(i)) <= 1"}, "which is a vector"),
+        ({"claim": "diff(P*n, P) == n"}, "diff"),
+        ({"claim": "diff(g, P) == n", "definitions": {"g": "P*n"}}, "diff"),
+        ({"claim": "Integral(s, (s, 0, eta)) > 0"}, "Integral"),
+        ({"loss": "-log(sigmoid(z))", "let": {"sigmoid(a)": "a"}}, "which this claim defines"),
         ({"claim": "pick(t) <= n"}, "sgd"),
         ({"claim": "uniform(0, 1) <= 1"}, "uniform"),
         ({"claim": "dot(e(n), start) <= 1"}, "written out"),

@@ -35,7 +35,7 @@ def decide(read):
 
 @pytest.fixture(scope="session")
 def rejects():
-    """Whether the kernel rejects a certificate once its statement or its proof is changed."""
+    """Why the kernel rejects a certificate whose statement or proof is changed, if it does."""
 
     def rejects(finding, alter=lambda proof: None, **statement):
         certificate = finding.certificate
@@ -43,8 +43,8 @@ def rejects():
         alter(proof)
         try:
             check(certificate.kind, certificate.statement | statement, proof)
-        except Rejected:
-            return True
-        return False
+        except Rejected as reason:
+            return str(reason)
+        return ""
 
     return rejects

@@ -1,16 +1,26 @@
 import math
 import time
 from fractions import Fraction
+from itertools import cycle
 
 import pytest
-from sympy import ZZ
+from flint import fmpq
 
 from theory._errors import InputError
-from theory._formula import parse_tree
+from theory._formula import parse_tree, unparse
 from verify._algebra import Rejected, balls
-from verify._kernel.lemmas import Lemmas
-from verify._search.lemmas import ProvedOnDemand
-from verify._theories.descent.rules import check_goals
+from verify._search.lemmas import FoundLemmas
+from verify._theories import check, decoded
+from verify._theories.descent.goals import goals
+from verify._theories.descent.records import (
+    Argument,
+    Certificate,
+    Induction,
+    Proof,
+    Statement,
+    Summand,
+)
+from verify._theories.descent.rules import check_proof
 from verify._theories.descent.run import Run
 from verify._theories.descent.setting import Setting
 
@@ -42,6 +52,10 @@ TEXTBOOK = CONVEX | {
     "claim": "f(w(T)) - f(u) <= norm(w(1) - u)^2/(2*eta*(T - 1))",
     "given": ["eta <= 1/beta", "T >= 2"],
 }
+
+
+def setting(statement):
+    return Setting(decoded(statement, Statement))
 
 
 def ratios(finding):
@@ -154,15 +168,18 @@ def test_mutants_are_refuted_and_cannot_borrow_the_certificate(decide, rejects, 
     assert refutation.verdict == "refuted", refutation.summary
     original = decide("descent", **LEMMAS[lemma])
     assert rejects(refutation, **original.certificate.statement)
-    proof = original.certificate.proof
-    with pytest.raises((Rejected, ValueError)):
-        mutant = Setting(refutation.certificate.statement)
-        check_goals(mutant, proof, Lemmas(proof["side_conditions"]))
+    # Under the mutant's own goals and with every lemma that can be proved, the sums still fail.
+    mutant = setting(refutation.certificate.statement)
+    proof = decoded(original.certificate.proof, Certificate).proof
+    with pytest.raises(Rejected):
+        pairs = zip(goals(mutant.claim, proof.splits_square), cycle(proof.arguments.values()))
+        borrowed = Proof({unparse(goal): used for goal, used in pairs}, proof.splits_square)
+        check_proof(mutant, borrowed, FoundLemmas(time.monotonic() + 60))
 
 
 def test_a_negative_power_of_the_horizon_stays_exact(read):
-    run = Run(Setting(read("descent", **LEMMAS[9])), {}, ZZ.frac_field("x").one, 3)
-    assert run.constant(parse_tree("T^(-1)"), run.end).denom == 3
+    run = Run(setting(read("descent", **LEMMAS[9])), {}, fmpq(1), 3)
+    assert run.constant(parse_tree("T^(-1)"), run.end) == fmpq(1, 3)
 
 
 def test_a_step_that_is_not_rational_is_undecided_with_advice(decide):
@@ -175,54 +192,116 @@ def test_a_claim_about_gd_does_not_pass_for_sgd(decide, rejects):
     assert rejects(decide("descent", **LEMMAS[2]), method="sgd")
 
 
-def _first_term(proof):
-    return next(term for goal in proof["goals"] for term in goal["step"])
+def _argument(proof):
+    return next(iter(proof["proof"]["arguments"].values()))
+
+
+def _induction(proof):
+    return _argument(proof)["induction"]
+
+
+def _step(proof):
+    return _induction(proof)["step"]
 
 
 def _cancel_a_negative_weight(proof):
-    term = _first_term(proof)
-    proof["goals"][0]["step"] += [term | {"weight": "1"}, term | {"weight": "-1"}]
+    term = _step(proof)[0]
+    _step(proof).extend([term | {"weight": "1"}, term | {"weight": "-1"}])
 
 
 def _cancel_a_negative_factor(proof):
-    term = _first_term(proof)
-    proof["goals"][0]["step"] += [term, term | {"factors": [*term["factors"], "-1"]}]
+    term = _step(proof)[0]
+    _step(proof).extend([term, term | {"factors": [*term.get("factors", []), "-1"]}])
+
+
+def _scale_by_nothing(proof):
+    _argument(proof).update(scale="0")
+    _induction(proof).update(potential="0", base=[], step=[], end=[])
 
 
 @pytest.mark.parametrize(
-    "alter",
+    ("alter", "reason"),
     [
-        lambda p: _first_term(p).update(weight=str(Fraction(_first_term(p)["weight"]) + 1)),
-        lambda p: p["goals"][0]["step"].pop(),
-        lambda p: p["goals"][0].update(potential="0"),
-        lambda p: p["goals"][0].update(least=2),
-        lambda p: p["goals"][0].update(start=5),
-        lambda p: p["goals"][0].pop("potential"),
-        lambda p: p["goals"][0].update(scale="0", potential="0", base=[], step=[], end=[]),
-        lambda p: p["goals"].clear(),
-        lambda p: p["side_conditions"].clear(),
-        lambda p: p["instance"]["parameters"].update(eta="2"),
-        _cancel_a_negative_weight,
-        _cancel_a_negative_factor,
+        (lambda p: _step(p)[0].update(weight=str(Fraction(_step(p)[0]["weight"]) + 1)), "identity"),
+        (lambda p: _step(p).pop(), "identity"),
+        (lambda p: _induction(p).update(potential="0"), "identity"),
+        (lambda p: _argument(p).update(least=2), "T >= 2"),
+        (lambda p: _induction(p).update(start=5), "too late"),
+        (lambda p: _argument(p).pop("induction"), "T <= "),
+        (_scale_by_nothing, "0 > 0"),
+        (lambda p: p["proof"]["arguments"].clear(), "no argument"),
+        (lambda p: p.pop("proof"), "data"),
+        (lambda p: p.pop("relies_on"), "not shown to follow"),
+        (lambda p: p["instance"]["parameters"].update(eta="2"), "break a hypothesis"),
+        (_cancel_a_negative_weight, "negative"),
+        (_cancel_a_negative_factor, "-1 >= 0"),
+        (lambda p: _step(p).append({"weight": "0", "hypothesis": "-f(u)"}), "no hypothesis"),
+        (lambda p: _step(p).append({"weight": "0", "fact": "minimality"}), "this class"),
+        (lambda p: _step(p).append({"weight": "0", "fact": "square"}), "more points"),
     ],
 )
-def test_an_altered_proof_is_rejected(decide, rejects, alter):
+def test_an_altered_proof_is_rejected(decide, rejects, alter, reason):
     finding = decide("descent", **LEMMAS[2])
     assert not rejects(finding)
-    assert rejects(finding, alter)
+    assert reason in rejects(finding, alter)
 
 
 @pytest.mark.parametrize(
-    "alter",
+    ("alter", "reason"),
     [
-        lambda p: p["instance"]["functions"][0][0].update(f="1000"),
-        lambda p: p["instance"]["functions"][0].pop(),
-        lambda p: p["instance"]["parameters"].update(T="3/2"),
-        lambda p: p["instance"]["parameters"].update(beta="1/1000"),
+        (lambda p: p["instance"]["functions"][0][0].update(f="1000"), "no function of the class"),
+        (lambda p: p["instance"]["functions"][0].pop(), "do not give the function"),
+        (lambda p: p["instance"]["parameters"].update(T="3/2"), "whole number"),
+        (lambda p: p["instance"]["parameters"].update(beta="1/1000"), "no function of the class"),
     ],
 )
-def test_altered_data_are_rejected(decide, rejects, alter):
-    assert rejects(decide("descent", **LEMMAS[6] | {"given": ["eta <= 1/beta"]}), alter)
+def test_altered_data_are_rejected(decide, rejects, alter, reason):
+    assert reason in rejects(decide("descent", **LEMMAS[6] | {"given": ["eta <= 1/beta"]}), alter)
+
+
+@pytest.mark.parametrize(
+    ("table", "axioms"),
+    [
+        (LEMMAS[9], {"upper bound", "nonnegativity", "inner products"}),
+        (
+            LEMMAS[9] | {"function": ["convex"]},
+            {"smooth interpolation"},
+        ),
+        (
+            LEMMAS[9] | {"claim": "norm(grad(x))^2 < 2*beta*f(x)"},
+            {"smooth interpolation", "least value of the interpolant"},
+        ),
+        (
+            SMOOTH | {"claim": "norm(x + y) <= norm(x) + norm(y)", "horizons": []},
+            {"square", "inner products", "squaring both sides", "splitting a square"},
+        ),
+        (CONVEX | {"claim": "norm(grad(u))^2 == 0"}, {"gradient at a minimiser", "inner products"}),
+    ],
+)
+def test_a_theorem_lists_just_the_axioms_that_it_used(decide, table, axioms):
+    assert set(decide("descent", **table).axioms) == axioms
+
+
+def test_a_theorem_states_what_the_kind_implies(decide):
+    stored = decide("descent", **LEMMAS[6]).certificate
+    theorem = check(stored.kind, stored.statement, stored.proof)
+    assert {
+        "beta > 0",
+        "T >= 1",
+        "w(1) == 0",
+        "for every step(t, w(t + 1) == w(t) - eta*grad(w(t), t))",
+        "for every step(t, for every vector(X, f(X, t) >= 0))",
+    } <= set(map(unparse, theorem.hypotheses))
+    assert unparse(theorem.conclusion.args[0]) == (
+        "mean(t, 1, T, f(w(t), t)) - 2*mean(t, 1, T, f(u, t))"
+    )
+    assert theorem.integers == {"T"}
+
+
+def test_new_functions_serve_in_hypotheses_and_counterexamples(decide):
+    table = SMOOTH | {"claim": "norm(grad(x))^2 <= c*beta*f(x)"}
+    assert decide("descent", **table, given=["c >= 2", "sin(c) > 0"]).verdict == "proved"
+    assert decide("descent", **table, given=["c == 1", "floor(c) == 1"]).verdict == "refuted"
 
 
 def test_an_explicit_counterexample_is_the_function_named(decide):
@@ -255,13 +334,13 @@ def test_a_bound_that_is_undefined_for_one_step_is_undecided(decide):
 @pytest.mark.parametrize("factor", ["sqrt(a)", "log(a)"])
 def test_a_mean_of_vectors_must_be_defined(read, factor):
     point = f"mean({factor}*w(t))"
-    square = {"weight": "1", "factors": [], "fact": "square", "points": [point], "at": "T"}
-    stages = {"potential": "0", "start": 1, "base": [], "step": [], "end": [square]}
-    proof = {"split": False, "goals": [{"least": 1, "cases": [], "scale": "1", **stages}]}
+    square = Summand("1", fact="square", points=(point,), at="T")
+    argument = Argument(1, "1", induction=Induction("0", 1, (), (), (square,)))
 
     def attempt(*given):
-        statement = read("descent", claim=f"norm({point})^2 >= 0", given=list(given))
-        check_goals(Setting(statement), proof, ProvedOnDemand(time.monotonic() + 900))
+        stated = setting(read("descent", claim=f"norm({point})^2 >= 0", given=list(given)))
+        proof = Proof({f"norm({point})**2 - 0": argument})
+        check_proof(stated, proof, FoundLemmas(time.monotonic() + 900))
 
     attempt("a > 0")
     with pytest.raises(Rejected, match=r"`a >=? 0`"):
@@ -278,7 +357,11 @@ def test_a_smoothness_under_another_name_gets_a_hint(decide):
     ("table", "message"),
     [
         ({"claim": "f(x) >= 0"}, "list free vectors in 'points'"),
-        ({"claim": "w(T) <= 1"}, "treats a vector as a number"),
+        ({"claim": "w(T) <= 1"}, "cannot take a vector and a number"),
+        ({"claim": "norm(f(w(1))*w(1)) >= 0"}, "scaled by parameters only"),
+        ({"claim": "diff(eta*f(w(T)), eta) == f(w(T))"}, "diff"),
+        ({"claim": "diff(g, eta) >= 0", "definitions": {"g": "eta*f(w(T))"}}, "diff"),
+        ({"claim": "Integral(f(s*w(1)), (s, 0, 1)) >= 0"}, "Integral"),
         ({"claim": "f(w(t)) >= 0"}, "t belongs inside sum"),
         ({"claim": "f(w(T - 1)) >= 0"}, "an iterate is"),
         ({"claim": "f(w(0)) >= 0"}, "an iterate is"),

@@ -69,7 +69,7 @@ def test_rate(decide, exponent, verdict):
         (
             "probability",
             COIN | {"claim": "x^k >= P(count(S, a) == 2)"},
-            {"point": {"x": "-1", "k": "1"}},
+            {"witness": {"x": "-1", "k": "1"}},
         ),
         (
             "descent",
@@ -90,7 +90,7 @@ def test_a_base_stays_nonnegative_when_its_exponent_becomes_whole(read, kind, ta
         check(kind, read(kind, **table), proof)
     assert "malformed" not in str(reason.value)
     written = read(kind, definitions={"k": "2" if kind in ("rate", "descent") else "3"}, **table)
-    assert check(kind, written, proof) == "refuted"
+    assert check(kind, written, proof).refutes
 
 
 def test_no_hint_gives_the_other_verdict(decide):

@@ -1,4 +1,5 @@
 import math
+import re
 import time
 from contextlib import suppress
 from fractions import Fraction
@@ -9,12 +10,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from theory._errors import InputError
-from theory._formula import number, parse_tree, rational_value
+from theory._formula import number, parse_tree, rational_value, unparse
 from verify._algebra import Rejected, balls
-from verify._kernel.lemmas import Lemmas
-from verify._search.lemmas import ProvedOnDemand
-from verify._theories.probability.model import Calculation, Model
-from verify._theories.probability.rules import BOUNDS, Cells
+from verify._kernel.lemmas import Lemmas, Support
+from verify._search.lemmas import FoundLemmas
+from verify._search.probability.partitions import INEQUALITIES, partition_of, tail_bound
+from verify._theories import check, decoded
+from verify._theories.probability.calculation import Calculation
+from verify._theories.probability.cells import Cells
+from verify._theories.probability.model import Model
+from verify._theories.probability.records import Statement
 
 RARE = {
     "outcomes": {"z1": "59/64*(1 - 1/n)", "z2": "5/64*(1 - 1/n)", "z3": "1/n"},
@@ -62,6 +67,12 @@ DICE = {"outcomes": {"six": "1/6", "other": "5/6"}, "samples": {"S": 4}}
         ("proved", "P(count(S, a) >= count(S, b)) >= 1/2", FAIR | {"given": ["1 <= n <= 12"]}),
         ("proved", "P(count(S, six) >= 1) == 671/1296", DICE),
         ("proved", "Mean_given(1/count(S, six), count(S, six) > 3) == 1/4", DICE),
+        ("proved", "Mean(floor(count(S, six)/2)) == 172/1296", DICE),
+        ("proved", "P(count(S, six) == 2) == binomial(4, 2)*25/6^4", DICE),
+        ("refuted", "Mean(sigmoid(count(S, six))) <= 1/2", DICE),
+        ("proved", "Mean(Integral(x, (x, 0, count(S, six)))) == 1/2", DICE),
+        ("proved", "P(Implies(count(S, six) > 0, count(S, six) > 3)) == 626/1296", DICE),
+        ("undecided", "Mean(gamma(count(S, six))) >= 0", DICE),
         ("undecided", "Mean(1/count(S, six)) >= 0", DICE),
         ("undecided", "P_given(count(S, six) > 1, count(S, six) > 4) >= 0", DICE),
         ("undecided", "P(True) == 1", DICE | {"outcomes": {"six": "1/6", "other": "1/2"}}),
@@ -84,24 +95,63 @@ def test_a_proof_does_not_carry_over_to_a_mutant(decide, rejects):
     assert rejects(finding, given=["n >= 2"])
 
 
+def _bound(proof):
+    [[bound]] = proof["partition"]["bounds"].values()
+    return bound
+
+
+def _comparison(proof):
+    [comparison] = proof["partition"]["comparisons"].values()
+    return comparison
+
+
 @pytest.mark.parametrize(
-    "alter",
+    ("alter", "reason"),
     [
-        lambda p: p.update(first=None),
-        lambda p: p.update(first=["n", 2, 9]),
-        lambda p: p.update(first=["n", 1, 3]),
-        lambda p: p.update(bounds=[[]]),
-        lambda p: p["bounds"][0][0].__setitem__(2, "-1"),
-        lambda p: p["bounds"][0][0].__setitem__(0, "Markov"),
-        lambda p: p["side_conditions"].clear(),
-        lambda p: p.pop("side_conditions"),
-        lambda p: p["point"].update(n="3/2"),
+        (lambda p: p.pop("prefix"), "not shown"),
+        (lambda p: p["prefix"].update(start=2), "n >= 2"),
+        (lambda p: p["prefix"].update(stop=3), "not shown|undefined"),
+        (lambda p: p["prefix"].update(is_everything=True), "n < 9"),
+        (lambda p: p.pop("partition"), "needs a partition"),
+        (lambda p: p["partition"].pop("bounds"), "not shown to follow"),
+        (lambda p: _bound(p).update(weight="-1"), "-1 >= 0"),
+        (lambda p: _bound(p).update(inequality="Markov"), "Markov"),
+        (lambda p: _bound(p).update(side="lower"), "conditions of Chebyshev"),
+        (lambda p: _bound(p).update(opposite=_bound(p)["threshold"]), "not shown to follow"),
+        (lambda p: _comparison(p).update(factor="negative"), "< 0"),
+        (lambda p: p["partition"].update(statistic={"count(S, a)": "2"}), "one linear statistic"),
+        (lambda p: p["partition"].update(statistic={"n": "1"}), "combine counts"),
+        (lambda p: p["partition"]["thresholds"].append("0"), "> 0"),
+        (lambda p: p.pop("relies_on"), "n >= 1|not shown|undefined"),
+        (lambda p: p.update(witness=p["point"]), "not shown to fail"),
+        (lambda p: p["point"].update(n="3/2"), "not whole"),
     ],
 )
-def test_an_altered_proof_is_rejected(decide, rejects, alter):
+def test_an_altered_proof_is_rejected(decide, rejects, alter, reason):
     finding = decide("probability", **LATE)
     assert not rejects(finding)
-    assert rejects(finding, alter)
+    assert re.search(reason, rejects(finding, alter))
+
+
+@pytest.mark.parametrize(
+    ("claim", "axioms"),
+    [
+        ("P(count(S, a) == n) == p^n", {"multinomial formula"}),
+        ("Mean(count(S, a)*count(S, b)) == n*(n - 1)*p*(1 - p)", {"factorial moments"}),
+        (
+            "P(count(S, a)/n <= 2*p) >= 1/2",
+            {"factorial moments", "cells of a statistic", "Markov's inequality"},
+        ),
+    ],
+)
+def test_a_theorem_is_stated_in_full_with_the_axioms_that_it_used(decide, claim, axioms):
+    stored = decide("probability", **COIN, claim=claim).certificate
+    theorem = check(stored.kind, stored.statement, stored.proof)
+    assert theorem.axioms == {"finite probability", *axioms}
+    assert unparse(theorem.conclusion) == claim.replace("^", "**")
+    implied = {"n >= 0", "outcome(b, 1 - p)", "independent sample(S, n)"}
+    assert implied <= set(map(unparse, theorem.hypotheses))
+    assert theorem.integers == {"n"}
 
 
 CHANCES = {"a": Fraction(1, 6), "b": Fraction(1, 3), "c": Fraction(1, 2)}
@@ -142,40 +192,47 @@ def by_listing_sequences(value, event, n):
 @given(EVENTS, st.sampled_from(["1", "count(S, a)", "count(S, a)*count(S, b)^2 + count(V, a)"]))
 def test_sums_and_closed_forms_agree_with_listing_every_sequence(read, event, value):
     claim = f"Mean_given({value}, {event}) >= P({event})"
-    model = Model(read("probability", **THREE, claim=claim, given=["n >= 3"]))
+    model = Model(decoded(read("probability", **THREE, claim=claim, given=["n >= 3"]), Statement))
     chance = by_listing_sequences("1", event, 3)
     if not chance:
         return
     expected = [by_listing_sequences(value, event, 3) / chance, chance]
-    exact = Calculation(model, {"n": number(3)}, [], Lemmas({}))
+    exact = Calculation(model, {"n": number(3)}, [], Lemmas(Support()))
     assert [rational_value(side) for side in exact.claim.args] == expected
     with suppress(Rejected):
-        sides = ProvedOnDemand(time.monotonic() + 6)
+        sides = FoundLemmas(time.monotonic() + 6)
         closed = Calculation(model, {}, model.given, sides).claim
         found = [float(balls.enclose(side, {"n": Fraction(3)}, 64)) for side in closed.args]
         assert found == pytest.approx([float(x) for x in expected])
 
 
-@pytest.mark.parametrize("rule", BOUNDS)
+@pytest.mark.parametrize("rule", INEQUALITIES)
 @pytest.mark.parametrize(
     "statistic", ["count(S, a)", "count(S, a) + count(S, b)/2", "count(S, a) - count(S, b)"]
 )
 def test_each_bound_is_above_the_exact_tail(read, rule, statistic):
     def table(event):
         claim = f"P_given({event}, count(V, a) == 0) <= 1"
-        return Model(read("probability", **THREE, claim=claim, given=["n >= 1"]))
+        return Model(
+            decoded(read("probability", **THREE, claim=claim, given=["n >= 1"]), Statement)
+        )
 
     model = table(f"n/20 < {statistic} < 3*n/5")
-    cells = Cells(Calculation(model, {}, model.given, ProvedOnDemand(time.monotonic() + 600)))
+    calculation = Calculation(model, {}, model.given, FoundLemmas(time.monotonic() + 600))
+    cells = Cells(calculation, partition_of(calculation))
+
+    def bounded(rank):
+        return cells.bounded(tail_bound(cells, rule, list(cells.thresholds)[rank], "1"))
+
     pieces = ["X < n/20", "X == n/20", "n/20 < X < 3*n/5", "X == 3*n/5", "X > 3*n/5"]
     if rule in ("Markov", "Chernoff") and "-" in statistic:
-        with pytest.raises(Rejected):
-            cells.bound(rule, 1)
+        with pytest.raises(Rejected, match="conditions"):
+            bounded(1)
         return
     for rank, n in product((0, 1), (1, 5, 20)):
-        tail, bound = cells.bound(rule, rank)
+        tail, bound = bounded(rank)
         event = " or ".join(pieces[cell].replace("X", statistic) for cell in tail)
-        exact = Calculation(table(event), {"n": number(n)}, [], Lemmas({})).claim.args[0]
+        exact = Calculation(table(event), {"n": number(n)}, [], Lemmas(Support())).claim.args[0]
         assert float(exact.value) <= float(balls.enclose(bound, {"n": Fraction(n)}, 64)) + 1e-12
 
 
@@ -187,6 +244,8 @@ def test_each_bound_is_above_the_exact_tail(read, rule, statistic):
         ({"claim": "P(count(S, a)) <= 1"}, "P takes an event"),
         ({"claim": "P(a > 1) <= 1"}, "names an outcome"),
         ({"claim": "P(Mean(count(S, a)) > 1) <= 1"}, "do not nest"),
+        ({"claim": "Integral(P(count(S, a) > x), (x, 0, 1)) <= 1"}, "inside an integral"),
+        ({"claim": "diff(n*Mean(count(S, a)), n) == n/2"}, "diff"),
         ({"samples": {"S": "n/2"}}, "whole number"),
         ({"samples": {}}, "'samples'"),
         ({"outcomes": {}}, "'outcomes'"),

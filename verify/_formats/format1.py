@@ -12,6 +12,7 @@ import msgspec
 
 from theory._formula import FormulaError, unparse
 from verify._algebra import Rejected
+from verify._formats import format1_kinds
 from verify._formats.asymptotics1 import with_choices
 from verify._kernel.algebra import Arithmetic, Enlarge, Ratio
 from verify._kernel.calculus import Boxes, Minimum, Side
@@ -35,23 +36,15 @@ def converted(kind: str, statement: Statement, proof: Proof, *, searching: bool)
     if kind == "inequality":
         return reader.inequality(statement, proof)
     if kind == "constant":
-        from verify._theories.constant import obligations
-
-        pairs = zip(obligations(statement, proof), proof["steps"], strict=True)
-        return proof | {"steps": [reader.inequality(*pair) for pair in pairs]}
+        return msgspec.to_builtins(format1_kinds.of_constant(statement, proof, reader.inequality))
     if kind == "invariant":
-        from verify._theories.invariant.rules import obligations as needed
-
-        failures = [
-            failure | {"proof": reader.inequality(goal, failure["proof"])} if goal else failure
-            for goal, failure in zip(needed(statement, proof), proof["failures"], strict=True)
-        ]
-        return proof | {"failures": failures}
+        return msgspec.to_builtins(format1_kinds.of_invariant(statement, proof, reader.inequality))
+    lemmas = _StoredLemmas(proof.get("side_conditions") or proof.get("lemmas") or {}, reader)
     own = {key: value for key, value in proof.items() if key not in ("side_conditions", "lemmas")}
-    if kind == "probability" and "side_conditions" not in proof:
-        own = {"witness": proof["point"]}
-    stored = proof.get("side_conditions") or proof.get("lemmas") or {}
-    lemmas = _StoredLemmas(stored, reader)
+    if kind == "descent":
+        own = msgspec.to_builtins(format1_kinds.of_descent(statement, proof))
+    if kind == "probability":
+        own = msgspec.to_builtins(format1_kinds.of_probability(statement, proof, lemmas))
     return with_support(kind, statement, with_choices(kind, statement, own, lemmas), lemmas)
 
 

@@ -10,6 +10,7 @@ from verify._findings import Finding
 from verify._report.overview import Erratum, Overview
 from verify._report.text import quoted, split_quoted
 from verify._report.wording import Line, line, repair_words
+from verify._theories.axioms import declared_by
 
 _HYPOTHESES = "Hypotheses"
 _MOST_UNFOLDED = 6  # formulas in one line, other than hypotheses
@@ -82,6 +83,14 @@ def formula_lines(claim: Claim) -> list[Line]:
             if texts
         ),
     ]
+
+
+def axioms_of(outcome: Outcome) -> dict[str, str]:
+    """The statement of each axiom that the claim's own certificate uses, by name."""
+    finding = outcome.finding
+    if finding.certificate is None:
+        return {}
+    return {name: declared_by(finding.certificate.kind)[name] for name in finding.axioms}
 
 
 def is_long(formulas: Line) -> bool:

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 from verify._findings.verdicts import Verdict
 from verify._formats.store import FORMAT
 from verify._report import wording
+from verify._report.entries import axioms_of
 from verify._report.overview import Overview
 from verify._report.standing import Label, Outcomes
 from verify._report.text import unquoted, visible
@@ -25,6 +26,7 @@ def report_record(outcomes: Outcomes) -> dict[str, Any]:
         "counts": {verdict: verdicts[verdict] for verdict in Verdict},
         "standings": {label: overview.tally.get(label, 0) for label in Label},
         "notes": {title: note for title, note in overview.documents.items() if note},
+        "axioms": {name: text for o in outcomes.values() for name, text in axioms_of(o).items()},
         "claims": [_claim_record(overview, key) for key in outcomes],
     }
     # Evidence may hold NumPy scalars and infinities, which strict JSON has no words for.
@@ -49,6 +51,7 @@ def _claim_record(overview: Overview, key: str) -> dict[str, Any]:
         "as_expected": outcome.as_expected,
         "summary": finding.summary,
         "witness": finding.witness and dict(finding.witness),
+        "axioms": list(finding.axioms) if finding.certificate else None,
         "rests_on": outcome.rests_on,
         "rests_on_more": outcome.rests_on_more,
         "uses": claim.uses,

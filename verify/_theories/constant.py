@@ -6,6 +6,8 @@ Both reduce to inequalities, which must be proved.
 
 from collections.abc import Collection, Iterable, Mapping
 
+from msgspec import field
+
 from theory._formula import Node, at_values, name, parse_condition, parse_value, unparse, variables
 from theory._formula.tree import NEGATED, is_whole
 from verify._algebra import Rejected
@@ -33,8 +35,8 @@ class Choice(Record, frozen=True):
     """A `value` for each constant; or, for each other variable, a formula or a lower bound."""
 
     value: dict[str, str] | None = None
-    family: dict[str, str] = {}
-    beyond: dict[str, str] = {}
+    family: dict[str, str] = field(default_factory=dict)
+    beyond: dict[str, str] = field(default_factory=dict)
 
 
 class Statement(Record, frozen=True):
@@ -101,7 +103,9 @@ def obligations(statement: Statement, choice: Choice) -> list[Obligation]:
 
 def _to_prove(statement: Statement, value: Mapping[str, Node]) -> list[Obligation]:
     claim, given = parse_condition(statement.claim), _conditions(statement.given)
-    _require(set(value) == set(statement.exists), "'value' must give each constant, and nothing else")
+    _require(
+        set(value) == set(statement.exists), "'value' must give each constant, and nothing else"
+    )
     _require(
         set(variables(*value.values())) <= set(statement.depends_on),
         "a value may use only 'depends_on'",

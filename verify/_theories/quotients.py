@@ -125,7 +125,7 @@ class Field:
         return set(variables(*self.unknowns(value)))
 
     def read(self, node: Node, rational_in: Collection[str] = ()) -> Quotient:
-        """Equal to the node wherever that is defined. No unknown hides a variable of those listed."""
+        """Equal to the node wherever that is defined. No unknown may hide a listed variable."""
         if node.op == "name":
             return self.unknown(node)
         if (value := _exact(node)) is not None:

@@ -93,9 +93,7 @@ def _facts(statement: records.Statement, outcome: Outcome) -> dict[str, Cell]:
         ):
             facts[name] = f"{least} to {most}" if least < most else int(most)
     if statement.constants:
-        facts["constants tried"] = ", ".join(
-            f"`{c} = {value}`" for c, value in statement.constants
-        )
+        facts["constants tried"] = ", ".join(f"`{c} = {value}`" for c, value in statement.constants)
     if outcome.out_of_time:
         facts["note"] = "the search stopped at its time limit"
     return facts

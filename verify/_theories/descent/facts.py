@@ -33,9 +33,7 @@ FACTS = {
     ),
     "nonnegativity": Fact("nonnegative", "f(X)"),
     "minimality": Fact("minimum", "f(X) - f(M)"),
-    "Jensen for norms": Fact(
-        "any", "mean(norm(X - at(Y, 1))**2) - norm(mean(X) - at(Y, 1))**2"
-    ),
+    "Jensen for norms": Fact("any", "mean(norm(X - at(Y, 1))**2) - norm(mean(X) - at(Y, 1))**2"),
     "Jensen": Fact("one convex function", "mean(f(X)) - f(mean(X))"),
 }
 

@@ -61,7 +61,9 @@ def check_proof(setting: Setting, proof: Proof, lemmas: Lemmas) -> None:
 class _Checker:
     def __init__(self, setting: Setting, lemmas: Lemmas) -> None:
         self.setting, self.lemmas = setting, lemmas
-        self.hypotheses = {unparse(quantity): quantity for quantity in consequences(setting.about_f)}
+        self.hypotheses = {
+            unparse(quantity): quantity for quantity in consequences(setting.about_f)
+        }
         self.unsquared = consequences(link for link in setting.about_f if not has_roots(link))
         names = [*setting.parameters, "t", SHARE]
         self.field = Field(len(names))
@@ -117,7 +119,7 @@ class _Checker:
             self.induct(scaled, argument.induction, after)
 
     def induct(self, goal: Node, induction: Induction, least: int) -> None:
-        """For T >= least: the potential starts nonnegative, never falls, and ends below the goal."""
+        """The potential starts nonnegative, never falls, and ends below the goal."""
         potential, start = self.read_number(induction.potential), induction.start
         if not 1 <= start <= min(least, MAX_INDEX):
             raise Rejected("the induction starts too late")

@@ -98,7 +98,9 @@ class Setting(Typing):
 
         typed = [parse_condition(text, functions=VOCABULARY) for text in statement.given]
         positive = [Node(">", (value, number(0))) for value in (self.smoothness, self.step)]
-        hypotheses = [link for g in (*typed, *positive, read_formula("T >= 1")) for link in links(g)]
+        hypotheses = [
+            link for g in (*typed, *positive, read_formula("T >= 1")) for link in links(g)
+        ]
         self.given = [g for g in hypotheses if self.is_plain(g)]
         self.about_f = [g for g in hypotheses if not self.is_plain(g)]
         self.formulas = [self.claim, *hypotheses, *filter(None, [self.start])]

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from verify._kernel import inequality
 from verify._kernel.step import Record
 
@@ -36,7 +38,7 @@ class Failure(Record, frozen=True):
     """
 
     claim: str
-    at: dict[str, int] = {}
+    at: dict[str, int] = field(default_factory=dict)
     picks: tuple[int, ...] = ()
     proof: inequality.Certificate | None = None
 

@@ -73,7 +73,9 @@ class Cells:
             raise Rejected("the statistic must combine counts that are not fixed")
         terms = (self.field.unknown(name(count)) * slope for count, slope in self.slopes.items())
         self.statistic = sum(terms, self.field.zero)
-        self.thresholds = {text: self.field.read(parse_value(text)) for text in partition.thresholds}
+        self.thresholds = {
+            text: self.field.read(parse_value(text)) for text in partition.thresholds
+        }
         for low, high in pairwise(self.thresholds.values()):
             calculation.require_sign(high - low, ">")
         self.cells = range(2 * len(self.thresholds) + 1)

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from verify._kernel.step import Record
 
 Inequality = Literal["Chebyshev", "Markov", "Cantelli", "Hoeffding", "Chernoff"]
@@ -47,7 +49,7 @@ class Partition(Record, frozen=True):
     statistic: dict[str, str]
     thresholds: tuple[str, ...]
     comparisons: dict[str, Comparison]
-    bounds: dict[str, tuple[TailBound, ...]] = {}
+    bounds: dict[str, tuple[TailBound, ...]] = field(default_factory=dict)
 
 
 class ExactPrefix(Record, frozen=True):
@@ -60,7 +62,8 @@ class ExactPrefix(Record, frozen=True):
     start: int
     stop: int
     is_everything: bool = False
-    partitions: dict[str, Partition] = {}  # by the value, where a sample is too large to sum
+    # By the value, where a sample is still too large to sum.
+    partitions: dict[str, Partition] = field(default_factory=dict)
 
 
 class Certificate(Record, frozen=True):
