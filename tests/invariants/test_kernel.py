@@ -138,7 +138,8 @@ FORMULAS = [
     "mean_over(i, positives, sum_over(j, between(i, n), dot(z(i), z(j))*y(j)))",
     "sum_over(i, negatives, weight(i)) + dot(theta(1), e(2))",
     "max_margin",
-    "sin(eta) + atan(eta) + loggamma(eta) + sigmoid(eta) + relu(1 - eta) + factorial(n) + sign(eta)",
+    "sin(eta) + atan(eta) + loggamma(eta) + sigmoid(eta)",
+    "relu(1 - eta) + factorial(n) + sign(eta) + ceil(eta)",
 ]
 
 

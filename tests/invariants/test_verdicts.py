@@ -152,7 +152,7 @@ def test_a_drawn_name_hides_a_built_in_function(decided):
         ({"claim": "norm(x) <= 1"}, r"write x\(i\)"),
         ({"claim": "etta <= 1"}, "did you mean eta"),
         ({"claim": "norm(eta) <= 1"}, "cannot take a number"),
-        ({"claim": "sum_over(1, examples, 1) <= 1"}, "index, range, formula"),
+        ({"claim": "sum_over(1, examples, 1) <= 1"}, "the name of a variable to range over"),
         ({"claim": "sum_over(i, 5, 1) <= 1"}, "a range is needed"),
         ({"claim": "max_over(i, examples, x(i)) <= 1"}, "which is a vector"),
         ({"claim": "diff(P*n, P) == n"}, "diff"),

@@ -1,8 +1,11 @@
 """No kind rounds a tiny number to 0, or lets a witness leave the domain that was typed."""
 
+import time
+
 import pytest
 
 from verify._algebra import Rejected
+from verify._search.lemmas import FoundLemmas, with_support
 from verify._theories import check
 
 TINY = "log(1 + exp(-30))"  # 9.4e-14, which sympy takes for 0
@@ -86,11 +89,15 @@ def test_rate(decide, exponent, verdict):
     ],
 )
 def test_a_base_stays_nonnegative_when_its_exponent_becomes_whole(read, kind, table, proof):
+    def checked(statement):
+        lemmas = FoundLemmas(time.monotonic() + 60)
+        return check(kind, statement, with_support(kind, statement, proof, lemmas))
+
     with pytest.raises(Rejected) as reason:
-        check(kind, read(kind, **table), proof)
+        checked(read(kind, **table))
     assert "malformed" not in str(reason.value)
     written = read(kind, definitions={"k": "2" if kind in ("rate", "descent") else "3"}, **table)
-    assert check(kind, written, proof).refutes
+    assert checked(written).refutes
 
 
 def test_no_hint_gives_the_other_verdict(decide):

@@ -90,6 +90,7 @@ class Quotient:
 
 
 Operand = Quotient | Fraction | int
+Factors = list[tuple[fmpq_mpoly, int]]
 
 
 class Field:
@@ -162,29 +163,41 @@ class Field:
         is_factored = len(self.unknowns(value)) <= _MAX_FACTORED
         scale, above = self._factors(value.top, is_factored)
         divisor, below = self._factors(value.bottom, is_factored)
-        return _scaled(scale / divisor, above, below)
+        scale /= divisor
+        for factors in (above, below):
+            for place, (base, count) in enumerate(factors):
+                if scale < 0 and count % 2 and min(base.coeffs()) < 0:  # 1 - p, and not -(p - 1)
+                    scale, factors[place] = -scale, (-base, count)
+        return _scaled(scale, self._powers(above), self._powers(below))
 
-    def _factors(self, polynomial: fmpq_mpoly, is_factored: bool) -> tuple[Fraction, list[Node]]:
+    def _factors(self, polynomial: fmpq_mpoly, is_factored: bool) -> tuple[Fraction, Factors]:
         """A number and some powers, whose product is the polynomial."""
         if polynomial.is_constant():
             return _fraction(polynomial.leading_coefficient()), []
-        content, factors = polynomial.factor() if is_factored else (fmpq(1), [(polynomial, 1)])
-        scale, powers = _fraction(content), []
-        for base, count in sorted(factors, key=lambda factor: unparse(self._sum(factor[0]))):
-            if scale < 0 and count % 2 and min(base.coeffs()) < 0:  # 1 - p, and not -(p - 1)
-                scale, base = -scale, -base
-            powers.append(_power(self._sum(base), int(count)))
-        return scale, sorted(powers, key=lambda power: unparse(power).startswith("("))
+        content, found = polynomial.factor() if is_factored else (fmpq(1), [(polynomial, 1)])
+        scale, factors = _fraction(content), []
+        for base, count in found:
+            # FLINT's sign follows the order in which the unknowns came up, which is an accident.
+            sign = 1 if self._summands(base)[0][0] > 0 else -1
+            scale *= sign ** int(count)
+            factors.append((base * sign, int(count)))
+        return scale, sorted(factors, key=lambda f: (len(f[0]), unparse(self._sum(f[0]))))
+
+    def _powers(self, factors: Factors) -> list[Node]:
+        return [_power(self._sum(base), count) for base, count in factors]
 
     def _sum(self, polynomial: fmpq_mpoly) -> Node:
-        places = [self._place(unknown) for unknown in self.unknowns(self._whole(polynomial))]
-        terms = [(c > 0, [int(powers[i]) for i in places], c) for powers, c in polynomial.terms()]
-        summands = []
-        for _, counts, coefficient in sorted(terms, reverse=True):
-            pairs = zip(places, counts, strict=True)
-            powers = [_power(self._meanings[place], k) for place, k in pairs if k]
-            summands.append((_fraction(coefficient), powers))
-        return _added(summands)
+        return _added(sorted(self._summands(polynomial), key=lambda summand: summand[0] < 0))
+
+    def _summands(self, polynomial: fmpq_mpoly) -> list[tuple[Fraction, list[Node]]]:
+        """Each coefficient with its powers, from the highest down."""
+        unknowns = self.unknowns(self._whole(polynomial))
+        places = [self._place(unknown) for unknown in unknowns]
+        terms = [([int(powers[i]) for i in places], c) for powers, c in polynomial.terms()]
+        return [
+            (_fraction(c), [_power(x, k) for x, k in zip(unknowns, counts, strict=True) if k])
+            for counts, c in sorted(terms, reverse=True)
+        ]
 
 
 def _fraction(value: fmpq) -> Fraction:
