@@ -46,7 +46,11 @@ def partition_of(calculation: Calculation) -> Partition | None:
         found[unparse(comparison)] = Comparison(
             thresholds[threshold], "positive" if is_rising else "negative"
         )
-    rising = sorted(thresholds, key=cmp_to_key(lambda a, b: _sign(calculation, a - b)))
+
+    def order(left: Quotient, right: Quotient) -> int:
+        return _sign(calculation, left - right)
+
+    rising = sorted(thresholds, key=cmp_to_key(order))
     return Partition(
         {count: str(slope) for count, slope in statistic.items()},
         tuple(thresholds[threshold] for threshold in rising),

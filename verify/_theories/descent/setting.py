@@ -58,11 +58,11 @@ def split_index(index: Node) -> tuple[str, int]:
     """("", 3) for 3, ("t", 0) for t and ("T", 1) for T + 1."""
     match index:
         case Node("name", (), "t" | "T" as base):
-            return base, 0
+            return str(base), 0
         case Node("number", (), Fraction() as offset) if offset in range(1, MAX_INDEX + 1):
             return "", int(offset)
         case Node("+", (Node("name", (), "t" | "T" as base), Node("number") as later)):
-            return base, split_index(later)[1]
+            return str(base), split_index(later)[1]
     raise InputError(
         f"an iterate is w(k), w(t), w(T), w(t + k) or w(T + k) with k from 1 to {MAX_INDEX}, "
         f"not w({unparse(index)})"
