@@ -158,8 +158,6 @@ class Field:
 
     def formula(self, value: Quotient) -> Node:
         """The quotient in factors. It is defined where its unknowns and its denominator allow."""
-        if value.rational is not None:
-            return number(value.rational)
         is_factored = len(self.unknowns(value)) <= _MAX_FACTORED
         scale, above = self._factors(value.top, is_factored)
         divisor, below = self._factors(value.bottom, is_factored)
