@@ -8,7 +8,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from theory._errors import InputError
-from theory._formula import FormulaError, check_spellings, parse_condition, parse_value, variables
+from theory._formula import (
+    FormulaError,
+    Node,
+    check_spellings,
+    parse_condition,
+    parse_value,
+    unparse,
+    variables,
+)
 from theory._losses import LOSS_NAMES, Loss, formula_of
 from verify._algebra import Rejected
 from verify._audit.decision import Investigation, patience_levels
@@ -183,8 +191,21 @@ class _Auditor:
             return self.investigation.shape(claim, {} if values else dict(self.audit.sample))
         return None
 
+    def _plainest(self) -> Node:
+        """The loss, or the closed form that it was shown to equal."""
+        shape = self._shape()
+        same_as = shape.cutting.same_as if shape else None
+        return parse_value(same_as) if same_as else self.claim.formulas["loss"]
+
     def _with_tail(self, sample: Mapping[str, str]) -> LossAudit:
-        tail = find_tail(self.claim.formulas["loss"], self.claim.given)
+        tail = find_tail(self._plainest(), self.claim.given, self._shape())
+        is_one_loss = not self.claim.parameters
+        if (
+            not tail.kind
+            and is_one_loss
+            and self.audit.properties["vanishes"].verdict is Verdict.REFUTED
+        ):
+            tail = Tail("none")
         if shape := self._shape(sample):
             with suppress(Rejected):  # a join beyond the floats is not drawn
                 self._update(joins=tuple(float(location(join.place)) for join in shape.joins))
@@ -206,7 +227,7 @@ class _Auditor:
             return replace(finding, summary="The loss is in its own class.")
         scale = "s"
         if not self.audit.sample:
-            slope = Loss(self.audit.formula).precise(0, order=1)
+            slope = Loss(unparse(self._plainest())).precise(0, order=1)
             scale = str(int(-2 * slope) + 1)
         example = f"loss(z/{scale}) + exp(-z)/2" + ", for large s" * (scale == "s")
         return replace(finding, summary=f"The loss is in the class of {example}.")
@@ -219,12 +240,12 @@ class _Auditor:
             "in any tail class": any_class,
             "a tail function": audit.tail_function,
         }
-        loss, given = self.claim.formulas["loss"], self.claim.given
+        loss, given = self._plainest(), self.claim.given
         return self._update(theorems=theorems_of(loss, given, findings, audit.tail, self._shape()))
 
     def _with_repair(self) -> Iterator[LossAudit]:
         shape = self._shape()
-        repaired = shape and repair_joins(self.claim.formulas["loss"], shape, {**self.audit.sample})
+        repaired = shape and repair_joins(self._plainest(), shape, {**self.audit.sample})
         if repaired:
             formula, constants = repaired
             half_way = (time.monotonic() + self.deadline) / 2

@@ -8,13 +8,23 @@ from itertools import islice
 
 import msgspec
 
-from theory._formula import FormulaError, Node, links, number, parse_tree, unparse
+from theory._formula import (
+    FormulaError,
+    Node,
+    domain_conditions,
+    links,
+    number,
+    parse_tree,
+    unparse,
+)
 from verify._algebra import Rejected
+from verify._algebra.balls import holds
 from verify._algebra.signs import NONNEGATIVE, Undetermined
 from verify._audit import scan, wording
 from verify._audit.cuts import find_cutting
 from verify._audit.lemmas import Library, LibraryLemmas
-from verify._audit.rewriting import Window, readable_form, windows
+from verify._audit.persistence import persistences
+from verify._audit.rewriting import Window, plainer_form, windows
 from verify._findings import Evidence, Finding, certified, undecided
 from verify._findings.sides import point_text
 from verify._findings.verdicts import Verdict
@@ -69,15 +79,21 @@ class Investigation:
         if obstacle := self._obstacles.get((*key, self.library.patience)):
             raise obstacle
         if key not in self._cuttings:
-            same_as = readable_form(claim, window)
-            start = Cutting(facts=plain_facts(claim.given), same_as=same_as, window=window)
             try:
-                self._cuttings[key] = find_cutting(claim, sample, self.library, start)
+                self._cuttings[key] = self._cutting(claim, sample, window)
             except Rejected as reason:
                 self._obstacles[*key, self.library.patience] = reason
                 raise
         cutting = msgspec.structs.replace(self._cuttings[key], facts=plain_facts(claim.given))
         return SplittingShape(claim, cutting, LibraryLemmas(self.library))
+
+    def _cutting(self, claim: LossClaim, sample: Point, window: Window) -> Cutting:
+        as_typed = Cutting(facts=plain_facts(claim.given), window=window)
+        if same_as := plainer_form(claim, window, self.library):
+            with suppress(Rejected):
+                plainer = msgspec.structs.replace(as_typed, same_as=same_as)
+                return find_cutting(claim, sample, self.library, plainer)
+        return find_cutting(claim, sample, self.library, as_typed)
 
     def _finding(self, statement: Statement, certificate: Certificate) -> Finding:
         proof, lemmas = msgspec.to_builtins(certificate), LibraryLemmas(self.library)
@@ -113,6 +129,8 @@ class Investigation:
                 return refutation
         if (refutation := self._refute_definition(statement, sample)) is not None:
             return refutation
+        if "limit" in claim.rules and (found := self._refute_limit(statement, sample)) is not None:
+            return found
         if DEFINED_BY.keys() >= set(claim.properties):
             with suppress(Rejected):
                 return self._finding(statement, Certificate(sample))
@@ -197,10 +215,20 @@ class Investigation:
                     return self._finding(statement, Certificate(values, failure=failure))
         return None
 
+    def _refute_limit(self, statement: Statement, values: Point) -> Finding | None:
+        """For a loss that has no limit, or none that the engine finds."""
+        claim = claim_of(statement, values)
+        for persists in persistences(claim.formulas["loss"]):
+            with suppress(Rejected):
+                failure = Failure("limit", {}, persists=persists)
+                return self._finding(statement, Certificate(values, failure=failure))
+        return None
+
     def _hole(self, claim: LossClaim, on_half_line: str) -> Finding | None:
         given = [*claim.given, *[parse_tree(on_half_line)] * claim.half]
         search = UndefinedSearch(Node(">=", (claim.formulas["loss"], number(0))), given, ())
         hole = search.run(self.library.soon(), evaluations=400)
+        hole = hole or _hole_at_an_angle(claim)
         if hole is None:
             return None
         where = f" at {point_text(hole[1])}" if hole[1] else ""
@@ -209,6 +237,15 @@ class Investigation:
             "with Piecewise, or a hypothesis on its parameters.",
             witness=hole[1],
         )
+
+
+def _hole_at_an_angle(claim: LossClaim) -> tuple[Node, Point] | None:
+    """The search for points tries no multiples of pi, where tan and 1/sin are undefined."""
+    for text in () if claim.parameters else ("pi/2", "pi", "pi/4", "3*pi/2", "2*pi"):
+        for needed in domain_conditions(claim.formulas["loss"]):
+            if holds(needed, {"z": parse_tree(text)}) is False:
+                return needed, {"z": text}
+    return None
 
 
 def explain(statement: Statement, proof: Proof) -> Finding:
@@ -224,7 +261,9 @@ def explain(statement: Statement, proof: Proof) -> Finding:
         evidence = wording.proof_evidence(shape, claim.rules) if shape else Evidence()
         return replace(finding, summary=summary, evidence=evidence)
     rule, point = failure.rule, failure.point
-    if shape is None or failure.position is None:
+    if failure.persists:
+        sentence, witness, facts = wording.persisting(failure.persists)
+    elif shape is None or failure.position is None:
         sentence, witness, facts = wording.broken_definition(rule, claim.definition(rule)[0], point)
     else:
         condition = next(islice(claim.conditions(shape, rule), failure.position, None))
@@ -237,7 +276,11 @@ def _advice(obstacle: Rejected) -> str:
     if isinstance(obstacle, Undetermined) and "z" not in obstacle.term.variables:
         return f"It depends on the sign of `{obstacle.term}`. State that sign as a hypothesis."
     reason = str(obstacle) if len(str(obstacle)) < 300 else "a long inequality is not established"
-    return f"No counterexample was found, and no proof: {reason}. Try a longer time limit."
+    if reason.startswith("oo is not"):
+        reason = "no closed form was proved for the improper integral"
+    # Only a lemma can gain from more time.
+    advice = " Try a longer time limit." * ("is not established" in reason or "not shown" in reason)
+    return f"No counterexample was found, and no proof: {reason}.{advice}"
 
 
 def decide(statement: Statement, seconds: float) -> Finding:

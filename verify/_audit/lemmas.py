@@ -1,8 +1,11 @@
 """Put the audit's inequalities to the refuter and the prover, each only once."""
 
 import time
+from collections.abc import Sequence
+from functools import partial
 
-from theory._formula import parse_condition
+from theory._formula import Node, parse_condition
+from verify._audit.integrals import ClosedForm, closed_form, steps_using
 from verify._kernel.proofs import Rule
 from verify._search.lemmas import FoundLemmas
 from verify._search.points import Point, PointSearch
@@ -21,6 +24,7 @@ class Library:
         self._proofs: dict[str, tuple[Rule, ...]] = {}
         self._tried_for: dict[str, float] = {}
         self._witnesses: dict[str, Point | None] = {}
+        self._closed_forms: dict[Node, ClosedForm | None] = {}
 
     def soon(self) -> float:
         return min(self.deadline, time.monotonic() + self.patience)
@@ -37,13 +41,21 @@ class Library:
     def witnesses(self) -> list[Point]:
         return [point for point in self._witnesses.values() if point]
 
+    def closed_form(self, integral: Node, given: Sequence[Node]) -> Node | None:
+        if integral not in self._closed_forms:
+            self._closed_forms[integral] = closed_form(integral, given, self.deadline)
+        found = self._closed_forms[integral]
+        return found.value if found else None
+
     def steps(self, statement: Statement) -> tuple[Rule, ...] | None:
         key = _key(statement)
         is_open = key not in self._proofs and self._tried_for.get(key, 0) < self.patience
         if is_open and self.witness(statement) is None:
             self._tried_for[key] = self.patience
-            if (found := find_steps(goal_in(statement), self.soon())) is not None:
-                self._proofs[key] = found
+            known = {node: form.step for node, form in self._closed_forms.items() if form}
+            search = partial(steps_using, known) if known else find_steps
+            if (found := search(goal_in(statement), self.soon())) is not None:
+                self._proofs[key] = tuple(found)
         return self._proofs.get(key)
 
 

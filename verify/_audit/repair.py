@@ -8,7 +8,8 @@ import mpmath as mp
 import sympy
 
 from theory._errors import InputError
-from theory._formula import Node, parse_tree, substitute, symbol, to_sympy, unparse, variables
+from theory._formula import Node, parse_tree, substitute, symbol, to_sympy, unparse, variables, walk
+from theory._functions import FUNCTIONS
 from theory._losses import Loss
 from theory._losses.families import decimal_root
 from verify._algebra.balls import enclose, holds
@@ -64,12 +65,24 @@ def _branch(node: Node, point: dict[str, Node]) -> Node:
     if node.op == "Piecewise":
         pairs = zip(node.args[::2], node.args[1::2], strict=True)
         return _branch(next(value for value, when in pairs if holds(when, point)), point)
+    function = FUNCTIONS.get(node.op)
+    if function and function.definition and _has_cases(function.definition):
+        values = dict(zip(function.parameters, node.args, strict=True))
+        return _branch(substitute(parse_tree(function.definition), values), point)
+    if node.index:
+        return node
     args = [_branch(arg, point) for arg in node.args]
     if node.op in ("Abs", "Min", "Max") and "z" in variables(node):
         options = [args[0], Node("neg", (args[0],))] if node.op == "Abs" else args
         choose = min if node.op == "Min" else max
         return choose(options, key=lambda option: enclose(option, point, 256).mid())
     return Node(node.op, tuple(args), node.value)
+
+
+def _has_cases(definition: str) -> bool:
+    return any(
+        node.op in ("Piecewise", "Abs", "Min", "Max") for node in walk(parse_tree(definition))
+    )
 
 
 class _Joiner:

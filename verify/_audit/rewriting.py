@@ -9,6 +9,7 @@ from theory._functions import FUNCTIONS
 from verify._algebra import Rejected
 from verify._algebra.balls import enclose
 from verify._audit import scan
+from verify._audit.lemmas import Library
 from verify._theories.loss.rules import LossClaim
 
 Window = tuple[str, str] | None
@@ -24,8 +25,8 @@ def windows(claim: LossClaim) -> list[Window]:
     return [window for window in _WINDOWS if not claim.half or Fraction(window[0]) > 0]
 
 
-def readable_form(claim: LossClaim, window: Window) -> str | None:
-    """The loss with each floor as a Piecewise, or None if it has none. A lemma must confirm it."""
+def plainer_form(claim: LossClaim, window: Window, library: Library) -> str | None:
+    """The loss with its floors and integrals worked out, or None. A lemma must confirm it."""
     loss = claim.formulas["loss"]
     if window:
         low, high = map(Fraction, window)
@@ -39,6 +40,8 @@ def readable_form(claim: LossClaim, window: Window) -> str | None:
         if function and function.is_whole and node.free == {"z"}:
             with suppress(Rejected):
                 return _in_steps(args[0], places)
+        if node.op == "Integral":
+            return library.closed_form(node, claim.given) or node
         if function and function.definition and _is_made_of_steps(function.definition):
             values = dict(zip(function.parameters, args, strict=True))
             return fold(substitute(parse_tree(function.definition), values), rewritten)

@@ -3,18 +3,24 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
+from math import prod
 
-from theory._formula import FormulaError, Node, links, parse_tree, substitute, to_sympy
+from theory._formula import FormulaError, Node, links, parse_tree, substitute, to_sympy, unparse
+from theory._functions import FUNCTIONS
 from verify._algebra import Rejected
 from verify._algebra.derivatives import derivative
 from verify._algebra.factors import factor
 from verify._algebra.limits import Asymptote, asymptote
 from verify._algebra.signs import SIGNS
+from verify._algebra.terms import Term, total
 from verify._findings import Finding
 from verify._findings.verdicts import Verdict, conjunction
 from verify._search.choices import Recorder
 from verify._theories.loss.pieces import Shape
 
+_WAVE = ("y >= -1", "y <= 1")
+_MOST_WAVES = 4
 _BY_GROWTH_OVER_Z = {-1: "stretched", 0: "exponential", 1: "superexponential"}
 
 
@@ -54,7 +60,46 @@ def _far_out(text: str, loss: Node, given: Sequence[Node]) -> Asymptote:
     return asymptote(substitute(parse_tree(text), {"loss": loss}), "z", Recorder(), given=relations)
 
 
-def find_tail(loss: Node, given: Sequence[Node]) -> Tail:
+def find_tail(loss: Node, given: Sequence[Node], shape: Shape | None) -> Tail:
+    tail = _by_leading_term(loss, given)
+    if tail.kind is None and shape is not None:
+        return _between_envelopes(shape.pieces[-1].orders[0], given)
+    return tail
+
+
+def _between_envelopes(last: Term, given: Sequence[Node]) -> Tail:
+    """A term that is linear in each sine and cosine lies between its values where they are 1 or -1.
+
+    So it has their kind of tail, if they agree in that and in their sign.
+    """
+    waves = [
+        atom
+        for atom, _ in last.powers
+        if "z" in atom.variables and atom.kind in FUNCTIONS and FUNCTIONS[atom.kind].bounds == _WAVE
+    ]
+    is_linear = all(
+        (atom in waves and power == 1) or not any(wave in atom for wave in waves)
+        for monomial in last.parts
+        for atom, power in monomial
+    )
+    if not is_linear or not 0 < len(waves) <= _MOST_WAVES:
+        return Tail()
+    found = set()
+    for signs in product((1, -1), repeat=len(waves)):
+        sign_of = dict(zip(waves, signs, strict=True))
+        envelope = total(
+            Term({tuple(p for p in m if p[0] not in waves): c})
+            * prod(sign_of.get(a, 1) for a, _ in m)
+            for m, c in last.parts.items()
+        )
+        tail = _by_leading_term(formula := parse_tree(str(envelope)), given)
+        if tail.kind is None:
+            return tail
+        found.add((tail.kind, tail.alpha, _far_out("loss", formula, given).sign))
+    return Tail(*found.pop()[:2]) if len(found) == 1 else Tail()
+
+
+def _by_leading_term(loss: Node, given: Sequence[Node]) -> Tail:
     with suppress(Rejected, FormulaError):
         end = _far_out("loss", loss, given)
         if end.sign == 0:
@@ -74,7 +119,12 @@ def find_tail(loss: Node, given: Sequence[Node]) -> Tail:
 
 
 def _simplified(text: str) -> str:
-    return str(to_sympy(parse_tree(text)))
+    """By sympy, unless it writes a name that formulas lack, such as EulerGamma."""
+    typed = parse_tree(text)
+    with suppress(FormulaError):
+        if parse_tree(simpler := str(to_sympy(typed))).free <= typed.free:
+            return simpler
+    return unparse(typed)
 
 
 def _product(coefficient: str, scale: str) -> str:

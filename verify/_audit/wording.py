@@ -14,6 +14,7 @@ from verify._findings.sides import point_text, sides_at
 from verify._theories import Statement
 from verify._theories.loss.conditions import Condition, inner_points
 from verify._theories.loss.pieces import Crossing, Join, NoNumber, Piece, Place, Shape, Value
+from verify._theories.loss.records import Persists
 
 _NAMES = {
     "strictly_decreasing": "strictly decreasing",
@@ -170,3 +171,9 @@ def broken_definition(rule: str, inequality: Node, point: Mapping[str, str]) -> 
     sides = sides_at(inequality, point)
     sentence = f"{_BROKEN_DEFINITIONS[rule]} at {point_text(point)}"
     return f"{sentence} ({sides.left} against {sides.right})", dict(point), {}
+
+
+def persisting(persists: Persists) -> Failure:
+    start, shift, least = persists.start, persists.shift, persists.least
+    sentence = f"From `z = {start}` on, the size of the loss is at least `{Fraction(least) / 2}`"
+    return sentence + f" at `z` or at `z + {shift}`" * (shift != "0"), {"z": "oo"}, {}

@@ -51,7 +51,7 @@ class Recorder(Choices):
             self.expansions[question] = expansion  # also if it turns out to need a sign
             with suppress(Imprecise):
                 return attempt(expansion)
-        raise Rejected("too many terms of the expansion cancel")
+        raise Rejected("the leading terms of an expansion cancel or oscillate")
 
 
 def _expansions(context: Context, term: Term, approach: Approach) -> Iterator[Expansion]:

@@ -50,12 +50,24 @@ class Reached(Record, frozen=True):
     sign: Literal[-1, 1]
 
 
+class Persists(Record, frozen=True):
+    """From `start` on, the sizes of the loss at z and at z + `shift` add up to `least` or more."""
+
+    start: str
+    shift: str
+    least: str
+
+
 class Failure(Record, frozen=True):
-    """The rule's condition at this position, or else its definition, fails at the point."""
+    """The rule's condition at this position, or else its definition, fails at the point.
+
+    The rule "limit" also fails if the loss `persists`.
+    """
 
     rule: str
     point: dict[str, str]
     position: int | None = None
+    persists: Persists | None = None
 
 
 class Certificate(Record, frozen=True):

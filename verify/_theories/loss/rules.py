@@ -8,6 +8,8 @@ may be proved or refuted instead.
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
+from msgspec.structs import asdict
+
 from theory._formula import (
     Node,
     at_values,
@@ -35,7 +37,14 @@ from verify._theories.loss.conditions import (
     curvature_within,
 )
 from verify._theories.loss.pieces import Crossing, NoNumber, Piece, Shape, Value
-from verify._theories.loss.records import Certificate, Cutting, Failure, Reached, Statement
+from verify._theories.loss.records import (
+    Certificate,
+    Cutting,
+    Failure,
+    Persists,
+    Reached,
+    Statement,
+)
 
 AXIOMS = {
     "a loss from its pieces": "An analytic piece's sign, slope and curvature are those of its "
@@ -48,6 +57,8 @@ AXIOMS = {
     "bounded curvature": "A differentiable loss with analytic pieces has the supremum of the size "
     "of its second derivative as its best smoothness constant, which is finite if that "
     "derivative has a finite limit at each end of each piece.",
+    "a loss that persists": "If a loss tends to 0, then so does the sum of its sizes at `z` and at "
+    "`z + c`.",
     "some tail class": "If a loss is nonnegative, convex, smooth and decreasing to 0, then "
     "`loss(s*z) + exp(-z)/2` is a tail function above it for small positive `s`.",
 }
@@ -110,6 +121,16 @@ class LossClaim:
         if "at_y" in template.free:
             given.append(Node("<", (z, y)))
         return substitute(template, values), given
+
+    def persistence(self, persists: Persists) -> tuple[Node, list[Node]]:
+        """The inequality that the record states, and its domain."""
+        texts = asdict(persists)
+        numbers, loss = evaluated_at(texts, texts, ()), self.formulas["loss"]
+        if not holds(parse_condition("least > 0"), numbers):
+            raise Rejected("the bound on the loss's size is not positive")
+        later = substitute(loss, {"z": Node("+", (name("z"), numbers["shift"]))})
+        sizes = Node("+", (Node("Abs", (loss,)), Node("Abs", (later,))))
+        return Node(">=", (sizes, numbers["least"])), [Node(">=", (name("z"), numbers["start"]))]
 
     def conclusion(self) -> Node:
         """Each property binds z, from its first argument on: convex(z, -oo, loss), for example."""
@@ -192,6 +213,10 @@ def _require_failure(
 ) -> None:
     if failure.rule not in claim.rules:
         raise Rejected(f"the claim does not ask for {failure.rule}")
+    if failure.rule == "limit" and failure.persists:
+        lemmas.axioms.add("a loss that persists")
+        lemmas.require(*claim.persistence(failure.persists))
+        return
     if cutting is None or failure.position is None:
         _require_witness(*claim.definition(failure.rule), failure.point)
         return
