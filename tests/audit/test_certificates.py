@@ -115,7 +115,7 @@ def test_a_point_beside_a_crossing_does_not_stand_for_it():
 
 
 def supported(claim, proof):
-    """With all the lemmas, signs and expansions that are true, so that no lack of one is at fault."""
+    """With every true lemma, sign and expansion, so that no lack of one is at fault."""
     return with_support("loss", claim, {"parameters": {}} | proof, FoundLemmas(monotonic() + 300))
 
 

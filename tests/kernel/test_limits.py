@@ -37,6 +37,7 @@ def behaviour(formula, *given, **options):
         ("gamma(z + 1/2)/(gamma(z)*sqrt(z))", "1"),
         ("z*(log(z) - digamma(z))", "1/2"),
         ("gamma(1/z)/z", "1"),
+        ("ceil(3*z)/floor(-z)", "-3"),
         ("z*Integral(exp(-t**2), (t, 0, 1/z))", "1"),
     ],
 )

@@ -209,6 +209,8 @@ class Expander:
             return at(function.near[str(middle)], series)
         if lead is None:
             return self._taylor(call(function.name, variable(self.name)), middle, small)
+        if function.name == "floor":  # within 1 of its argument, at both ends of the line
+            return self._sum([*series, (UNIT, None)])
         if lead[2] < 0 and function.reflection:
             return at(function.reflection, self._product([(UNIT, -ONE)], series))
         if lead[2] < 0 or function.far is None:

@@ -18,7 +18,7 @@ from theory._formula import (
     substitute,
     unparse,
 )
-from theory._functions import FUNCTIONS
+from theory._functions import FUNCTIONS, Function
 from verify._algebra import Rejected
 from verify._algebra.terms import ZERO, Term, constant
 from verify._kernel.lemmas import Lemmas
@@ -64,6 +64,9 @@ class Estimate(NamedTuple):
     upper: Size | None
 
 
+_BOUNDED = Estimate(0, None, UNIT)
+
+
 class Estimator:
     def __init__(self, regime: Regime, basis: Basis, lemmas: Lemmas) -> None:
         self.regime, self.basis, self.lemmas = regime, basis, lemmas
@@ -107,7 +110,7 @@ class Estimator:
         for sign, relation, lower in ((1, ">", UNIT), (-1, "<", UNIT), (1, ">=", None)):
             if self.compares(node, relation):
                 return Estimate(sign, lower, UNIT)
-        return Estimate(0, None, UNIT)
+        return _BOUNDED
 
     def _varying(self, node: Node) -> Estimate:
         if node.op == "name":
@@ -142,6 +145,10 @@ class Estimator:
                 return self.of_log(node, a)
             case "exp", [a]:
                 return self.of_exp(node, a)
+            case "floor", [a]:
+                return self.of_sum(node, a, _BOUNDED)
+            case _, [_] if function and _is_bounded_everywhere(function):
+                return _BOUNDED
             case "Max", args if all(a.sign == 1 for a in args):
                 return reduce(_sum_of_like_signs, args)
             case "Min", args if all(a.sign == 1 for a in args):
@@ -203,6 +210,11 @@ class Estimator:
         """Of 1 and each hidden parameter and its reciprocal: a soft form hides this sum's log."""
         named = [self.estimate(node) for node in self.regime.hidden if node.op == "name"]
         return reduce(plus, [UNIT, *(x for a in named for x in (a.lower, inverse(a.upper)))])
+
+
+def _is_bounded_everywhere(function: Function) -> bool:
+    sides = {parse_tree(bound).op[0] for bound in function.bounds}
+    return sides == {"<", ">"} and not function.domain
 
 
 def _product(a: Estimate, b: Estimate) -> Estimate:
