@@ -30,10 +30,11 @@ from verify._search.points.solving import Equation, roots
 
 # Merits above OUTSIDE belong to points that miss the hypotheses; they lead back towards them.
 OUTSIDE = 1e20
+# With more variables than this, the search spends no more on each than it must.
+FEW_VARIABLES = 12
 _SHORTFALL_WEIGHT = 1e100
 _MOST_ANCHORS = 10
 _SLOW_PART = 5  # how many evaluations an integral, or a numerical solution, counts for
-_FEW_VARIABLES = 12
 
 
 @dataclass(frozen=True)
@@ -193,7 +194,7 @@ def _awkwardness(condition: Node) -> dict[str, float]:
         factors = [part for term in holders for part in split(term, "*") if part.free]
         if factors == [name(variable)]:
             return 0.1 if name(variable) in condition.args else 0.7
-        is_wide = len(condition.free) > _FEW_VARIABLES
+        is_wide = len(condition.free) > FEW_VARIABLES
         return 1.7 if is_wide or roots(condition.args[0], condition.args[1], variable) else 5
 
     return {variable: cost(variable) for variable in condition.free}

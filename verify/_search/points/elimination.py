@@ -2,21 +2,18 @@
 
 import random
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
 from theory._formula import Node, parse_tree, substitute, variables, walk
 from theory._functions import FUNCTIONS
-from verify._algebra import Rejected
-from verify._algebra.reading import read
-from verify._algebra.signs import Context
 from verify._search.points.solving import roots
-from verify._search.points.trees import size, tree_of
+from verify._search.points.trees import collected, size
 
 _LARGEST_SUBSTITUTED = 2500
-_LARGEST_UNCOLLECTED = 200
+_LARGEST_UNCOLLECTED = 60
 _MOST_OPTIONS = 8
+_FEW_EQUATIONS = 4
 
 
 class Solution(NamedTuple):
@@ -61,13 +58,17 @@ class Elimination:
         return sorted((c for c in self.left if c.op == "==" and c.free), key=size)
 
     def _options(self) -> list[tuple[tuple[bool, float], str, Node]]:
-        options = []
-        for equation in self._equations():
+        options, equations = [], self._equations()
+        is_system = len(equations) + len(self.solved) > _FEW_EQUATIONS
+        for equation in equations:
             names = self._chance.sample(variables(equation), len(equation.free))
-            for name in sorted(names, key=lambda name: name in self._integer):
+            for name in sorted(
+                names, key=lambda n: (n in self._integer, not _defines(equation, n))
+            ):
                 found = roots(*equation.args, name)
                 if found and not (self._numerically and _repeats(equation, name)):
                     cost = sum(map(size, found)) * self._chance.lognormvariate(0, 1)
+                    cost *= 0.05 if is_system and _defines(equation, name) else 1
                     options.append(((name in self._integer, cost), name, equation))
                 if len(options) >= _MOST_OPTIONS:
                     return options
@@ -81,6 +82,10 @@ class Elimination:
                 self.implicit[self._chance.choice(names)] = Node("-", equation.args)
                 self.left.remove(equation)
                 taken |= equation.free
+
+
+def _defines(equation: Node, name: str) -> bool:
+    return any(side.op == "name" and side.value == name for side in equation.args)
 
 
 def _repeats(equation: Node, name: str) -> bool:
@@ -101,25 +106,7 @@ def replaced(condition: Node, variable: str, root: Node) -> Node:
     """The condition with the root in place of the variable, unless that is too large."""
     if variable not in condition.free:
         return condition
-    result = _collected(substitute(condition, {variable: root}))
+    result = substitute(condition, {variable: root})
+    if size(result) > _LARGEST_UNCOLLECTED:  # or a linear system's size would multiply
+        result = collected(result)
     return result if size(result) <= _LARGEST_SUBSTITUTED else condition
-
-
-def _collected(node: Node) -> Node:
-    """Like terms are collected in large linear parts, or a system's size would multiply."""
-    if size(node) <= _LARGEST_UNCOLLECTED:
-        return node
-    if node.is_condition:
-        return Node(node.op, tuple(map(_collected, node.args)), node.value)
-    if _is_linear(node):
-        with suppress(Rejected):
-            return tree_of(read(Context(), node))
-    return node
-
-
-def _is_linear(node: Node) -> bool:
-    if not node.free or node.op == "name":
-        return True
-    is_scaled = node.op in ("*", "/") and not node.args[1].free
-    is_scaled |= node.op == "*" and not node.args[0].free
-    return (is_scaled or node.op in ("+", "-", "neg")) and all(map(_is_linear, node.args))

@@ -9,7 +9,7 @@ from flint import ctx
 
 from theory._formula import number
 from verify._search.points.axes import ORIGIN, Place, Position, anchor_at, moved
-from verify._search.points.chart import OUTSIDE, Chart
+from verify._search.points.chart import FEW_VARIABLES, OUTSIDE, Chart
 from verify._search.points.drawing import SMALL_PLACES, Sampler, Style
 from verify._search.points.evaluation import UNKNOWN
 from verify._search.points.line import Line
@@ -20,7 +20,6 @@ Scored = tuple[float, Position]
 
 _SPREADS = (1, 1, 2, 3, 3, 8, 20, 60, 300)
 _NEIGHBOURLY = (0, 0, 0, 0, 0.3, 1)
-_MOST_COUNTED = 12  # more variables than this get no more samples
 
 
 class Hit(Exception):
@@ -57,7 +56,7 @@ class Explorer:
     def minima(self, level: int) -> Iterator[Scored]:
         """The ties and local minima of one round. Higher levels look closer and further."""
         count = len(self.chart.free)
-        few = min(count, _MOST_COUNTED)
+        few = min(count, FEW_VARIABLES)
         spreads = [0.0] * (2 + 4 * min(count, 3)) + [0, 1.5, 8] * (4 + 4 * few)
         spreads += self.chance.choices(_SPREADS, k=10 * few * (1 + level % 4))
         moderate: list[Scored] = []

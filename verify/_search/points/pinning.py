@@ -12,7 +12,7 @@ from theory._formula import Node, name, substitute
 from verify._algebra.balls import enclose
 from verify._kernel.points import Zero
 from verify._search.points.axes import ORIGIN, Anchor, Place, Position, anchor_at, moved
-from verify._search.points.chart import OUTSIDE, Chart
+from verify._search.points.chart import FEW_VARIABLES, OUTSIDE, Chart
 from verify._search.points.confirming import ExactPoint
 from verify._search.points.exploration import Exhausted, Explorer, Hit
 from verify._search.points.numbers import closed_forms, complexity, exact_text, is_whole, stand_ins
@@ -38,7 +38,7 @@ def pin_down(
         return None
     if touching:
         found = pinner.rational_instead(found)
-    elif len(chart.free) > 1:
+    elif 1 < len(chart.free) <= FEW_VARIABLES:
         for index in chart.free:
             if time.monotonic() < deadline:
                 found = pinner.pin(found, index, range(0)) or found
@@ -64,7 +64,8 @@ def _exact_point(chart: Chart, position: Position) -> ExactPoint | None:
 
 def _moderated(chart: Chart, position: Position) -> Position:
     """Bring extreme distances in while variables still follow their anchors, and each other."""
-    for group in [chart.free, *([index] for index in reversed(chart.free))] * 2:
+    singles = [[index] for index in reversed(chart.free)]
+    for group in [chart.free, *singles] * (2 if len(singles) <= FEW_VARIABLES else 1):
         extreme = [index for index in group if abs(position[index].reach) > 2]
         for shrink in (0, 0.03, 0.1, 0.2, 0.4, 0.7) if extreme else ():
             trial = tuple(
@@ -80,7 +81,8 @@ def _moderated(chart: Chart, position: Position) -> Position:
 class _Pinner:
     def __init__(self, chart: Chart, deadline: float, touching: bool) -> None:
         self.chart, self.deadline, self.touching = chart, deadline, touching
-        self.spare = _REPAIR_EVALUATIONS
+        self.is_hasty = len(chart.free) > FEW_VARIABLES and not touching
+        self.spare = 0 if self.is_hasty else _REPAIR_EVALUATIONS
 
     def pin(self, position: Position, index: int, later: range) -> Position | None:
         candidates = self._candidates(position, index)
@@ -144,6 +146,9 @@ class _Pinner:
         if self.chart.axes[index].is_integer:
             options = [option for option in options if is_whole(option[1])]
         ranked: list[tuple[float, Node | Anchor]] = [*options]
+        if self.is_hasty:
+            options.sort(key=lambda option: option[0])
+            ranked = [*options[:_REPAIRS], *options[::-8]]
         if not (side or self.chart.axes[index].is_integer):
             ranked.append((self._cost_of(anchor), anchor))
         return [option for _, option in sorted(ranked, key=lambda option: option[0])]

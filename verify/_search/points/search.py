@@ -7,11 +7,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from theory._formula import Node, domain_conditions, variables
+from theory._formula import Node, domain_conditions, variables, walk
+from theory._formula.tree import RELATIONS
 from verify._runtime.isolation import LimitExceeded, run_limited
 from verify._search.points.algebraic import solve
 from verify._search.points.axes import Position
-from verify._search.points.chart import Chart, Problem
+from verify._search.points.chart import FEW_VARIABLES, Chart, Problem
 from verify._search.points.confirming import (
     ExactPoint,
     Located,
@@ -22,13 +23,15 @@ from verify._search.points.confirming import (
 from verify._search.points.evaluation import Measure, normal_form, split
 from verify._search.points.exploration import Exhausted, Explorer, Hit
 from verify._search.points.pinning import NEAR_TIE, pin_down
+from verify._search.points.trees import linear_form
 
 Point = dict[str, str]
 
 _MEASURES: tuple[Measure, ...] = ("sides", "terms", "sides", "absolute")
 _TIES_A_ROUND = 3
 _MOST_PROOFS = 4
-_SOLVER_SECONDS = {3: 0.3, 16: 3.0}
+_SOLVER_SECONDS = {3: 0.3, 16: 3.0}  # by round
+_LINEAR_SECONDS = 3.0
 
 
 class PointSearch:
@@ -83,7 +86,9 @@ class PointSearch:
             self.rounds += 1
             searches = [self._round(problem, evaluations, deadline) for problem in self._problems]
             if self.rounds in _SOLVER_SECONDS:
-                searches.append(self._ask_solver(deadline))
+                searches.append(self._ask_solver(_SOLVER_SECONDS[self.rounds], deadline))
+            if self.rounds == 1 and self._is_large_and_linear():
+                searches.insert(0, self._ask_solver(_LINEAR_SECONDS, deadline))
             for point in itertools.chain(*searches):
                 if point not in self._refused:
                     if found := self._confirmed(point, prover, deadline):
@@ -94,8 +99,14 @@ class PointSearch:
     def is_finished(self) -> bool:
         return self.is_impossible or (self.rounds > 0 and not self._names)
 
-    def _ask_solver(self, deadline: float) -> Iterator[ExactPoint]:
-        seconds = min(_SOLVER_SECONDS[self.rounds], (deadline - time.monotonic()) / 2)
+    def _is_large_and_linear(self) -> bool:
+        """Then z3's simplex method is surer and quicker than any sampling."""
+        relations = (n for c in self._wanted for n in walk(c) if n.op in RELATIONS)
+        sides = (side for relation in relations for side in relation.args)
+        return len(self._names) > FEW_VARIABLES and all(map(linear_form, sides))
+
+    def _ask_solver(self, seconds: float, deadline: float) -> Iterator[ExactPoint]:
+        seconds = min(seconds, (deadline - time.monotonic()) / 2)
         ask = partial(solve, self._wanted, self._names, self._integer, seconds)
         # z3 sometimes overruns its own limit.
         with suppress(LimitExceeded):
@@ -105,6 +116,8 @@ class PointSearch:
                 yield answer
 
     def _round(self, problem: Problem, evaluations: int, deadline: float) -> Iterator[ExactPoint]:
+        if self.is_impossible:
+            return
         level = self.rounds - 1
         chance = random.Random(level)
         chart = Chart(

@@ -36,6 +36,37 @@ def size(node: Node) -> int:
     return 1 + sum(map(size, node.args))
 
 
+def linear_form(node: Node) -> dict[str, Fraction] | None:
+    """The rational coefficient of each variable, and the constant under "". None if not linear."""
+    if not node.free:
+        value = rational_value(node)
+        return None if value is None else {"": value}
+    if node.op == "name":
+        return {str(node.value): Fraction(1)}
+    if node.op not in ("+", "-", "neg", "*", "/"):
+        return None
+    left, right = map(linear_form, (ZERO, *node.args)[-2:])
+    if left is None or right is None:
+        return None
+    if node.op in ("+", "-", "neg"):
+        sign = 1 if node.op == "+" else -1
+        return left | {key: left.get(key, 0) + sign * c for key, c in right.items()}
+    if node.op == "*" and not node.args[0].free:
+        left, right = right, left
+    if right.keys() != {""} or (node.op == "/" and not right[""]):
+        return None
+    return {key: c * right[""] if node.op == "*" else c / right[""] for key, c in left.items()}
+
+
+def collected(node: Node) -> Node:
+    """With like terms collected in each side that is linear."""
+    if node.is_condition:
+        return Node(node.op, tuple(map(collected, node.args)), node.value)
+    if (form := linear_form(node)) is None:
+        return node
+    return _total([build("*", number(c), name(k) if k else ONE) for k, c in form.items() if c])
+
+
 def at_call(text: str, call: Node) -> Node:
     """A formula from a function's entry in the table, at the arguments of this call."""
     values = dict(zip(FUNCTIONS[call.op].parameters, call.args, strict=True))
