@@ -104,9 +104,9 @@ class Axis:
                 total += missing
         return total
 
-    def is_met(self, values: Values) -> bool:
+    def is_met(self, values: Values, *, may_tie: bool = True) -> bool:
         for test in self.tests:
-            if not test(values):
+            if not (truth := test(values)) and (truth is False or not may_tie):
                 return False
         return values[self.name].is_finite()
 

@@ -92,7 +92,8 @@ class Sampler:
         for place in options:
             value = axis.value(place, values)
             values[axis.name] = arb(float(value)) if self.as_floats and place.side else value
-            if axis.is_met(values):
+            # Away from an anchor, a tie is more likely a gap too small to see.
+            if axis.is_met(values, may_tie=not place.side or axis.is_integer):
                 return True, place
             tried.append((place, values[axis.name]))
         if persist:

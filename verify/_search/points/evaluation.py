@@ -27,7 +27,7 @@ from verify._search.points.trees import ONE, ZERO, at_call, tree_of
 Values = Mapping[str, arb]
 Function = Callable[[Values], arb]
 Score = Callable[[Values], float]
-Test = Callable[[Values], bool]
+Test = Callable[[Values], bool | None]
 Measure = Literal["sides", "terms", "absolute"]
 
 # A score is negative where its condition holds, 0 where it holds with equality, and else positive.
@@ -212,18 +212,27 @@ def compile_score(condition: Node, measure: Measure | None = None) -> Score:
 
 @lru_cache(maxsize=4096)
 def compile_test(condition: Node) -> Test:
-    """Whether a condition in normal form holds. Where it fails, this is quicker than its score."""
+    """Whether a condition in normal form holds; None for a tie that may be only rounding.
+
+    Where the condition fails, this is quicker than its score.
+    """
     score = compile_score(condition)
+
+    def by_score(values: Values) -> bool | None:
+        return missing < 0 if (missing := score(values)) else None
+
     if "<" not in condition.op:
-        return lambda values: score(values) <= 0
+        return by_score
     smaller, larger = map(compile_value, condition.args)
     is_strict = condition.op == "<"
 
-    def test(values: Values) -> bool:
+    def by_sides(values: Values) -> bool | None:
         low, high = smaller(values), larger(values)
-        return low < high or not (is_strict or low > high or score(values) > 0)
+        if is_strict:
+            return low < high
+        return low <= high or (not low > high and by_score(values))
 
-    return test
+    return by_sides
 
 
 def _all_of(scores: list[float]) -> float:
