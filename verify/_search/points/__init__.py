@@ -1,6 +1,11 @@
-"""Search for exact points: a counterexample, or a point that satisfies given conditions.
+"""Find points: a counterexample, a point that meets given conditions, or samples of a domain.
 
-Nothing here is trusted. A point is returned only after the kernel's evaluation has accepted it.
+`solving` is the one equation solver. With it, `elimination` and `landmarks` build a `chart`, whose
+`axes` follow the hypotheses, and `drawing` draws points there. `scatter` and `samples` give many of
+them to the prover. `search` minimises over them (`exploration`), makes a success exact (`pinning`,
+`zeros`) and has it confirmed. `simplest` lists small rational points in order.
+
+Nothing here is trusted. An exact point is returned only after the kernel's own check accepts it.
 """
 
 from collections.abc import Collection, Iterable, Sequence

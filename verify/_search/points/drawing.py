@@ -88,12 +88,13 @@ class Sampler:
         self, axis: Axis, options: Iterator[Place], values: dict[str, arb], *, persist: bool
     ) -> tuple[bool, Place]:
         """Set the variable at the first place that will do; failing that, at the best."""
-        tried = []
+        tried, bounds = [], axis.anchors if axis.is_solved else axis.anchors[1:]  # not zero
         for place in options:
             value = axis.value(place, values)
             values[axis.name] = arb(float(value)) if self.as_floats and place.side else value
-            # Away from an anchor, a tie is more likely a gap too small to see.
-            if axis.is_met(values, may_tie=not place.side or axis.is_integer):
+            # Away from a bound, a tie is more likely a gap too small to see.
+            is_on_bound = not place.side and place.anchor in bounds
+            if axis.is_met(values, may_tie=is_on_bound or axis.is_integer):
                 return True, place
             tried.append((place, values[axis.name]))
         if persist:

@@ -59,7 +59,8 @@ class Elimination:
 
     def _options(self) -> list[tuple[tuple[bool, float], str, Node]]:
         options, equations = [], self._equations()
-        is_system = len(equations) + len(self.solved) > _FEW_EQUATIONS
+        # An equation is best read as a definition. A small system can afford to try other ways.
+        discount = 0.05 if len(equations) + len(self.solved) > _FEW_EQUATIONS else 0.3
         for equation in equations:
             names = self._chance.sample(variables(equation), len(equation.free))
             for name in sorted(
@@ -68,7 +69,7 @@ class Elimination:
                 found = roots(*equation.args, name)
                 if found and not (self._numerically and _repeats(equation, name)):
                     cost = sum(map(size, found)) * self._chance.lognormvariate(0, 1)
-                    cost *= 0.05 if is_system and _defines(equation, name) else 1
+                    cost *= discount if _defines(equation, name) else 1
                     options.append(((name in self._integer, cost), name, equation))
                 if len(options) >= _MOST_OPTIONS:
                     return options
