@@ -150,15 +150,16 @@ class _Pinner:
             options.sort(key=lambda option: option[0])
             ranked = [*options[:_REPAIRS], *options[::-8]]
         if not (side or self.chart.axes[index].is_integer):
-            ranked.append((self._cost_of(anchor), anchor))
+            ranked.append((self._cost_of(anchor, index), anchor))
         return [option for _, option in sorted(ranked, key=lambda option: option[0])]
 
-    def _cost_of(self, anchor: Anchor) -> float:
+    def _cost_of(self, anchor: Anchor, index: int) -> float:
         if anchor.is_zero and not self.touching:
             return math.inf
-        # A bound as it was typed beats a shorter fraction that only happens to be near it.
-        typed = anchor.node.value
-        return complexity(typed) / 2 if isinstance(typed, Fraction) else _FORMULA_COMPLEXITY
+        if isinstance(typed := anchor.node.value, Fraction):
+            # A bound as it was typed beats a shorter fraction that only happens to be near it.
+            return complexity(typed) / (2 if anchor in self.chart.axes[index].anchors else 1)
+        return _FORMULA_COMPLEXITY
 
     def _repair(self, merit: float, position: Position, later: range) -> Position | None:
         """Let the variables that are still free make up for the one just fixed."""
