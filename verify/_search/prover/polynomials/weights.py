@@ -10,7 +10,7 @@ K as its k. The shares are in proportion to weights, which are chosen by trial i
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import reduce
+from functools import partial, reduce
 from itertools import combinations_with_replacement, product
 from typing import NamedTuple
 
@@ -18,14 +18,14 @@ import numpy as np
 
 from verify._algebra import Rejected
 from verify._algebra.factors import factor
-from verify._algebra.reading import substitute
-from verify._algebra.signs import NONNEGATIVE, POSITIVE, Fact
-from verify._algebra.terms import ONE, Term, monomial_of, total, variable
+from verify._algebra.reading import power, substitute
+from verify._algebra.signs import POSITIVE, Fact
+from verify._algebra.terms import ONE, ZERO, Term, monomial_of, total, variable
 from verify._algebra.terms import product as multiplied
 from verify._kernel.algebra import Add, Cancel, Divide
-from verify._kernel.logic import Assume, Lemma, Unfold
+from verify._kernel.logic import Assume, Cases, Lemma, Unfold
 from verify._search.prover.engine import Steps
-from verify._search.prover.polynomials.chain import Chain, Method, by_arithmetic, text_of, text_of_fact
+from verify._search.prover.polynomials.chain import Chain, Method, by_arithmetic
 from verify._search.prover.polynomials.forms import (
     Columns,
     positive_points,
@@ -34,6 +34,7 @@ from verify._search.prover.polynomials.forms import (
     values,
 )
 from verify._search.prover.polynomials.radicals import MAX_ORDER, by_radical, order_of, seen_sign
+from verify._search.prover.polynomials.substitutions import named, replacing
 
 MAX_FORMS = 1500  # of each degree
 MAX_TRIED = 3
@@ -51,11 +52,24 @@ class Family(NamedTuple):
 
 def by_weights(chain: Chain, settle: Method) -> Steps:
     for divisor, family in _families(chain.term):
-        divided = chain if divisor == ONE else chain.then(Divide(str(divisor)))
-        for weight, _ in zip(_weights(chain, family), range(MAX_TRIED), strict=False):
+        for weight in _weights(chain, family)[:MAX_TRIED]:
+            inside = partial(_by_bounds, divisor, family, weight, settle)
             with suppress(Rejected):
-                return _bounded(divided, family, weight, settle).then(Cancel()).finish(settle)
+                return _off_the_faces(chain, inside, settle)
     raise Rejected("no weights were found")
+
+
+def _off_the_faces(chain: Chain, inside: Method, on_face: Method) -> Steps:
+    """Weights and roots may vanish where a variable does, so that is a case apart."""
+    for x in map(variable, sorted(chain.term.variables)):
+        if not chain.goal.context.knows(Fact(x, POSITIVE)):
+            rest = partial(_off_the_faces, inside=inside, on_face=on_face)
+            return chain.split(Cases(x.text, (">", "==")), rest, partial(_at_zero, x.text, on_face))
+    return inside(chain)
+
+
+def _at_zero(name: str, settle: Method, chain: Chain) -> Steps:
+    return replacing(chain, name, ZERO).finish(settle, partial(by_arithmetic, is_main=True))
 
 
 def _families(term: Term) -> Iterator[tuple[Term, Family]]:
@@ -68,8 +82,8 @@ def _families(term: Term) -> Iterator[tuple[Term, Family]]:
         found = {key: next(renamings(first, part, names), None) for key, part in groups.items()}
         members = {key: renaming for key, renaming in found.items() if renaming}
         seen |= members.keys()
-        shared = [power for power in radical if all(power in key for key in members)]
-        order = order_of(tuple(power for power in radical if power not in shared))
+        shared = [root for root in radical if all(root in key for key in members)]
+        order = order_of(tuple(root for root in radical if root not in shared))
         common = tuple(p for p in next(iter(first.parts)) if p[0] in dict(shared))
         if len(members) > 1 and len(groups) - len(members) <= 2 and order <= MAX_ORDER:
             inverse = monomial_of(tuple((atom, -e) for atom, e in common)) * sign
@@ -78,7 +92,7 @@ def _families(term: Term) -> Iterator[tuple[Term, Family]]:
             yield monomial_of(common), Family(roots, list(members.values()), order, sign, bound)
 
 
-def _weights(chain: Chain, family: Family) -> Iterator[Term]:
+def _weights(chain: Chain, family: Family) -> list[Term]:
     """Weights for the first root under which the goal still seems to hold, simplest first."""
     names = sorted(chain.term.variables)
     points, q = positive_points(names), family.order
@@ -97,7 +111,7 @@ def _weights(chain: Chain, family: Family) -> Iterator[Term]:
             for row in rows[(excess <= 1 + 1e-11).all(axis=1)][:MAX_TRIED]:
                 form = total(part * int(c) for part, c in zip(basis, row, strict=True))
                 options.append(form * multiplier)
-    return iter(sorted(dict.fromkeys(options), key=lambda weight: len(weight.text)))
+    return sorted(dict.fromkeys(options), key=lambda weight: len(weight.text))
 
 
 def _forms(family: Family) -> Iterator[tuple[list[Term], np.ndarray]]:
@@ -126,27 +140,30 @@ def _multipliers(family: Family, points: Columns) -> list[Term]:
     return [reduce(Term.__mul__, chosen, ONE) for chosen in product(*choices)][:16]
 
 
-def _bounded(chain: Chain, family: Family, weight: Term, settle: Method) -> Chain:
-    """The goal with each root replaced by its bound."""
+def _by_bounds(divisor: Term, family: Family, weight: Term, settle: Method, chain: Chain) -> Steps:
+    """Replace each root by its bound, and settle what is left."""
+    chain = chain if divisor == ONE else chain.then(Divide(str(divisor)))
     context, q = chain.goal.context, family.order
     weights = [
         substitute(context, weight, {old: variable(new) for old, new in renaming.items()})
         for renaming in family.renamings
     ]
     if family.sign > 0:
-        given, gap = ("0 < r", "0 < k"), f"{{r}} - ({q + 1}*{{k}} - {{k}}**{q + 1}/{{r}}**{q})/{q}"
+        given, gap = ("0 < r", "0 < k"), "{r} - ({above}*{k} - {k}**{above}/{r}**{q})/{q} >= 0"
     else:
-        given, gap = ("0 <= r", "0 < k"), f"({q - 1}*{{k}} + {{r}}**{q}/{{k}}**{q - 1})/{q} - {{r}}"
-    chain = chain.having(Fact(family.bound, POSITIVE), settle)
+        given, gap = ("0 <= r", "0 < k"), "({below}*{k} + {r}**{q}/{k}**{below})/{q} - {r} >= 0"
+    bound_at = partial(gap.format, q=q, above=q + 1, below=q - 1)
 
     def by_lemma_or_settling(side: Chain) -> Steps:
         if isinstance(side.goal.target, Fact):
-            return settle(side)
+            return side.finish(settle, by_arithmetic)
         return side.then(Assume(given)).then(Unfold()).finish(by_arithmetic)
 
+    chain = chain.having(Fact(family.bound, POSITIVE), by_lemma_or_settling)
+    share = family.bound * power(chain.goal.context, total(weights), -1)
+    chain, unit = named(chain, "m", share)
     for root, own in zip(family.roots, weights, strict=True):
-        share = f"({text_of(family.bound)})*({own})/({total(weights)})"
-        lemma = Lemma(given, gap.format(r="r", k="k") + " >= 0", {"r": str(root), "k": share})
+        lemma = Lemma(given, bound_at(r="r", k="k"), {"r": str(root), "k": str(unit * own)})
         chain = chain.then(lemma, by_lemma_or_settling)
-        chain = chain.then(Add(text_of_fact(Fact(chain.goal.context.facts[-1].term, NONNEGATIVE))))
-    return chain
+        chain = chain.then(Add(bound_at(r=f"({root})", k=f"({unit * own})")))
+    return replacing(chain, unit.text, share).then(Cancel()).finish(settle)
