@@ -5,6 +5,7 @@ Each operation that is partial, or defined by cases, asks the context for the si
 
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import cache
 
 from theory._formula import Node, parse_tree, rational_value
 from theory._formula.tree import IMPLICATION, fresh_name
@@ -197,6 +198,7 @@ def integral(
 def substitute(context: Context, term: Term, values: Values) -> Term:
     """The term at these values of its variables, shown to be defined there."""
 
+    @cache
     def value(atom: Atom) -> Term:
         if atom.kind == "name":
             return values[atom]
@@ -212,14 +214,16 @@ def substitute(context: Context, term: Term, values: Values) -> Term:
             )
         return inner if atom.kind == "base" else apply(context, FUNCTIONS[atom.kind], inner)
 
-    done: dict[Atom, Term] = {}
+    @cache
+    def raised_value(atom: Atom, exponent: Exponent) -> Term:
+        return power(context, value(atom), exponent)
+
     summands = []
     for monomial, c in term.parts.items():
         factors = [Term({tuple(p for p in monomial if p[0].variables.isdisjoint(values)): c})]
         for atom, exponent in monomial:
             if not atom.variables.isdisjoint(values):
-                done[atom] = done[atom] if atom in done else value(atom)
-                factors.append(power(context, done[atom], exponent))
+                factors.append(raised_value(atom, exponent))
         summands.append(product(factors))
     return total(summands)
 

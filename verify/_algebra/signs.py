@@ -14,7 +14,7 @@ from verify._algebra.choices import Choices
 from verify._algebra.enclosures import constant_ball
 from verify._algebra.factors import factor, primitive
 from verify._algebra.templates import template
-from verify._algebra.terms import Exponent, Term, base_of
+from verify._algebra.terms import Atom, Exponent, Term, base_of
 
 # A set of possible signs is a union of these bits.
 NEGATIVE, NULL, POSITIVE = 1, 2, 4
@@ -200,13 +200,16 @@ class Context:
         return signs
 
     def _by_summands(self, term: Term) -> int:
-        found = NULL
+        found, seen = NULL, dict[tuple[Atom, Exponent], int]()
         for monomial, c in term.parts.items():
             signs = sign_of(c)
-            for atom, exponent in monomial:
+            for power in monomial:
+                atom, exponent = power
                 if atom.kind not in ("pi", "exp"):
-                    base = base_of(atom)
-                    signs = ANY if base == term else times(signs, self._power_signs(base, exponent))
+                    if power not in seen:
+                        base = base_of(atom)
+                        seen[power] = ANY if base == term else self._power_signs(base, exponent)
+                    signs = times(signs, seen[power])
             if (found := plus(found, signs)) == ANY:
                 break
         return found
