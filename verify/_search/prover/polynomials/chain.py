@@ -62,7 +62,9 @@ class Chain:
         """Prove each goal that the step leaves by its own method."""
         chain, goals = self._applied(step)
         for goal, method in zip(goals, methods, strict=True):
-            chain = replace(chain, steps=tuple(replace(chain, goal=goal).finish(method)))
+            case = replace(chain, goal=goal)
+            steps = case.finish(method) if goal.context.absurd else method(case)
+            chain = replace(chain, steps=tuple(steps))
         return list(chain.steps)
 
     def having(self, fact: Fact, method: Method = by_arithmetic) -> "Chain":

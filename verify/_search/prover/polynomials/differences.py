@@ -14,7 +14,7 @@ from flint import fmpq_mpoly
 
 from verify._algebra import Rejected
 from verify._algebra.signs import NEGATIVE, NONNEGATIVE, POSITIVE, Fact
-from verify._algebra.terms import variable
+from verify._algebra.terms import MAX_EXPANDED, variable
 from verify._kernel.algebra import Cancel
 from verify._kernel.logic import Cases, Let, Substitute
 from verify._search.prover.engine import Search, Steps
@@ -42,6 +42,8 @@ def by_differences(chain: Chain) -> Steps:
     compared = next((group for group in groups if degree_of(chain.term, group) is not None), None)
     if compared is None:
         return by_differences(scaled(chain)[0].then(Cancel()))
+    if (degree_of(chain.term, compared) or 0) > MAX_EXPANDED:
+        raise Rejected("the kernel does not multiply out such high powers")
     names = sorted(compared) + sorted(every - compared)
     planner = _Planner(chain.search, PATIENT_TERMS if chain.is_patient else QUICK_TERMS)
     cut = planner.cuts(polynomial_of(chain.term, names), [None] * len(compared), MAX_DEPTH)

@@ -5,10 +5,10 @@ from fractions import Fraction
 from itertools import permutations
 
 import numpy as np
-from flint import fmpq_mpoly, fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from verify._algebra import Rejected
-from verify._algebra.terms import Monomial, Term
+from verify._algebra.terms import Exponent, Monomial, Term
 
 Columns = Mapping[str, np.ndarray]  # the values of each variable at some points
 
@@ -24,8 +24,8 @@ def is_polynomial(term: Term) -> bool:
 def polynomial_of(term: Term, names: Sequence[str]) -> fmpq_mpoly:
     if not is_polynomial(term):
         raise Rejected("not a polynomial")
-    rows = ((dict[str, object](monomial), c) for monomial, c in term.parts.items())
-    parts = {tuple(powers.get(name, 0) for name in names): c for powers, c in rows}
+    rows = ((dict[str, Exponent](monomial), c) for monomial, c in term.parts.items())
+    parts = {tuple(int(powers.get(name, 0)) for name in names): c for powers, c in rows}
     return fmpq_mpoly_ctx.get(("x", len(names)), "lex").from_dict(parts)
 
 
@@ -59,7 +59,7 @@ def values(term: Term, columns: Columns) -> np.ndarray:
     found = np.zeros_like(next(iter(columns.values())))
     with np.errstate(all="ignore"):
         for monomial, c in term.parts.items():
-            summand = np.float64(_size(c.p, c.q))
+            summand = np.full_like(found, _size(c))
             for atom, exponent in monomial:
                 if atom not in atoms:
                     atoms[atom] = values(atom.argument, columns)
@@ -68,16 +68,18 @@ def values(term: Term, columns: Columns) -> np.ndarray:
     return found
 
 
-def _size(top: int, bottom: int) -> float:
+def _size(number: fmpq) -> float:
     try:
-        return int(top) / int(bottom)
+        return int(number.p) / int(number.q)
     except OverflowError:
         raise Rejected("a coefficient is too large for floats") from None
 
 
 def generic_points(names: Sequence[str], amount: int = 3) -> Columns:
     """Positive and near one another, where most terms are defined."""
-    return dict(zip(names, np.random.default_rng(0).uniform(1, 1.4, (len(names), amount)), strict=True))
+    return dict(
+        zip(names, np.random.default_rng(0).uniform(1, 1.4, (len(names), amount)), strict=True)
+    )
 
 
 def positive_points(names: Sequence[str], amount: int = 600) -> Columns:

@@ -81,4 +81,4 @@ def _part_by_part(chain: Chain, parts: list[Term], settle: Method) -> Steps:
     if len(parts) < 2:
         raise Rejected("there is nothing to split")
     part = Fact(parts[0], POSITIVE | NULL)
-    return chain.split(Add(text_of_fact(part)), settle, settle)
+    return chain.then(Add(text_of_fact(part)), settle).finish(settle)

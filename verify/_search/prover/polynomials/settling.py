@@ -19,6 +19,7 @@ from verify._search.prover.polynomials.normalising import by_normalising
 from verify._search.prover.polynomials.radicals import by_radical, by_raising, seen_sign
 from verify._search.prover.polynomials.substitutions import (
     corner,
+    in_lowest_degree,
     onto_orthant,
     without_roots_of_variables,
 )
@@ -44,7 +45,10 @@ def _unconstrained(chain: Chain) -> Iterator[Chain]:
 
 def _on_orthant(chain: Chain) -> Steps:
     """Relies on no hypothesis but that the variables are not negative."""
-    if not chain.term.variables or seen_sign(chain.term, positive_points(sorted(chain.term.variables))) != 1:
+    if (
+        not chain.term.variables
+        or seen_sign(chain.term, positive_points(sorted(chain.term.variables))) != 1
+    ):
         raise Rejected("the goal needs its other hypotheses")
     chain = without_roots_of_variables(chain)
     if len(by_radical(chain.term)) > 2:
@@ -56,5 +60,11 @@ def _cleared(chain: Chain) -> Steps:
     cleared = chain.then(Cancel())
     chain = chain if cleared.term == chain.term else cleared
     if is_polynomial(chain.term):
-        return chain.finish(by_differences, *[by_normalising] * chain.is_patient)
+        return _polynomial(chain)
     return chain.finish(partial(by_raising, settle=_on_orthant))
+
+
+def _polynomial(chain: Chain) -> Steps:
+    if chain.term.variables:
+        chain = in_lowest_degree(chain)
+    return chain.finish(by_differences, *[by_normalising] * chain.is_patient)

@@ -1,4 +1,4 @@
-"""Write a polynomial exactly as squares, each times some hypotheses, plus multiples of equations."""
+"""Write a polynomial exactly as squares times hypotheses, plus multiples of equations."""
 
 from collections.abc import Sequence
 from fractions import Fraction

@@ -9,12 +9,15 @@ from flint import fmpq_mat
 from verify._algebra.factors import collect
 from verify._algebra.reading import power
 from verify._algebra.signs import NONNEGATIVE, NULL, POSITIVE, Context, Fact
-from verify._algebra.terms import ONE, Term, variable
+from verify._algebra.terms import ONE, Term, exponent_of, variable
+from verify._kernel.algebra import Cancel
 from verify._kernel.goals import upright
 from verify._kernel.logic import Let
 from verify._search.choices import substitution
 from verify._search.prover.polynomials.chain import Chain, Method, by_arithmetic
+from verify._search.prover.polynomials.forms import polynomial_of
 
+LOW_DEGREE = 10  # not worth lowering
 MAX_CHOICES = 200  # of linear facts to take as the new variables
 
 
@@ -47,8 +50,23 @@ def without_roots_of_variables(chain: Chain) -> Chain:
     return chain
 
 
-def is_on_orthant(context: Context, names: frozenset[str]) -> bool:
-    return all(context.knows(Fact(variable(name), NONNEGATIVE)) for name in names)
+def in_lowest_degree(chain: Chain) -> Chain:
+    """In a polynomial, take x**2 as the variable if only its powers occur, or 1/x if that helps."""
+    names = sorted(chain.term.variables)
+    polynomial = polynomial_of(chain.term, names)
+    degrees = [int(sum(exponents)) for exponents in polynomial.monoms()]
+    step = math.gcd(*(int(exponent) for _, exponent in chain.term.powers))
+    is_positive = all(chain.goal.context.knows(Fact(variable(n), POSITIVE)) for n in names)
+    if is_positive and sum(polynomial.degrees()) - min(degrees) < max(degrees):
+        step = -step
+    if step == 1 or max(degrees) <= LOW_DEGREE:
+        return chain
+    for name in names:
+        value = power(chain.goal.context, variable(name), step)
+        chain, new = named(chain, "y", value)
+        old = power(chain.goal.context, new, exponent_of(Fraction(1, step)))
+        chain = replacing(chain, name, old, by_putting(new.text, value))
+    return chain.then(Cancel()) if step < 0 else chain
 
 
 def onto_orthant(chain: Chain) -> Chain:

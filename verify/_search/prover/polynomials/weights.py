@@ -20,7 +20,7 @@ from verify._algebra import Rejected
 from verify._algebra.factors import factor
 from verify._algebra.reading import power, substitute
 from verify._algebra.signs import POSITIVE, Fact
-from verify._algebra.terms import ONE, ZERO, Term, monomial_of, total, variable
+from verify._algebra.terms import ONE, ZERO, Monomial, Term, monomial_of, total, variable
 from verify._algebra.terms import product as multiplied
 from verify._kernel.algebra import Add, Cancel, Divide
 from verify._kernel.logic import Assume, Cases, Lemma, Unfold
@@ -75,7 +75,7 @@ def _at_zero(name: str, settle: Method, chain: Chain) -> Steps:
 def _families(term: Term) -> Iterator[tuple[Term, Family]]:
     """Each with the roots that its members had in common, by which the goal is first divided."""
     names, groups = sorted(term.variables), by_radical(term)
-    points, seen = positive_points(names), set()
+    points, seen = positive_points(names), set[Monomial]()
     for radical, first in groups.items():
         if radical in seen or not radical or not (sign := seen_sign(first, points)):
             continue
