@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 from verify._algebra import Rejected
 from verify._algebra.signs import NONNEGATIVE, NULL, POSITIVE
 from verify._kernel.algebra import Cancel
 from verify._kernel.goals import Goal
+from verify._search.points.facts import eliminable
 from verify._search.prover.engine import Plan, Search, Steps
-from verify._search.prover.polynomials.chain import Chain, Method
+from verify._search.prover.polynomials.chain import Chain, Method, by_arithmetic
 from verify._search.prover.polynomials.forms import is_algebraic, is_cyclic
 from verify._search.prover.polynomials.homogenising import constraints
 from verify._search.prover.polynomials.settling import settle
 from verify._search.prover.polynomials.squares import by_squares
+from verify._search.prover.polynomials.substitutions import replacing
 from verify._search.prover.polynomials.tangents import by_tangents
 
 FEWEST_VARIABLES, MOST_VARIABLES = 3, 6  # z3 copes with fewer
@@ -23,7 +26,8 @@ def plans_before_substituting(search: Search, goal: Goal) -> Iterator[Plan]:
     if _has_several_variables(goal):
         yield from by_tangents(search, goal)
         if _suits(goal) and _has_equation(goal):
-            yield from _whole_proof(search, goal, settle, is_patient=is_cyclic(goal.fact.term))
+            is_patient = is_cyclic(goal.fact.term)
+            yield from _whole_proof(search, goal, _with_equation, is_patient=is_patient)
 
 
 def quick_plans(search: Search, goal: Goal) -> Iterator[Plan]:
@@ -37,6 +41,15 @@ def patient_plans(search: Search, goal: Goal) -> Iterator[Plan]:
         yield from _whole_proof(search, goal, settle, is_patient=True)
     if _has_several_variables(goal) and is_algebraic(goal.fact.term):
         yield from _whole_proof(search, goal, _by_squares, is_patient=True)
+
+
+def _with_equation(chain: Chain) -> Steps:
+    """Where z3 settles the goal at once with one variable solved for, that is the shorter proof."""
+    for name, value in islice(eliminable(chain.goal.context), 1):
+        with suppress(Rejected):
+            if all(exponent.denominator == 1 for _, exponent in chain.term.powers + value.powers):
+                return replacing(chain, name, value).finish(by_arithmetic)
+    return settle(chain)
 
 
 def _by_squares(chain: Chain) -> Steps:
