@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from verify._algebra import Rejected
-from verify._algebra.enclosures import constant_ball, halves, positive_on
+from verify._algebra.enclosures import constant_ball, evaluate, halves, positive_on
 from verify._algebra.polynomials import contradictory
-from verify._algebra.signs import NEGATIVE, POSITIVE, Context, Fact
+from verify._algebra.signs import NEGATIVE, NONZERO, POSITIVE, Context, Fact
 from verify._algebra.terms import Term, variable
 
 _MOST_PIECES = 200
@@ -36,6 +36,8 @@ class Between(Context):
             return True
         if self.dummy not in fact.term.variables or not self.signs(fact.term) & fact.signs:
             return False
+        if self._fails_somewhere(fact):  # only to save time
+            return False
         for sign, term in ((POSITIVE, fact.term), (NEGATIVE, -fact.term)):
             if fact.signs & sign and self._is_positive(term):
                 return True
@@ -44,14 +46,25 @@ class Between(Context):
             return bool(contradictory(self._plain, facts, bits=64, effort=_EFFORT))
         return False
 
-    def _is_positive(self, term: Term) -> bool:
+    def _edges(self, term: Term) -> tuple[fmpq, fmpq] | None:
+        """Numbers around the ends, unless there is another variable."""
         names = term.variables.union(*(end.variables for end in self._ends))
         if len(self._ends) < 2 or names != {self.dummy}:
-            return False
+            return None
         low, high = (constant_ball(end, _PRECISION) for end in self._ends)
-        if not abs(low) + abs(high) < 2**64:
+        return (low.lower().fmpq(), high.upper().fmpq()) if abs(low) + abs(high) < 2**64 else None
+
+    def _fails_somewhere(self, fact: Fact) -> bool:
+        if (edges := self._edges(fact.term)) is None or self.absurd:
             return False
-        edges: tuple[fmpq, fmpq] = (low.lower().fmpq(), high.upper().fmpq())
+        places = (edges[0] + (edges[1] - edges[0]) * k / 16 for k in range(1, 16))
+        values = [evaluate(fact.term, {self.dummy: arb(place)}) for place in places]
+        seen = POSITIVE * any(v > 0 for v in values) | NEGATIVE * any(v < 0 for v in values)
+        return bool(seen & ~fact.signs) or seen == NONZERO
+
+    def _is_positive(self, term: Term) -> bool:
+        if (edges := self._edges(term)) is None:
+            return False
         pending = [{self.dummy: edges}]
         for _ in range(_MOST_PIECES):
             if not positive_on(term, piece := pending.pop(), _PRECISION):

@@ -60,7 +60,7 @@ def by_expanding(search: Search, goal: Goal) -> Iterator[Plan]:
         steps.append(have(Fact(equation, NULL)))
         hints[Fact(equation, NULL)] = [taking_off([(ONE, tie), *((-by, z) for by, z in zeros)])]
     rest, zeros = _reduced(search, goal.context, term, sums)
-    if zeros and len(rest.parts) <= MAX_PARTS:
+    if (zeros or ties) and len(rest.parts) <= MAX_PARTS:
         yield Plan([CANCEL, *steps, taking_off(zeros)], int(bool(rest)), hints=hints)
 
 

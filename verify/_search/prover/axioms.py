@@ -18,7 +18,7 @@ from verify._kernel.logic import Axiom, Lemma
 from verify._kernel.proofs import Rule
 from verify._search.points.facts import stated_bounds, transcendental_atoms
 from verify._search.points.samples import Hopeful, Point, sign_at, value_at
-from verify._search.prover.engine import Plan, Search
+from verify._search.prover.engine import Plan, Search, cases
 from verify._search.prover.vocabulary import (
     atoms_of,
     family,
@@ -156,3 +156,12 @@ def by_axioms(search: Search, goal: Goal, *, comparing: bool = False) -> Iterato
         lemmas = comparisons(search, goal.context, terms) if comparing else []
         if lemmas or not comparing:
             yield from closing(search, goal, lemmas + instances(search, goal.context, terms))
+
+
+def by_denial(search: Search, goal: Goal) -> Iterator[Plan]:
+    """If a bound on a variable failed, the special functions in its facts would be out of range."""
+    term, signs = denial = goal.fact.negation()
+    is_bound = len(term.variables) == 1 and not transcendental_atoms(term)
+    if is_bound and atoms_of((fact.term for fact in related_facts(goal)), is_special):
+        for plan in by_axioms(search, goal.assuming(denial), comparing=True):
+            yield Plan([cases(goal.context, term, signs), *plan.steps], 0)

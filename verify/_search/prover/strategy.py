@@ -200,6 +200,7 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
     yield from algebra.by_logs(search, goal, eager=True)
     if has_special_atoms(goal.fact.term):
         yield from _special_plans(search, goal)
+    yield from axioms.by_denial(search, goal)
     yield from algebra.by_contraposition(search, goal, eager=True)
     if not transcendental_atoms(goal.fact.term):
         yield from algebra.by_squaring(search, goal)
