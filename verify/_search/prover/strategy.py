@@ -41,6 +41,7 @@ from verify._search.prover import (
     boxes,
     calculus,
     changes,
+    generalising,
     naming,
     polynomials,
     recurrences,
@@ -223,6 +224,7 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
 
 
 def _special_plans(search: Search, goal: Goal) -> Iterator[Plan]:
+    yield from generalising.by_inverting(search, goal)
     yield from recurrences.by_telescoping(search, goal)
     yield from recurrences.by_leaving_pole(search, goal)
     yield from tails.by_waves(search, goal)
