@@ -3,7 +3,6 @@
 import heapq
 from collections.abc import Mapping
 from functools import lru_cache
-from math import prod
 from typing import Any
 
 from flint import arb, arb_series, ctx, fmpq
@@ -11,7 +10,7 @@ from flint import arb, arb_series, ctx, fmpq
 from theory._functions import FUNCTIONS, Function
 from verify._algebra.factors import factor
 from verify._algebra.templates import template
-from verify._algebra.terms import Atom, Exponent, Integral, Term, rational
+from verify._algebra.terms import Atom, Exponent, Integral, Term, product, raised, rational
 
 TAYLOR_ORDER = 6
 QUADRATURE_ORDER = 8
@@ -31,7 +30,7 @@ def evaluate(term: Term, values: dict[Any, Any]) -> Any:
         value = arb(c)
         for power in monomial:
             if power not in values:
-                values[power] = _power(_atom(power[0], values), power[1])
+                values[power] = _raised(*power, values)
             value = value * values[power]
         result = result + value
     return result
@@ -46,18 +45,33 @@ def _atom(atom: Atom, values: dict[Any, Any]) -> Any:
         elif isinstance(atom, Integral):
             values[atom] = _integral(atom, {name: values[name] for name in atom.variables}, 24, 32)
         elif atom.kind in ("pi", "base"):
-            values[atom] = arb.pi() if atom.kind == "pi" else _base(atom.argument, values)
+            values[atom] = arb.pi() if atom.kind == "pi" else evaluate(atom.argument, values)
         else:
             values[atom] = _call(FUNCTIONS[atom.kind], evaluate(atom.argument, values))
     return values[atom]
 
 
-def _base(term: Term, values: dict[Any, Any]) -> Any:
+def _raised(atom: Atom, exponent: Exponent, values: dict[Any, Any]) -> Any:
     """An integrand writes Abs(u) as a root of u**2, which multiplied out is too wide near 0."""
-    scale, factors = factor(term) if len(term.parts) > 2 else (1, ())
-    if not any(len(base.parts) > 1 and e == 2 for base, e in factors):
-        return evaluate(term, values)
-    return prod((_power(evaluate(base, values), e) for base, e in factors), start=arb(scale))
+    is_root = atom.kind == "base" and exponent.denominator == 2
+    if not is_root or (root := _square_root(atom.argument)) is None:
+        return _power(_atom(atom, values), exponent)
+    u = evaluate(root, values)
+    if isinstance(u, arb):
+        return _power(abs(u), exponent.numerator)
+    if not (u[0] > 0 or u[0] < 0):
+        raise ValueError("no Taylor expansion")
+    return _power(u if u[0] > 0 else -u, exponent.numerator)
+
+
+@lru_cache(maxsize=4096)
+def _square_root(term: Term) -> Term | None:
+    scale, factors = factor(term)
+    if not (term.variables and scale > 0 and all(e % 2 == 0 for _, e in factors)):
+        return None
+    root = product(raised(base, e // 2) for base, e in factors)
+    root *= fmpq(scale.p.isqrt(), scale.q.isqrt())
+    return root if root * root == term else None
 
 
 def _call(function: Function, argument: Any) -> Any:

@@ -45,7 +45,8 @@ def _guesses(context: Context, integral: Node) -> list[str]:
         found = sympy.integrate(body, symbol(integral.index), conds="none")
     except Exception:  # sympy gives up with errors of many kinds
         return []
-    found = sympy.expand_func(found)
+    # Its first case is the general one. The kernel asks for whatever that case needs.
+    found = sympy.expand_func(found).replace(sympy.Piecewise, lambda first, *_: first[0])
     if found.has(sympy.Integral, sympy.I):
         return []
     found = found.rewrite([sympy.asinh, sympy.acosh, sympy.atanh], sympy.log)

@@ -69,8 +69,7 @@ def _claim_plans(search: Search, goal: Goal) -> Iterator[Plan]:
     if readable := _readable(goal):
         yield Plan([Assume(tuple(unparse(hypotheses[index]) for index in readable))], 0)
         return
-    # Enclosures can show no equality, and the rules for variable ends need no antiderivative.
-    is_exact = conclusion.op == "==" or len(variables(conclusion)) > 1
+    is_exact = conclusion.op == "=="  # which no enclosure of an integral can show
     if is_exact:
         yield from antiderivatives.by_antiderivative(search, goal)
     if signs := _signs_first(search, goal):
@@ -224,7 +223,9 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
 
 
 def _special_plans(search: Search, goal: Goal) -> Iterator[Plan]:
-    yield from generalising.by_inverting(search, goal)
+    for inverting in generalising.by_inverting(search, goal):
+        yield from algebra.by_squaring(search, goal)  # a root would soon hold the inverse
+        yield inverting
     yield from recurrences.by_telescoping(search, goal)
     yield from recurrences.by_leaving_pole(search, goal)
     yield from tails.by_waves(search, goal)
