@@ -54,6 +54,12 @@ def test_values_and_two_derivatives_agree_with_arb(function):
         ("Phi_inv(sigmoid(z))", -1e100, -math.sqrt(2) * 1e50, math.sqrt(0.5) * 1e-50),
         ("floor(-z) + ceil(z/2) + sign(z)*z", -3.5, 5.5, -1),
         ("z + floor(log(8)/log(2)) + Phi_inv(Phi(2)) + gamma(5) + sin(pi)", 0, 29, 1),
+        ("binomial(z, 2)", 0, 0, -0.5),
+        ("binomial(z, 2)", 1, 0, 0.5),
+        ("binomial(z, 2)", 300, 44850, 299.5),
+        ("binomial(2*z, z)", 0, 1, 0),  # the slope cancels at any precision
+        ("binomial(3, z)", 4, 0, -0.25),
+        ("binomial(3, z)", -1, 0, 0.25),
         ("relu(z) - relu(-z)", 0, 0, 1),
         ("-diff(softplus(-z), z)", 700, math.exp(-700), -math.exp(-700)),
         ("Piecewise((1, Implies(z > 0, log(z) < 0)), (z^2, True))", -1, 1, 0),

@@ -59,6 +59,11 @@ def test_float32_is_stable_far_out(monkeypatch, working, formula, old_spelling, 
     assert [values, slopes, bends] == three_orders(old_spelling, points, torch.float32)
 
 
+def test_binomial_does_not_overflow_and_has_a_slope_at_its_zeros():
+    found = three_orders("binomial(z, 2)", [0, 1, 300], torch.float64)
+    np.testing.assert_allclose(found, [[0, 0, 44850], [-0.5, 0.5, 299.5], [1, 1, 1]], atol=1e-7)
+
+
 def test_what_torch_lacks_is_refused_when_the_loss_is_made(monkeypatch):
     with pytest.raises(InputError, match="torch has no Integral"):
         FormulaLoss("Integral(sigmoid(-t), (t, z, oo))")

@@ -13,7 +13,18 @@ from theory._formula.derivative import derivative
 from theory._functions import FUNCTIONS, Function
 
 # What `stabilise` rewrites: sympy's own form of these, or else their definition.
-_REWRITTEN = ("exp", "log", "sqrt", "cosh", "tanh", "erf", "erfc", "Phi", "sigmoid", "softplus")
+_REWRITTEN = (
+    *("exp", "log", "sqrt", "sinh", "cosh", "tanh"),
+    *("erf", "erfc", "Phi", "sigmoid", "softplus"),
+)
+# The table's binomial divides factorials, which overflow, and gives each of its zeros a case of its
+# own, whose slope would be taken for 0. Here, gamma is reflected where it has poles.
+_DEFINITIONS = {
+    "binomial": "Piecewise("
+    "(exp(loggamma(n + 1) + loggamma(-k) - loggamma(n - k + 1))*sin(-pi*k)/pi, k <= -1), "
+    "(exp(loggamma(n + 1) + loggamma(k - n) - loggamma(k + 1))*sin(pi*(k - n))/pi, n - k <= -1), "
+    "(exp(loggamma(n + 1) - loggamma(k + 1) - loggamma(n - k + 1)), True))"
+}
 
 MARGIN = symbol("z")
 INDEX = symbol("t")
@@ -95,7 +106,8 @@ def expression(formula: Node) -> sp.Basic:
             return named(_call(node.op)(restored(args[0])))
         # The arguments are done already, and are not to be walked once for each of their uses.
         values = zip(function.parameters, [named(restored(arg)) for arg in args], strict=True)
-        return fold(substitute(parse_tree(function.definition), dict(values)), hidden)
+        definition = parse_tree(_DEFINITIONS.get(node.op, function.definition))
+        return fold(substitute(definition, dict(values)), hidden)
 
     return restored(fold(formula, hidden))
 

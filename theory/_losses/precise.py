@@ -123,7 +123,8 @@ def evaluate_precisely(program: Program, z: Any) -> mp.mpf:
     """The value at mpmath's working precision; NaN where the formula is undefined."""
     integrals = {name: partial(_integral, part) for name, part in program.integrands.items()}
     operations: Operations = {**_OPERATIONS, **integrals}
-    most = _MAX_EXTRA_BITS_FOR_INTEGRALS if integrals else _MAX_EXTRA_BITS
+    most = _MAX_EXTRA_BITS_FOR_CALLS if program.has_calls else _MAX_EXTRA_BITS
+    most = _MAX_EXTRA_BITS_FOR_INTEGRALS if integrals else most
     wanted, extra = mp.mp.prec, _GUARD_BITS
     while True:
         bits = wanted + _GUARD_BITS + extra
@@ -131,7 +132,7 @@ def evaluate_precisely(program: Program, z: Any) -> mp.mpf:
             inputs = [mp.mpmathify(z), *(_constant(value, bits) for value in program.constants)]
             registers = run(program.steps, operations, inputs)
             needs_more = _has_cancelled(program.differences, registers, extra)
-            if program.sensitivities and extra < _MAX_EXTRA_BITS_FOR_CALLS:
+            if program.sensitivities and extra < most:
                 checked = run(program.checks, operations, registers)
                 needs_more |= _has_cancelled(program.sensitivities, checked, extra)
                 # An argument may have been rounded onto the edge of a domain.

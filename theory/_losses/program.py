@@ -46,6 +46,7 @@ class Program:
     steps: tuple[Step, ...]
     result: int
     differences: tuple[Difference, ...]
+    has_calls: bool  # of functions that `stabilise` does not know
     # Further steps, which work out u*f'(u) for each call f(u) whose argument has been rounded.
     # Where that is far larger than f(u), the call has lost digits, as a sum does when it cancels.
     checks: tuple[Step, ...]
@@ -88,6 +89,7 @@ def compile_program(expr: sp.Expr, *variables: sp.Symbol) -> Program:
         steps=steps[:needed],
         result=register(result),
         differences=tuple((register(a), register(b), size) for a, b, size in differences),
+        has_calls=expr.has(Call),
         checks=steps[needed:],
         sensitivities=tuple((register(a), register(b), 0) for a, b in sensitivities),
         integrands=builder.integrands,
