@@ -4,18 +4,17 @@ import time
 import pytest
 from typer.testing import CliRunner
 
-from theory._errors import InputError
 from verify import _bounds
 from verify._cli.app import app
 
 USUAL = {"tail": "exp(-u)", "n": "35", "steps": "1e7", "margin": "1/8", "timeout": "120"}
 
 
-def run(*flags, **changes):
+def run(*flags, status=0, **changes):
     options = [word for key, value in (USUAL | changes).items() for word in (f"--{key}", value)]
     result = CliRunner().invoke(app, ["bounds", *options, *flags], catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
+    assert result.exit_code == status, result.output
+    return result.stderr if status else result.stdout
 
 
 def report(**changes):
@@ -62,6 +61,12 @@ def test_the_rate_is_given_up_at_the_time_limit(monkeypatch):
     assert result["upper"]["value"] > 0
 
 
+def test_an_integral_has_the_bounds_of_its_closed_form():
+    found, expected = report(tail="Integral(exp(-t), (t, u, oo))"), report(tail="exp(-u)")
+    assert found["upper"]["value"] == pytest.approx(expected["upper"]["value"])
+    assert found["rate"] == expected["rate"] is not None
+
+
 def test_the_extremes_of_the_inputs_give_valid_json():
     result = report(tail="1/log(E + 3*u)^0.9", n="1e50", steps="1e50", margin="1e-50", eta="1e-50")
     assert result["upper"]["vacuous"]
@@ -84,5 +89,4 @@ def test_the_extremes_of_the_inputs_give_valid_json():
     ],
 )
 def test_bad_input_names_its_cause(changes, cause):
-    with pytest.raises(InputError, match=cause):
-        run(**changes)
+    assert cause in run(status=2, **changes)

@@ -43,6 +43,7 @@ def test_table_2(tail, squared_radius):
         "pi/2 - atan(u)",
         "1/factorial(1 + u)",
         "relu(1 - u)^2",
+        "1/(1 + floor(u))",
     ],
 )
 def test_the_symbolic_radius_has_the_order_of_the_numerical_one(tail):
@@ -61,8 +62,6 @@ def test_the_lower_bound_does_not_match_every_tail(tail):
     assert not asymptotic_rate(Tail(tail)).tight
 
 
-@pytest.mark.parametrize(
-    "tail", ["1 - u", "1/4 + exp(-u)", "1/log(log(20 + u))", "2 + sin(u)", "1/(1 + floor(u))"]
-)
+@pytest.mark.parametrize("tail", ["1 - u", "1/4 + exp(-u)", "1/log(log(20 + u))", "2 + sin(u)"])
 def test_no_rate_is_guessed(tail):
     assert asymptotic_rate(Tail(tail)) is None

@@ -67,7 +67,7 @@ def test_rate(decide, exponent, verdict):
         (
             "loss",
             {"loss": "z^k", "given": "k >= 2", "properties": "nonnegative"},
-            {"parameters": {"k": "3"}, "definition": "sign", "point": {"z": "-1"}},
+            {"parameters": {"k": "3"}, "failure": {"rule": "sign", "point": {"z": "-1"}}},
         ),
         (
             "probability",

@@ -2,23 +2,27 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any, TypeVar
 
 import mpmath as mp
 
 from theory._errors import InputError
-from theory._formula import parse_value, rational_value, unparse
+from theory._formula import name, parse_value, rational_value, substitute, unparse, walk
 from theory._risk import bounds
 from theory._risk.bounds import Setting
 from theory._risk.tail import Tail
+from verify._algebra import Rejected
 from verify._audit.decision import Investigation, decide
 from verify._audit.smoothness import enclose_smoothness
 from verify._bounds.rate import asymptotic_rate
 from verify._findings import Finding, undecided
 from verify._findings.verdicts import Verdict
 from verify._runtime.isolation import LimitExceeded, within_limit
+from verify._search.loss import claim_of
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -48,7 +52,7 @@ def risk_bounds(
     eta: Fraction | None = None,
     timeout: float = 20,
 ) -> Json:
-    """All that `tailproof bounds` reports, as JSON values. `timeout` limits each of three stages.
+    """All that `tailproof bounds` reports, as JSON values. `timeout` limits each stage.
 
     `beta` defaults to the tail's own smoothness constant, and `eta` to 1/(2 beta).
     """
@@ -62,7 +66,9 @@ def risk_bounds(
 
     setting = setting_with(Fraction(1) if beta is None else beta)
     too_slow: _Audit = (undecided("The time limit came first."), None)
-    audit, smoothness = _or_else(lambda s: _audit(phi, beta, s), timeout, too_slow)
+    audit, smoothness = _or_else(partial(_audit, phi, beta), timeout, too_slow)
+    if any(node.op == "Integral" for node in walk(phi.tree)):
+        phi = Tail(_or_else(partial(_closed_form, phi), timeout, tail))
     notes = []
     if smoothness is not None:
         setting = setting_with(smoothness)
@@ -102,6 +108,17 @@ def _audit(tail: Tail, beta: Fraction | None, seconds: float) -> _Audit:
     if enclosed is None or enclosed.certificate is None:
         return undecided("It is a tail function, but for which beta was not found."), None
     return enclosed, rational_value(parse_value(enclosed.certificate.statement["smoothness"]))
+
+
+def _closed_form(tail: Tail, seconds: float) -> str:
+    """The bounds evaluate a tail thousands of times, which is too often for quadrature."""
+    investigation = Investigation(time.monotonic() + seconds)
+    investigation.library.patience = seconds
+    claim = claim_of({"loss": unparse(tail.tree), "given": [], "properties": ["tail_function"]})
+    with suppress(Rejected):
+        if same_as := investigation.shape(claim, {}).cutting.same_as:
+            return unparse(substitute(parse_value(same_as), {"z": name(tail.variable)}))
+    return tail.text
 
 
 def _numbers(tail: Tail, setting: Setting, audit: Finding) -> Json:
