@@ -233,7 +233,10 @@ def test_each_bound_is_above_the_exact_tail(read, rule, statistic):
         tail, bound = bounded(rank)
         event = " or ".join(pieces[cell].replace("X", statistic) for cell in tail)
         exact = Calculation(table(event), {"n": number(n)}, [], Lemmas(Support())).claim.args[0]
-        assert float(rational_value(exact)) <= float(balls.enclose(bound, {"n": Fraction(n)}, 64)) + 1e-12
+        assert (
+            float(rational_value(exact))
+            <= float(balls.enclose(bound, {"n": Fraction(n)}, 64)) + 1e-12
+        )
 
 
 @pytest.mark.parametrize(

@@ -48,3 +48,10 @@ def test_a_long_sum_can_be_read_again():
 def test_too_many_unknowns_are_refused():
     with pytest.raises(Rejected, match="not rational"):
         Field(2).read(parse_tree("exp(x) + exp(y) + z"))
+
+
+def test_a_wrong_spelling_is_refused(monkeypatch):
+    monkeypatch.setattr("verify._theories.quotients.in_factors", lambda *_: parse_tree("1 + x"))
+    field = Field()
+    with pytest.raises(Rejected, match="could not be written"):
+        field.formula(field.read(parse_tree("1 - x")))

@@ -4,7 +4,7 @@ Each part of a formula that is not a rational function, such as exp(x), is an un
 """
 
 import operator
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -14,10 +14,9 @@ from theory._formula import Node, fold, name, number, rational_value, unparse, v
 from theory._formula.parser import MAX_POWER
 from theory._formula.tree import with_arguments
 from verify._algebra import Rejected, balls
+from verify._theories.printing import in_factors
 
 MAX_UNKNOWNS = 256
-_MAX_FACTORED = 12  # with more unknowns than this, factoring is too slow to pay
-_MAX_IN_A_ROW = 32  # a longer sum is halved, so that its formula does not nest too deeply
 
 _ARITHMETIC: dict[str, Callable[..., "Quotient"]] = {
     "+": operator.add,
@@ -44,7 +43,8 @@ class Quotient:
         """Its value, if it has no unknown."""
         if not (self.top.is_constant() and self.bottom.is_one()):
             return None
-        return _fraction(self.top.leading_coefficient())
+        value = self.top.leading_coefficient()
+        return Fraction(int(value.p), int(value.q))
 
     def _like(self, other: "Operand") -> "Quotient":
         if isinstance(other, Quotient):
@@ -86,11 +86,10 @@ class Quotient:
         return self.rational == other
 
     def __hash__(self) -> int:
-        return hash((str(self.top), str(self.bottom)))
+        return hash((len(self.top), len(self.bottom), int(self.top.total_degree())))
 
 
 Operand = Quotient | Fraction | int
-Factors = list[tuple[fmpq_mpoly, int]]
 
 
 class Field:
@@ -100,6 +99,7 @@ class Field:
         self._ring = fmpq_mpoly_ctx.get(("x", size))
         self._meanings: list[Node] = []
         self._places: dict[str, int] = {}
+        self._formulas: dict[Quotient, Node] = {}
         self.one = self._whole(self._ring.constant(1))
         self.zero = self.one * 0
 
@@ -117,13 +117,13 @@ class Field:
             self._meanings.append(meaning)
         return self._places[text]
 
-    def unknowns(self, value: Quotient) -> list[Node]:
-        """The meanings of the unknowns that occur in it, in the order of their texts."""
+    def _unknowns(self, value: Quotient) -> dict[int, Node]:
+        """The meanings of those that occur in it, by place, in the order of their texts."""
         degrees = list(map(max, value.top.degrees(), value.bottom.degrees()))
-        return [self._meanings[i] for _, i in sorted(self._places.items()) if degrees[i] > 0]
+        return {i: self._meanings[i] for _, i in sorted(self._places.items()) if degrees[i] > 0}
 
     def variables(self, value: Quotient) -> set[str]:
-        return set(variables(*self.unknowns(value)))
+        return set(variables(*self._unknowns(value).values()))
 
     def read(self, node: Node, rational_in: Collection[str] = ()) -> Quotient:
         """Equal to the node wherever that is defined. No unknown may hide a listed variable."""
@@ -157,49 +157,13 @@ class Field:
         return {key: Quotient(self._ring.from_dict(g), value.bottom) for key, g in groups.items()}
 
     def formula(self, value: Quotient) -> Node:
-        """The quotient in factors. It is defined where its unknowns and its denominator allow."""
-        is_factored = len(self.unknowns(value)) <= _MAX_FACTORED
-        scale, above = self._factors(value.top, is_factored)
-        divisor, below = self._factors(value.bottom, is_factored)
-        scale /= divisor
-        for factors in (above, below):
-            for place, (base, count) in enumerate(factors):
-                if scale < 0 and count % 2 and min(base.coeffs()) < 0:  # 1 - p, and not -(p - 1)
-                    scale, factors[place] = -scale, (-base, count)
-        return _scaled(scale, self._powers(above), self._powers(below))
-
-    def _factors(self, polynomial: fmpq_mpoly, is_factored: bool) -> tuple[Fraction, Factors]:
-        """A number and some powers, whose product is the polynomial."""
-        if polynomial.is_constant():
-            return _fraction(polynomial.leading_coefficient()), []
-        content, found = polynomial.factor() if is_factored else (fmpq(1), [(polynomial, 1)])
-        scale, factors = _fraction(content), []
-        for base, count in found:
-            # FLINT's sign follows the order in which the unknowns came up, which is an accident.
-            sign = 1 if self._summands(base)[0][0] > 0 else -1
-            scale *= sign ** int(count)
-            factors.append((base * sign, int(count)))
-        return scale, sorted(factors, key=lambda f: (len(f[0]), unparse(self._sum(f[0]))))
-
-    def _powers(self, factors: Factors) -> list[Node]:
-        return [_power(self._sum(base), count) for base, count in factors]
-
-    def _sum(self, polynomial: fmpq_mpoly) -> Node:
-        return _added(sorted(self._summands(polynomial), key=lambda summand: summand[0] < 0))
-
-    def _summands(self, polynomial: fmpq_mpoly) -> list[tuple[Fraction, list[Node]]]:
-        """Each coefficient with its powers, from the highest down."""
-        unknowns = self.unknowns(self._whole(polynomial))
-        places = [self._place(unknown) for unknown in unknowns]
-        terms = [([int(powers[i]) for i in places], c) for powers, c in polynomial.terms()]
-        return [
-            (_fraction(c), [_power(x, k) for x, k in zip(unknowns, counts, strict=True) if k])
-            for counts, c in sorted(terms, reverse=True)
-        ]
-
-
-def _fraction(value: fmpq) -> Fraction:
-    return Fraction(int(value.p), int(value.q))
+        """A formula that equals the quotient wherever the formula is defined."""
+        if value not in self._formulas:
+            written = in_factors(value.top, value.bottom, self._unknowns(value))
+            if self.read(written) != value:
+                raise Rejected("a quotient could not be written as a formula")
+            self._formulas[value] = written
+        return self._formulas[value]
 
 
 def _exact(node: Node) -> Fraction | None:
@@ -221,34 +185,3 @@ def _with_numbers_worked_out(node: Node, args: tuple[Node, ...]) -> Node:
     """So that exp(2*1) and exp(1 + 1) are one unknown."""
     value = rational_value(node)
     return with_arguments(node, args) if value is None else number(value)
-
-
-def _power(base: Node, count: int) -> Node:
-    return base if count == 1 else Node("**", (base, number(count)))
-
-
-def _product(scale: int, factors: Iterable[Node]) -> Node:
-    product = number(scale)
-    for factor in factors:
-        if product == number(1):
-            product = factor
-        elif product == number(-1):
-            product = Node("neg", (factor,))
-        else:
-            product = Node("*", (product, factor))
-    return product
-
-
-def _scaled(scale: Fraction, above: Iterable[Node], below: Iterable[Node] = ()) -> Node:
-    top, bottom = _product(scale.numerator, above), _product(scale.denominator, below)
-    return top if bottom == number(1) else Node("/", (top, bottom))
-
-
-def _added(summands: Sequence[tuple[Fraction, list[Node]]]) -> Node:
-    if len(summands) > _MAX_IN_A_ROW:
-        half = len(summands) // 2
-        return Node("+", (_added(summands[:half]), _added(summands[half:])))
-    total = _scaled(*summands[0])
-    for scale, factors in summands[1:]:
-        total = Node("+" if scale > 0 else "-", (total, _scaled(abs(scale), factors)))
-    return total

@@ -164,7 +164,7 @@ class Calculation:
                 power = Node("**", (self.field.formula(rest), self.field.formula(size)))
                 either = (self.against_zero(rest, ">"), self.against_zero(size, ">="))
                 self.require(Node("or", either), f"`{unparse(power)}` may be undefined")
-                chance *= self.field.unknown(power)
+                chance *= self.field.read(power)
         return chance
 
     def _choose(self, size: Quotient, k: int) -> Quotient:
