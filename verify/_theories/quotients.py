@@ -129,14 +129,14 @@ class Field:
         """Equal to the node wherever that is defined. No unknown may hide a listed variable."""
         if node.op == "name":
             return self.unknown(node)
-        if (value := _exact(node)) is not None:
-            return self.one * value
         if node.op in _ARITHMETIC:
             return _ARITHMETIC[node.op](*(self.read(arg, rational_in) for arg in node.args))
         if node.op == "**":
             count = _exact(node.args[1])
             if count is not None and count.denominator == 1 and abs(count) <= MAX_POWER:
                 return self.read(node.args[0], rational_in) ** count.numerator
+        if (value := _exact(node)) is not None:
+            return self.one * value
         if node.op == "Piecewise" and (branch := _settled_branch(node)) is not None:
             return self.read(branch, rational_in)
         if hidden := sorted(node.free.intersection(rational_in)):
