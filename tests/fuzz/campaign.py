@@ -192,7 +192,8 @@ class _Campaign:
             self._ask_oracle("oracle", case, answer)
             if answer.verdict == "refuted" and self.kind != "invariant":
                 # Of a proof, the oracles read only the value that it gives to a constant.
-                self._plant(case, replace(answer, verdict="proved", proof={"value": {"c": "1"}}))
+                forged = {"proof": {"value": {"c": "1"}}, "proof_format": 1}
+                self._plant(case, replace(answer, verdict="proved", **forged))
         elif self.kind == "inequality" and "is undefined" in answer.summary:
             self._ask_oracle("oracle", case, replace(answer, verdict="undefined"))
 

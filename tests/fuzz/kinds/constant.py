@@ -90,9 +90,14 @@ def _where(case):
     return case.keys["where"] or [read("c > 0")]
 
 
+def _chosen(answer, key):
+    choice = answer.proof if answer.proof_format == 1 else answer.proof["choice"]
+    return answer.formulas(choice.get(key, {}))
+
+
 def confirm_proved(case, answer, chance):
     claim, given, integer = (case.keys[key] for key in ("claim", "given", "integer"))
-    value = answer.formulas(answer.proof["value"])["c"]
+    value = _chosen(answer, "value")["c"]
     insist(set(names(value)) <= set(names(*case.keys["depends_on"])), "c depends on too much")
     size = World().value(case.notes["size"])
 
@@ -111,7 +116,7 @@ def confirm_proved(case, answer, chance):
 
 
 def confirm_refuted(case, answer, chance):
-    family, beyond = (answer.formulas(answer.proof[key]) for key in ("family", "beyond"))
+    family, beyond = _chosen(answer, "family"), _chosen(answer, "beyond")
     for earlier in case.keys["depends_on"]:
         insist(earlier.value in family and not names(family[earlier.value]), "p depends on c")
     tested = False
