@@ -40,6 +40,12 @@ sys.meta_path[:] = map(Absent, sys.meta_path)
     return sys.executable, "-c", blocker + code
 
 
+@pytest.fixture
+def no_search_path(monkeypatch):
+    """A checkout on PYTHONPATH would hide the installed package."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
+
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
     folder = tmp_path_factory.mktemp("source")
@@ -88,6 +94,7 @@ def test_the_wheel_holds_every_file_of_the_packages(wheel, repository):
     assert set(tracked) - set(zipfile.ZipFile(wheel).namelist()) == set()
 
 
+@pytest.mark.usefixtures("no_search_path")
 @pytest.mark.parametrize("origin", ["wheel", "git"])
 def test_both_commands_work_once_installed(origin, wheel, repository, project, tmp_path):
     scripts = install(

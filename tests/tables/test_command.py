@@ -5,11 +5,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
+from tests.tables.command import direction
 from theory import InputError, limit_direction
 from theory._directions import memory
-from verify._cli.app import app
 
 X = [["2.5", "1"], ["1", "3"], ["3", "-1"], ["-1", "-2.1"], ["1", "-4"]]
 Y, W = [1, 1, 1, 0, 0], ["1", "2", "1", "5", "8.5"]
@@ -32,8 +31,7 @@ def run(tmp_path):
             np.savez(path, **content)
         else:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        arguments = ["direction", str(path), "--json", *options]
-        return json.loads(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
+        return direction(path, *options)
 
     return run
 

@@ -1,14 +1,12 @@
 """Tables shaped like the usual teaching sets: following the command's advice must work."""
 
 import gzip
-import json
 import shlex
 
 import pytest
-from typer.testing import CliRunner
 
+from tests.tables.command import direction
 from theory import InputError, limit_direction
-from verify._cli.app import app
 
 PASSENGERS = """\
 PassengerId,Survived,Name,Sex,Age,Ticket,Cabin,Owner's port
@@ -48,8 +46,7 @@ def run(tmp_path):
     def run(content, options=""):
         path = tmp_path / "data.csv"
         path.write_text(content)
-        arguments = ["direction", str(path), "--json", *shlex.split(options)]
-        return json.loads(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
+        return direction(path, *shlex.split(options))
 
     return run
 
@@ -138,4 +135,4 @@ def test_a_compressed_table_is_not_taken_for_another_encoding(tmp_path):
     path = tmp_path / "data.csv.gz"
     path.write_bytes(gzip.compress(FLOWERS.encode()))
     with pytest.raises(InputError, match=r"is compressed; unpack it first$"):
-        CliRunner().invoke(app, ["direction", str(path)], catch_exceptions=False)
+        direction(path)
