@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-BENCHMARKS ?= inequalities losses directions mixture
+BENCHMARKS ?= inequalities outside losses directions mixture
 
 .PHONY: verify experiments test lint bench fuzz gpu-check errata
 

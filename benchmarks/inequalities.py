@@ -28,9 +28,9 @@ TARGET_RIGHT = {"inequalities": 64}
 TARGET_MEDIAN = 0.3
 
 
-def ask_tailproof(row: Row) -> bool | None:
+def ask_tailproof(row: Row, seconds: float = SECONDS) -> bool | None:
     integer = row.get("integer", ())
-    verdict = prove(row["claim"], given=row["given"], integer=integer, timeout=SECONDS).verdict
+    verdict = prove(row["claim"], given=row["given"], integer=integer, timeout=seconds).verdict
     return {"proved": True, "refuted": False}.get(verdict)
 
 
