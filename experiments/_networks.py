@@ -143,24 +143,28 @@ def _convolutional(
     return nn.Sequential(*layers, *_perceptron([channels * math.prod(sides), *dense]))
 
 
-class _PaddedConvolution(nn.Module):
-    """The same convolution with zero channels added to its input and its kernel."""
+class _ConvolutionAsProduct(nn.Module):
+    """An unpadded convolution of stride 1, as one product of all patches with all kernels.
+
+    cuDNN is slow on an image's three channels. A column of ones carries the bias.
+    """
 
     def __init__(self, plain: nn.Conv2d) -> None:
         super().__init__()
         self.weight, self.bias = plain.weight, plain.bias
-        self.geometry: tuple[Any, ...] = (plain.stride, plain.padding, plain.dilation)
-        self.zeros = (0, 0, 0, 0, 0, -plain.in_channels % CHANNEL_MULTIPLE)
 
     def forward(self, images: Tensor) -> Tensor:
-        images, kernel = (
-            functional.pad(tensor, self.zeros).contiguous(memory_format=torch.channels_last)
-            for tensor in (images, self.weight)
-        )
-        return functional.conv2d(images, kernel, self.bias, *self.geometry)
+        assert self.bias is not None
+        height, width = self.weight.shape[2:]
+        patches = images.permute(0, 2, 3, 1).unfold(1, height, 1).unfold(2, width, 1)
+        rows = functional.pad(patches.flatten(3).flatten(0, 2), (0, 1), value=1.0)
+        kernels = torch.cat([self.weight.flatten(1), self.bias[:, None]], 1)
+        zeros = (0, -rows.shape[1] % CHANNEL_MULTIPLE)
+        products = functional.linear(functional.pad(rows, zeros), functional.pad(kernels, zeros))
+        return products.unflatten(0, patches.shape[:3]).permute(0, 3, 1, 2)
 
 
-def rearrange_for_speed(network: nn.Module, *, pad_channels: bool) -> None:
+def rearrange_for_speed(network: nn.Module, *, for_tensor_cores: bool) -> None:
     """Change how a plain sequence of layers computes, but not its function or its parameters."""
     if type(network) is not nn.Sequential:
         return
@@ -169,5 +173,5 @@ def rearrange_for_speed(network: nn.Module, *, pad_channels: bool) -> None:
         # The two commute, and pooling first leaves a quarter of the values to rectify.
         if isinstance(first, nn.ReLU) and isinstance(second, nn.MaxPool2d):
             network[position], network[position + 1] = second, first
-    if pad_channels and isinstance(network[0], nn.Conv2d):
-        network[0] = _PaddedConvolution(network[0])
+    if for_tensor_cores and isinstance(network[0], nn.Conv2d):
+        network[0] = _ConvolutionAsProduct(network[0])

@@ -75,7 +75,7 @@ class Lane:
         self._windows: dict[Window, Work] = {}
         network = initial_network(problem, 0)
         if problem.model.function is None:
-            rearrange_for_speed(network, pad_channels=device.has_graphs)
+            rearrange_for_speed(network, for_tensor_cores=device.has_graphs)
         self._contiguous = not problem.model.takes_channels_last
         layout = torch.preserve_format if self._contiguous else torch.channels_last
         zeros = partial(torch.zeros, device=device.place)

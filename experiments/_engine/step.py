@@ -1,6 +1,7 @@
 """One step of training as functions of their arguments, so that all runs share one compilation."""
 
 import math
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -167,6 +168,8 @@ class Step:
 
 def compiled_step() -> Step:
     """The network is compiled apart from the loss, so a new loss costs only its own few kernels."""
+    # Its advice, such as to use TF32, is not for a user to act on.
+    warnings.filterwarnings("ignore", category=UserWarning, module="torch._inductor")
     return Step(_compiled(predict), _compiled(batch_loss), _compiled(descend), _compiled(adamw))
 
 

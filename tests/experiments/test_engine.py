@@ -102,7 +102,7 @@ def test_the_papers_network_follows_the_plain_loop(image_sweep):
 def test_rearranging_keeps_the_papers_network_and_its_gradients(image_sweep):
     problem, _ = image_sweep("paper-cnn")
     plain, fast = initial_network(problem, 0), initial_network(problem, 0)
-    rearrange_for_speed(fast, pad_channels=True)
+    rearrange_for_speed(fast, for_tensor_cores=True)
     assert [type(layer) for layer in fast] != [type(layer) for layer in plain]
     assert list(fast.state_dict()) == list(plain.state_dict())
     # One output more than the paper's two classes adds 129 parameters.
