@@ -183,6 +183,6 @@ def test_a_step_may_not_rely_on_a_sign_that_it_does_not_state():
 def test_only_the_kernel_makes_a_theorem():
     theorem = check("inequality", statement(*CLAIMS["z3"][0]), certificate("z3"))
     with pytest.raises(TypeError):
-        Theorem((), parse_tree("0 > 1"), frozenset(), False, frozenset(), object())
+        Theorem((), parse_tree("0 > 1"), frozenset(), False, frozenset(), frozenset(), object())
     with pytest.raises((TypeError, ValueError)):
         replace(theorem, conclusion=parse_tree("0 > 1"))

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from theory._formula.spelling import NAME, variable_name
 
@@ -76,3 +76,8 @@ def advice_for(unknown: str, known: Collection[str]) -> str:
     if not is_variable and (close := difflib.get_close_matches(lower, by_lower_case, 1)):
         return f"did you mean {by_lower_case[close[0]]}?"
     return f"write {unknown}*(...) for a product, or else the function's formula. {listed}"
+
+
+def declaration_for(unknown: str, sorts: Iterable[str]) -> str:
+    line = f"{unknown}: {', '.join(sort or 'real' for sort in sorts)} -> real"
+    return f'declare it, with `declare = ["{line}"]` or `--declare "{line}"`'

@@ -30,7 +30,7 @@ def read_definitions(table: Mapping[str, Any]) -> Definitions:
     """Entries are `name = "formula"` or `"name(x, y)" = "formula"`."""
     definitions: dict[str, Definition] = {}
     for head, value in table.items():
-        called, *parameters = _head_names(head)
+        called, *parameters = head_names(head)
         body = formula_text(value)
         if body is None:
             raise InputError(f"the definition of {head} must be a formula in quotes")
@@ -40,7 +40,7 @@ def read_definitions(table: Mapping[str, Any]) -> Definitions:
     return definitions
 
 
-def _head_names(head: str) -> list[str]:
+def head_names(head: str) -> list[str]:
     called, _, rest = head.strip().removesuffix(")").partition("(")
     try:
         nodes = [parse_tree(word) for word in [called, *(rest.split(",") if rest else [])]]

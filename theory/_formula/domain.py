@@ -3,7 +3,17 @@
 from collections.abc import Mapping
 
 from theory._formula.parser import parse_tree, rational_value
-from theory._formula.tree import IMPLICATION, Node, number, substitute
+from theory._formula.sorts import is_declared_whole
+from theory._formula.tree import (
+    GENERATORS,
+    IMPLICATION,
+    Node,
+    binding,
+    bound_variable,
+    conjunction,
+    number,
+    substitute,
+)
 from theory._functions import FUNCTIONS
 
 _ZERO = number(0)
@@ -14,7 +24,7 @@ def domain_conditions(node: Node) -> tuple[Node, ...]:
 
     Inner ones come first, so each is itself defined wherever those before it hold. Only the
     chosen branch of a Piecewise counts. A power is real: its base may be negative only under a
-    constant integer exponent, and 0**0 is 1.
+    constant integer exponent or one in declared integers, and 0**0 is 1.
     """
     if node.op == "Piecewise":
         found = _piecewise_conditions(node)
@@ -24,6 +34,11 @@ def domain_conditions(node: Node) -> tuple[Node, ...]:
         found = [*domain_conditions(unless), *guarded]
     elif node.op == "Integral":  # no comparison says that it exists, but one that holds it does
         found = [Node("==", (Node("*", (_ZERO, node)), _ZERO))]
+    elif node.index and node.op in GENERATORS:
+        found = _generator_conditions(node)
+    elif node.op == "where":
+        value, condition = node.args
+        found = [*domain_conditions(value), *domain_conditions(condition), condition]
     else:
         found = [c for arg in node.args for c in domain_conditions(arg)] + _own_conditions(node)
     return tuple(dict.fromkeys(found))
@@ -62,11 +77,23 @@ def _own_conditions(node: Node) -> list[Node]:
     if node.op != "**":
         return []
     exponent = rational_value(node.args[1])
+    if exponent is None and is_declared_whole(node.args[1]):
+        return [Node("or", (sign("!="), sign(">=", 1)))]
     if exponent is None:
         return [sign(">="), Node("or", (sign(">"), sign(">=", 1)))]
     if exponent.denominator == 1:
         return [] if exponent >= 0 else [sign("!=")]
     return [sign(">=" if exponent > 0 else ">")]
+
+
+def _generator_conditions(node: Node) -> list[Node]:
+    """The body is defined at every index, or for `eventually`, at every large one."""
+    _, *ends, body = node.args
+    found = [c for end in ends for c in domain_conditions(end)]
+    if inside := domain_conditions(body):
+        quantifier = "eventually" if node.op == "eventually" else "all"
+        found.append(binding(quantifier, bound_variable(node), *ends, conjunction(inside)))
+    return [*found, Node("<=", tuple(ends))] if node.op in ("max", "min") else found
 
 
 def _piecewise_conditions(node: Node) -> list[Node]:

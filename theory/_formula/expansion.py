@@ -10,9 +10,11 @@ from itertools import count, islice
 from theory._errors import InputError
 from theory._formula.definitions import Definition, Definitions
 from theory._formula.derivative import without_derivatives
-from theory._formula.parser import parse_with_derivatives
+from theory._formula.parser import Vocabulary, parse_with_derivatives, refuse_hidden
 from theory._formula.tree import (
+    GENERATORS,
     Node,
+    binding,
     call_op,
     fresh_name,
     name,
@@ -20,11 +22,15 @@ from theory._formula.tree import (
     unparse,
     variables,
     walk,
+    with_arguments,
 )
 
 MAX_EXPANDED_NODES = 5_000
 MAX_EXPANSIONS = 20_000
 MAX_NESTING = 40
+
+# No definition can speak of the index of one of these.
+_CLOSED_BINDERS = ("diff", "Integral", "Sum", "Product", "for", *GENERATORS)
 
 
 @dataclass(frozen=True)
@@ -68,9 +74,7 @@ class Expansion:
     While it works, each index has a name of its own, such as k#1, which nothing can capture.
     """
 
-    def __init__(
-        self, definitions: Definitions, functions: Mapping[str, int], scope: Scope
-    ) -> None:
+    def __init__(self, definitions: Definitions, functions: Vocabulary, scope: Scope) -> None:
         self.used: dict[str, Definition] = {}
         self._definitions, self._scope = definitions, scope
         arities = {called: len(d.parameters) for called, d in definitions.items() if d.parameters}
@@ -93,6 +97,7 @@ class Expansion:
             expanded = self._expand(tree, place)
             if self.used:
                 expanded = without_derivatives(_within_limit(expanded))
+                refuse_hidden(expanded, self._functions)
             if hidden := sorted(set(parameters) & set(variables(expanded))):
                 raise InputError(
                     f"the parameter {hidden[0]} hides the {hidden[0]} that a definition uses; "
@@ -118,11 +123,11 @@ class Expansion:
             is_free = node.index not in place.local or node.index in place.varied
             if node.op == "diff" and is_free:
                 inside = replace(inside, varied=(*inside.varied, node.index))
-            elif node.op in ("diff", "Integral"):  # no definition can speak of this variable
+            elif node.op in _CLOSED_BINDERS:
                 inside = replace(inside, indices=place.indices)
             outside = [self._expand(arg, place) for arg in node.args[1:-1]]
             body = self._expand(node.args[-1], inside)
-            return Node(node.op, (Node("index", value=index.value), *outside, body))
+            return binding(node.op, replace(index, sort=node.args[0].sort), *outside, body)
         if node.op in self._scope.fixed_indices:
             self._refuse_capture(node, place)
         labels = set(self._scope.labels.get(node.op, ())) - set(place.local)
@@ -194,8 +199,8 @@ class Expansion:
             _, *outside, body = node.args
             plain = fresh_name(node.index.partition("#")[0], variables(body))
             body = substitute(body, {node.index: name(plain)})
-            node = Node(node.op, (Node("index", value=plain), *outside, body))
-        return Node(node.op, tuple(map(self._with_plain_indices, node.args)), node.value)
+            node = binding(node.op, name(plain, node.args[0].sort), *outside, body)
+        return with_arguments(node, tuple(map(self._with_plain_indices, node.args)))
 
 
 def _within_limit(node: Node) -> Node:

@@ -10,12 +10,27 @@ import operator
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
-from theory._formula.advice import advice_for, first_unsupported_call
+from theory._errors import InputError
+from theory._formula.advice import advice_for, declaration_for, first_unsupported_call
 from theory._formula.tokens import MAX_LENGTH, FormulaError, Token, tokenize
-from theory._formula.tree import IMPLICATION, Node, call_op, name, number, variables
+from theory._formula.tree import (
+    INTEGER,
+    OUTCOME,
+    QUANTIFIERS,
+    VECTOR,
+    Node,
+    binding,
+    call_op,
+    implication,
+    name,
+    number,
+    variables,
+    walk,
+)
 from theory._functions import ALIASES, FUNCTIONS
 
 MAX_DEPTH = 200
@@ -26,10 +41,25 @@ MAX_EXPANDED_DIGITS = 100_000
 
 # In a vocabulary, this arity marks a binder, written f(index, range, body).
 BINDER = -1
+# And this marks a function that takes a generator, as in sum(a(i) for i in 1..n).
+GENERATOR = -2
+SORTS = {"real": "", "integer": INTEGER, "vector": VECTOR, "outcome": OUTCOME}
+
+
+class Declared(NamedTuple):
+    """In a vocabulary, a name with a declared type. It hides a built-in one."""
+
+    parameters: tuple[str, ...]
+    sort: str
+    is_random: bool = False
+
+
+Vocabulary = Mapping[str, int | Declared]
 
 CONSTANTS = {"E": "E", "pi": "pi", "True": "true", "true": "true"}
 _SYNTAX = ("Abs", "Min", "Max", "Piecewise", "Implies", "diff", "Integral")
 _ALIASES = ALIASES | {word.lower(): word for word in _SYNTAX} | {"Derivative": "diff"}
+_SYMPY_GENERATORS = {"Sum": "sum", "Product": "prod", "Max": "max", "Min": "min"}
 _LOG_BASES = {"log2": 2, "log10": 10}
 _INFINITY = ("oo", "inf", "infinity")
 BUILT_IN = (*FUNCTIONS, *_SYNTAX, *_ALIASES, *_LOG_BASES)
@@ -76,35 +106,44 @@ _OPERATORS: dict[type, str] = {
 }
 
 
-def parse_tree(text: str, *, functions: Mapping[str, int] | None = None) -> Node:
+def parse_tree(text: str, *, functions: Vocabulary | None = None) -> Node:
     """A value or a condition. `functions` admits further calls, by name and arity."""
     return _parsed(text, tuple((functions or {}).items()))
 
 
-def parse_with_derivatives(text: str, functions: Mapping[str, int]) -> Node:
+def parse_with_derivatives(text: str, functions: Vocabulary) -> Node:
     """The same, with each diff(f, x) left as a binder (x, x, f), for definitions to go into."""
     return _Reader(text, functions).read()
 
 
 @lru_cache(maxsize=8192)
-def _parsed(text: str, functions: tuple[tuple[str, int], ...]) -> Node:
+def _parsed(text: str, functions: tuple[tuple[str, int | Declared], ...]) -> Node:
     reader = _Reader(text, dict(functions))
     node = reader.read()
-    if not reader.has_derivatives:
-        return node
-    from theory._formula.derivative import without_derivatives  # its rules are formulas
+    if reader.has_derivatives:
+        from theory._formula.derivative import without_derivatives  # its rules are formulas
 
-    return without_derivatives(node)
+        node = without_derivatives(node)
+    refuse_hidden(node, reader.functions)
+    return node
 
 
-def parse_value(text: str, *, functions: Mapping[str, int] | None = None) -> Node:
+def refuse_hidden(node: Node, functions: Vocabulary) -> None:
+    """A built-in name that a formula implies, as log2 does log, must not be declared anew."""
+    if declared := {key for key, entry in functions.items() if isinstance(entry, Declared)}:
+        for part in walk(node):
+            if part.op in declared and (part.op in BUILT_IN or part.op in CONSTANTS):
+                raise InputError(f"this needs the built-in {part.op}, which a declaration hides")
+
+
+def parse_value(text: str, *, functions: Vocabulary | None = None) -> Node:
     node = parse_tree(text, functions=functions)
     if node.is_condition:
         raise FormulaError("expected a formula, not a comparison", text, 0)
     return node
 
 
-def parse_condition(text: str, *, functions: Mapping[str, int] | None = None) -> Node:
+def parse_condition(text: str, *, functions: Vocabulary | None = None) -> Node:
     node = parse_tree(text, functions=functions)
     if not node.is_condition:
         raise FormulaError("expected a comparison with <, <=, >, >= or ==", text, len(text))
@@ -112,7 +151,7 @@ def parse_condition(text: str, *, functions: Mapping[str, int] | None = None) ->
 
 
 class _Reader:
-    def __init__(self, text: str, functions: Mapping[str, int]) -> None:
+    def __init__(self, text: str, functions: Vocabulary) -> None:
         self.text = text
         self.functions = functions
         self.known = (*(key for key, f in FUNCTIONS.items() if f.is_listed), *_SYNTAX, *functions)
@@ -120,7 +159,10 @@ class _Reader:
         if unsupported := first_unsupported_call(text[:MAX_LENGTH], self.known):
             raise FormulaError(unsupported[0], text, unsupported[1])
         self.tokens = tokenize(text)
-        self.words = [token.text if token.kind == "sign" else "_" for token in self.tokens]
+        # Python's | binds as .. must, and the bars of |x| are gone by now.
+        signs = (token.text if token.kind == "sign" else "_" for token in self.tokens)
+        self.words = ["|" if sign == ".." else sign for sign in signs]
+        self.indices: dict[str, str] = {}  # the sort of each index that has been read
         self.expanded_digits = 0
         self.offsets = [0, *accumulate(len(word) + 1 for word in self.words)]
 
@@ -187,9 +229,23 @@ class _Reader:
                 sides = pairwise([part(side) for side in (left, *comparators)])
                 links = tuple(Node(_OPERATORS[type(op)], next(sides)) for op in ops)
                 return links[0] if len(links) == 1 else Node("chain", links)
+            case ast.Call(ast.Name() as function, [ast.GeneratorExp() as generator], []):
+                return self._generator(function, generator, part)
+            case ast.GeneratorExp():
+                raise self._error("a 'for' belongs in a call, as in sum(i for i in 1..n)", source)
+            case ast.BinOp(_, ast.BitOr(), _):
+                raise self._error("a range belongs after 'in', as in for i in 1..n", source)
             case ast.Call(ast.Name() as function, arguments, []):
-                typed = self._token(function.col_offset).text
-                called = typed if typed in self.functions else _ALIASES.get(typed, typed)
+                typed = called = self._token(function.col_offset).text
+                if self.functions.get(typed) in (None, GENERATOR):
+                    called = _ALIASES.get(typed, typed)
+                if self.functions.get(called) == GENERATOR:
+                    if called not in ("Sum", "Product"):
+                        raise self._error(f"write {called}(... for i in 1..n)", source)
+                    body, variable, *span = self._integrand_and_range(source)
+                    return binding(
+                        called, self._index(variable, INTEGER), *map(part, (*span, body))
+                    )
                 if called in self.functions:
                     if called != typed:
                         raise self._error(f"{typed} means {called}, which is defined anew", source)
@@ -214,6 +270,42 @@ class _Reader:
                 raise FormulaError(problem, self.text, self.text.index(",", end))
         raise self._error("a value is missing or misplaced", source)
 
+    def _generator(
+        self, function: ast.Name, source: ast.GeneratorExp, part: Callable[..., Node]
+    ) -> Node:
+        typed = self._token(function.col_offset).text
+        called = _SYMPY_GENERATORS.get(typed, typed)
+        is_core = called == "Mean" and self.functions.get("where") == 2
+        if self.functions.get(called) != GENERATOR and not is_core:
+            takers = [key for key, entry in self.functions.items() if entry == GENERATOR]
+            advice = f"; these do: {', '.join(takers)}" if takers else " here"
+            raise self._error(f"{typed} does not take a 'for'{advice}", function)
+        clauses: list[Callable[[Node], Node]] = []
+        for clause in source.generators:
+            sort, ends = self._range(clause.iter, part)
+            for target in getattr(clause.target, "elts", [clause.target]):
+                op = "for" if clauses else called
+                clauses.append(partial(binding, op, self._index(target, sort), *ends))
+            clauses += [partial(_filtered, part(test, condition=True)) for test in clause.ifs]
+        node = part(source.elt, condition=called in QUANTIFIERS)
+        for around in reversed(clauses):
+            node = around(node)
+        return node
+
+    def _range(self, source: ast.expr, part: Callable[..., Node]) -> tuple[str, list[Node]]:
+        if isinstance(source, ast.BinOp) and isinstance(source.op, ast.BitOr):
+            return INTEGER, [part(source.left), part(source.right)]
+        if isinstance(source, ast.Name) and self._token(source.col_offset).text in SORTS:
+            return SORTS[self._token(source.col_offset).text], []
+        raise self._error("after 'in', write a range such as 1..n, real, integer or vector", source)
+
+    def _index(self, source: ast.expr, sort: str) -> Node:
+        variable = self._leaf(source, 1) if isinstance(source, ast.Name) else None
+        if variable is None or variable.op != "name":
+            raise self._error("an index must be the name of a variable", source)
+        self.indices[str(variable.value)] = sort
+        return name(str(variable.value), sort)
+
     def _leaf(self, source: ast.Name, power: int) -> Node:
         token = self._token(source.col_offset)
         if token.kind == "number":
@@ -226,6 +318,8 @@ class _Reader:
                 problem = f"powers of numbers may come to at most {MAX_EXPANDED_DIGITS} digits"
                 raise self._error(problem, source)
             return number(Fraction(token.text))
+        if isinstance(self.functions.get(token.text), Declared):
+            return name(token.text)
         if token.text in CONSTANTS:
             return Node(CONSTANTS[token.text])
         if token.text in _NEVER_VARIABLES:
@@ -241,7 +335,8 @@ class _Reader:
         match call.args:
             case [body, ast.Tuple([_, _, _] as span)]:
                 return [body, *span]
-        raise self._error("write an integral as Integral(f, (x, low, high))", call)
+        called = self._token(call.col_offset).text
+        raise self._error(f"write {called}(f, (x, low, high))", call)
 
     def _call(self, called: str, args: tuple[Node, ...], source: ast.Name) -> Node:
         def counted(arity: int) -> tuple[Node, ...]:
@@ -254,10 +349,15 @@ class _Reader:
                 raise self._error(f"{called} needs the name of a variable to range over", source)
             return Node("index", value=variable.value)
 
-        if self.functions.get(called) == BINDER:
+        if (entry := self.functions.get(called)) == BINDER:
             return Node(called, (index(counted(3)[0]), *args[1:]))
-        if called in self.functions:
-            return Node(call_op(called), counted(self.functions[called]))
+        if isinstance(entry, Declared):
+            if not entry.parameters:
+                problem = f"{called} is declared as no function; write {called}*(...) for a product"
+                raise self._error(problem, source)
+            return Node("apply", (name(called), *counted(len(entry.parameters))))
+        if entry is not None:
+            return Node(call_op(called), counted(entry))
         match called, args:
             case "Min" | "Max" | "Piecewise", _:
                 if len(args) < 2:
@@ -266,7 +366,7 @@ class _Reader:
             case "Abs", _:
                 return Node(called, counted(1))
             case "Implies", _:
-                return Node("or", (Node("not", counted(2)[:1]), args[1]), IMPLICATION)
+                return implication(*counted(2))
             case "Integral", _:
                 return Node(called, (index(args[0]), *args[1:]))
             case "diff", [body, variable, *times] if len(times) < 2:
@@ -287,12 +387,30 @@ class _Reader:
                 raise self._error("write γ*(...) for a product, or gamma(x) for Γ", source)
         if called not in FUNCTIONS:
             meant = _ALIASES.get(called.lower(), called)
-            raise self._error(f"unknown function {called}; {advice_for(meant, self.known)}", source)
+            advice = advice_for(meant, self.known)
+            if GENERATOR in self.functions.values():
+                advice = f"{declaration_for(called, map(self._guessed_sort, args))}. Or {advice}"
+            raise self._error(f"unknown function {called}; {advice}", source)
         return Node(called, counted(len(FUNCTIONS[called].parameters)))
+
+    def _guessed_sort(self, node: Node) -> str:
+        """For advice alone."""
+        if node.op in ("name", "apply"):
+            typed = str((node.args or [node])[0].value)
+            entry = self.functions.get(typed)
+            return self.indices.get(typed, entry.sort if isinstance(entry, Declared) else "")
+        if node.op == "number":
+            return INTEGER if isinstance(node.value, Fraction) and node.value % 1 == 0 else ""
+        sorts = {self._guessed_sort(arg) for arg in node.args if node.op in (*"+-*/", "neg")}
+        return VECTOR if VECTOR in sorts else INTEGER if sorts == {INTEGER} else ""
 
     def _is_greek_gamma(self, source: ast.Name) -> bool:
         token = self._token(source.col_offset)
         return token.text == "gamma" and not self.text[token.position].isascii()
+
+
+def _filtered(condition: Node, body: Node) -> Node:
+    return Node("if", (condition, body))
 
 
 def _end(node: Node) -> Node:
@@ -317,6 +435,8 @@ def _constant_size(exponent: Node) -> int:
 def _estimate(node: Node) -> float:
     if (value := rational_value(node)) is not None:
         return float(value)
+    if node.index:
+        return 1
     parts = [_estimate(arg) for arg in node.args if not arg.is_condition]
     return _ESTIMATES.get(node.op, lambda *sizes: max(map(abs, sizes), default=1))(*parts)
 

@@ -29,10 +29,10 @@ _SPELLINGS = {
     for spelling in spellings.split()
 }
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|"}
-_SIGNS = sorted({*_SPELLINGS, "**", "<=", ">=", "==", "!=", *"-+*/<>,()[]{}|"}, key=len)
+_SIGNS = sorted({*_SPELLINGS, "**", "<=", ">=", "==", "!=", "..", *"-+*/<>,()[]{}|"}, key=len)
 _SIGN = "|".join(map(re.escape, reversed(_SIGNS)))
 _TOKEN = re.compile(
-    rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
+    rf"""(?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
       | (?P<power>[{SUPERSCRIPTS}]+)
       | (?P<reversed>=[<>])
       | (?P<sign>(?:and|or|not)\b|{_SIGN})
@@ -122,14 +122,22 @@ def _number(digits: str, text: str, position: int) -> Token:
 
 
 def _with_round_brackets(tokens: list[Token], text: str) -> list[Token]:
-    """Check that brackets pair up. A bar opens |x| where a value is due, and else closes it."""
+    """Check that brackets pair up. A bar opens |x| where a value is due, and else closes it.
+
+    `for`, `in` and `if` are signs only in a generator, and only where no variable could stand.
+    """
     result: list[Token] = []
     opened: list[int] = []
+    generators: set[int] = set()  # the brackets that hold a `for`
     last_bars = None  # the places of the latest pair of bars to close
     for place, token in enumerate(tokens):
         follows_value = bool(result) and (result[-1].kind != "sign" or result[-1].text == ")")
         is_bar = token.text == "|"
-        if token.text in _CLOSERS and not (is_bar and follows_value):
+        if opened and follows_value and token.text == "for":
+            generators.add(opened[-1])
+        if follows_value and token.text in ("for", "in", "if") and generators & {*opened[-1:]}:
+            token = Token("sign", token.text, token.position)
+        elif token.text in _CLOSERS and not (is_bar and follows_value):
             opened.append(place)
             if len(opened) > MAX_BRACKETS:
                 problem = f"brackets may nest at most {MAX_BRACKETS} deep"

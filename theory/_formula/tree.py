@@ -1,6 +1,6 @@
 """A formula exactly as it was typed: nothing is simplified, so no domain is forgotten."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -12,11 +12,14 @@ Result = TypeVar("Result")
 
 RELATIONS = ("<", "<=", ">", ">=", "==", "!=")
 NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+QUANTIFIERS = ("all", "any", "eventually")
+GENERATORS = ("sum", "prod", "mean", "max", "min", "limit", "Mean", *QUANTIFIERS)
 CONDITIONS = (*RELATIONS, "chain", "and", "or", "not", "true")
+INTEGER, VECTOR, OUTCOME = "integer", "vector", "outcome"
 # The `value` of the `or` that Implies(a, b) is read as: b need be defined only where a holds.
 IMPLICATION = "=>"
 
-_NOT_CALLS = ("number", "name", "index", "neg", "chain", "oo")
+_NOT_CALLS = ("number", "name", "index", "neg", "chain", "oo", "apply", "for", "if", "lambda")
 _ATOM = 9
 _PRECEDENCE = {
     "or": 1,
@@ -41,16 +44,22 @@ class Node:
     relation, "chain" (its links), "and", "or" or "not".
 
     A binder's first argument is an "index", whose name is bound in its last argument alone. An
-    "Integral" has the arguments (index, low, high, integrand), and an end may be "oo".
+    "Integral" has the arguments (index, low, high, integrand), and an end may be "oo". A generator,
+    such as a "sum" or an "all", has (index, low, high, body), or (index, body) if the index ranges
+    over its whole `sort`. As typed, its body may be a further "for", or an "if" (condition, body).
+
+    An "apply" has a declared function's name and then its arguments. The `sort` of a name is that
+    of its values, once its declaration is filled in; "" is a real number.
     """
 
     op: str
     args: tuple["Node", ...] = ()
     value: Fraction | str | None = None
+    sort: str = ""
 
     @property
     def is_condition(self) -> bool:
-        return self.op in CONDITIONS
+        return self.op in CONDITIONS or (self.op in QUANTIFIERS and bool(self.index))
 
     @property
     def index(self) -> str:
@@ -68,23 +77,45 @@ class Node:
         return frozenset().union(*parts)
 
     @cached_property
+    def text(self) -> str:
+        return _text(self)
+
+    @cached_property
     def _hash(self) -> int:
-        return hash((self.op, self.args, self.value))
+        return hash((self.op, self.args, self.value, self.sort))
 
     def __hash__(self) -> int:
         return self._hash
 
     def __reduce__(self) -> tuple[type["Node"], tuple[object, ...]]:
         # Another process hashes strings differently, so the stored hash must not travel.
-        return Node, (self.op, self.args, self.value)
+        return Node, (self.op, self.args, self.value, self.sort)
 
 
 def number(value: Fraction | int) -> Node:
     return Node("number", value=Fraction(value))
 
 
-def name(text: str) -> Node:
-    return Node("name", value=text)
+def name(text: str, sort: str = "") -> Node:
+    return Node("name", value=text, sort=sort)
+
+
+def binding(op: str, variable: Node, *parts: Node) -> Node:
+    """The binder whose index is this variable."""
+    return Node(op, (Node("index", value=variable.value, sort=variable.sort), *parts))
+
+
+def bound_variable(binder: Node) -> Node:
+    return name(binder.index, binder.args[0].sort)
+
+
+def conjunction(conditions: Iterable[Node]) -> Node:
+    parts = tuple(conditions)
+    return parts[0] if len(parts) == 1 else Node("and", parts) if parts else Node("true")
+
+
+def implication(premise: Node, conclusion: Node) -> Node:
+    return Node("or", (Node("not", (premise,)), conclusion), IMPLICATION)
 
 
 def call_op(function: str) -> str:
@@ -117,7 +148,7 @@ def fresh_name(wanted: str, taken: Collection[str]) -> str:
 
 
 def with_arguments(node: Node, args: tuple[Node, ...]) -> Node:
-    return Node(node.op, args, node.value)
+    return Node(node.op, args, node.value, node.sort)
 
 
 def substitute(
@@ -133,11 +164,13 @@ def substitute(
     if not node.index:
         return rebuild(node, tuple([substitute(arg, values, rebuild) for arg in node.args]))
     _, *outside, body = node.args
-    inside = {key: values.get(key, name(key)) for key in body.free - {node.index}}
-    index = fresh_name(node.index, variables(*inside.values()))
-    body = substitute(body, inside | {node.index: name(index)}, rebuild)
+    inside = {key: values[key] for key in body.free - {node.index} if key in values}
+    taken = (body.free - {node.index, *inside}).union(*(value.free for value in inside.values()))
+    index = name(fresh_name(node.index, taken), node.args[0].sort)
+    if index.value != node.index:
+        inside[node.index] = index
     outside = [substitute(arg, values, rebuild) for arg in outside]
-    return Node(node.op, (Node("index", value=index), *outside, body))
+    return binding(node.op, index, *outside, substitute(body, inside, rebuild))
 
 
 def links(condition: Node) -> list[Node]:
@@ -177,6 +210,10 @@ def number_text(value: Fraction) -> str:
 
 def unparse(node: Node) -> str:
     """Text that parses back to the same value, with the same grouping."""
+    return node.text
+
+
+def _text(node: Node) -> str:
     op, args, own = node.op, node.args, precedence(node)
 
     def operand(arg: Node, at_least: int) -> str:
@@ -202,9 +239,25 @@ def unparse(node: Node) -> str:
     if op in _PRECEDENCE:
         sign = op if op in ("*", "/") else f" {op} "
         return operand(args[0], own) + sign + operand(args[1], own + 1)
+    if op in GENERATORS and node.index:
+        return f"{op}({_generator_text(node)})"
     parts = [unparse(arg) for arg in args]
-    if op == "Integral" and node.index:
+    if op == "apply":
+        op, *parts = parts
+    elif op in ("Integral", "Sum", "Product") and node.index:
         parts = [parts[3], f"({', '.join(parts[:3])})"]
     if op == "Piecewise":
         parts = [f"({value}, {when})" for value, when in zip(parts[::2], parts[1::2], strict=True)]
     return f"{op.rstrip()}({', '.join(parts)})"
+
+
+def _generator_text(node: Node) -> str:
+    clauses: list[str] = []
+    while not clauses or node.op in ("for", "if"):
+        if node.op == "if":
+            clauses.append(f"if {unparse(node.args[0])}")
+        else:
+            ends = "..".join(map(unparse, node.args[1:-1]))
+            clauses.append(f"for {node.index} in {ends or node.args[0].sort or 'real'}")
+        node = node.args[-1]
+    return " ".join([unparse(node), *clauses])

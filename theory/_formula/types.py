@@ -12,9 +12,11 @@ class Type(StrEnum):
     VECTOR = "a vector"
     RANGE = "a range"
     CONDITION = "a condition"
+    OUTCOME = "an outcome"
 
 
-NUMBER, VECTOR, RANGE, CONDITION = Type
+NUMBER, VECTOR, RANGE, CONDITION, OUTCOME = Type
+OF_SORT = {"": NUMBER, "integer": NUMBER, "vector": VECTOR, "outcome": OUTCOME}
 Signatures = Mapping[tuple[Type, ...], Type]
 Scope = Mapping[str, Type]
 
@@ -57,7 +59,7 @@ class Typing:
             return scope.get(str(node.value)) or self.of_name(str(node.value))
         if node.index:
             outside = [self.type_of(arg, scope) for arg in node.args[1:-1]]
-            body = self.type_of(node.args[-1], {**scope, node.index: NUMBER})
+            body = self.type_of(node.args[-1], {**scope, node.index: OF_SORT[node.args[0].sort]})
             return self.of_call(node, (*outside, body))
         return self.of_call(node, tuple([self.type_of(arg, scope) for arg in node.args]))
 

@@ -1,6 +1,6 @@
 """What remains to be shown at each node of a proof."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from theory._formula import Node, unparse
 from theory._formula.tree import IMPLICATION, NEGATED
@@ -19,20 +19,24 @@ from verify._algebra.signs import (
 
 @dataclass(frozen=True)
 class Claim:
-    """Wherever the hypotheses hold, the conclusion is defined in all its parts, and is true."""
+    """Wherever the hypotheses hold, the conclusion is defined in all its parts, and is true.
+
+    A hypothesis does not hold where it is undefined, unless the claim `is_total`: then it may.
+    """
 
     hypotheses: tuple[Node, ...]
     conclusion: Node
+    is_total: bool = False
 
     def given(self, *hypotheses: Node) -> "Claim":
-        return Claim((*self.hypotheses, *hypotheses), self.conclusion)
+        return replace(self, hypotheses=(*self.hypotheses, *hypotheses))
 
     def taking(self, text: str) -> tuple[Node, "Claim"]:
         """The hypothesis with this text, and the claim without it."""
         for place, hypothesis in enumerate(self.hypotheses):
             if unparse(hypothesis) == text:
                 rest = self.hypotheses[:place] + self.hypotheses[place + 1 :]
-                return hypothesis, Claim(rest, self.conclusion)
+                return hypothesis, replace(self, hypotheses=rest)
         raise Rejected(f"`{text}` is not among the hypotheses")
 
 
@@ -103,6 +107,6 @@ def consequences(hypothesis: Node) -> list[Node]:
     return [hypothesis]
 
 
-def claim_of(given: list[Node], conclusion: Node) -> Claim:
+def claim_of(given: list[Node], conclusion: Node, *, is_total: bool = False) -> Claim:
     hypotheses = consequences(without_negation(Node("and", tuple(given))))
-    return Claim(tuple(hypotheses), without_negation(conclusion))
+    return Claim(tuple(hypotheses), without_negation(conclusion), is_total)

@@ -95,6 +95,8 @@ class Assume(Step, frozen=True):
             try:
                 context = context.assume(read_fact(context, hypothesis))
             except Undefined:
+                if claim.is_total:
+                    raise
                 return []
         return [Goal(context, claim)]
 

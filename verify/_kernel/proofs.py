@@ -34,19 +34,28 @@ Rule = (
 Steps = Sequence[Rule]
 
 
-def goal_of(given: Sequence[Node], claim: Node, integers: Collection[str]) -> Goal:
+def goal_of(
+    given: Sequence[Node], claim: Node, integers: Collection[str], *, is_total: bool = False
+) -> Goal:
     context = Context((), tuple(variable(name).text for name in integers))
-    return Goal(context, claim_of(list(given), claim))
+    return Goal(context, claim_of(list(given), claim, is_total=is_total))
 
 
-def proved(given: Sequence[Node], claim: Node, integers: Collection[str], steps: Steps) -> Theorem:
+def close(goal: Goal, steps: Steps) -> None:
     """Each step takes the first goal that is open, and puts its premises in that goal's place."""
-    pending = [goal_of(given, claim, integers)]
+    pending = [goal]
     for step in steps:
         if not pending:
             raise Rejected("the proof goes on after its last goal")
         pending += reversed(step.applied(pending.pop()))
     if pending:
         raise Rejected("the proof leaves a goal open")
-    axioms = [step.name for step in steps if isinstance(step, Axiom)]
-    return theorem(given, claim, integers, axioms=axioms)
+
+
+def axioms_in(steps: Steps) -> set[str]:
+    return {step.name for step in steps if isinstance(step, Axiom)}
+
+
+def proved(given: Sequence[Node], claim: Node, integers: Collection[str], steps: Steps) -> Theorem:
+    close(goal_of(given, claim, integers), steps)
+    return theorem(given, claim, integers, axioms=axioms_in(steps))

@@ -13,7 +13,8 @@ class Theorem:
     """Wherever the hypotheses hold and the integers are whole, the conclusion is defined and true.
 
     A theorem that `refutes` says instead that the conclusion is false at some such point.
-    `axioms` names all that it takes on trust beyond the rules of the kernel.
+    `axioms` names all that it takes on trust beyond the rules of the kernel, and `assumes` the
+    claims that it holds given.
     """
 
     hypotheses: tuple[Node, ...]
@@ -21,6 +22,7 @@ class Theorem:
     integers: frozenset[str]
     refutes: bool
     axioms: frozenset[str]
+    assumes: frozenset[str]
     key: InitVar[object]
 
     def __post_init__(self, key: object) -> None:
@@ -35,7 +37,7 @@ def theorem(
     *,
     refutes: bool = False,
     axioms: Iterable[str] = (),
+    assumes: Iterable[str] = (),
 ) -> Theorem:
-    return Theorem(
-        tuple(hypotheses), conclusion, frozenset(integers), refutes, frozenset(axioms), _KEY
-    )
+    names = (frozenset(axioms), frozenset(assumes))
+    return Theorem(tuple(hypotheses), conclusion, frozenset(integers), refutes, *names, _KEY)

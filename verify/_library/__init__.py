@@ -1,0 +1,1 @@
+"""Lemmas about sums, vectors and means, as claim files, with the certificates that prove them."""
