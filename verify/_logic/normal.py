@@ -86,18 +86,22 @@ def polynomial(node: Node) -> Polynomial:
 
 
 def times(*factors: Polynomial) -> Polynomial:
-    """The product, in which an indicator is its own square, and norm(v)**2 is dot(v, v)."""
+    """The product. An indicator is its own square, and a squared size is an inner product."""
     found = product(factors)
-    if not any(k > 1 and a.op in ("norm", "Piecewise") for m in found.parts for a, k in m):
+    if not any(k > 1 and a.op in ("Abs", "norm", "Piecewise") for m in found.parts for a, k in m):
         return found
 
     def reduced(atom: Node, count: int) -> Polynomial:
-        if atom.op == "norm":
-            vector = polynomial(atom.args[0])
-            return inner_product(vector, vector) ** (count // 2) * of_atom(atom) ** (count % 2)
+        if atom.op in ("Abs", "norm"):
+            return square(polynomial(atom.args[0])) ** (count // 2) * of_atom(atom) ** (count % 2)
         return of_atom(atom) ** (1 if atom.op == "Piecewise" else count)
 
     return times(total(product(reduced(*p) for p in m) * c for m, c in found.parts.items()))
+
+
+def square(value: Polynomial) -> Polynomial:
+    """Of a number, or of a vector's length."""
+    return inner_product(value, value) if is_vector(value.tree) else times(value, value)
 
 
 def indicator(event: Node) -> Polynomial:

@@ -8,7 +8,7 @@ from theory._formula.tree import INTEGER, RELATIONS, with_arguments
 from verify._algebra import Rejected
 from verify._kernel.goals import Goal
 from verify._kernel.proofs import goal_of
-from verify._logic.normal import inner_product, negation, polynomial
+from verify._logic.normal import negation, polynomial, square
 
 NOT_REAL = ("apply", "dot", "norm", "sum", "prod", "max", "min", "Mean", "all", "any")
 
@@ -46,6 +46,5 @@ def real_goal(facts: Iterable[Node], goal: Node, unknowns: Mapping[str, Node]) -
 def about_numbers(node: Node) -> Node:
     """A vector is 0 just where its inner product with itself is."""
     if node.op in RELATIONS and is_vector(node.args[0]):
-        vector = polynomial(node.args[0])
-        return Node(node.op, (inner_product(vector, vector).tree, number(0)))
+        return Node(node.op, (square(polynomial(node.args[0])).tree, number(0)))
     return node

@@ -5,17 +5,19 @@ from functools import reduce
 from typing import Literal
 
 from theory._formula import Node, links, name, number
+from theory._formula.sorts import is_vector
 from theory._formula.tree import INTEGER, binding, fresh_name, implication, with_arguments
 from verify._algebra import Rejected
 from verify._kernel import proofs
 from verify._kernel.step import Record
-from verify._logic.normal import FALSE, TRUE, as_implication, negation, normal, polynomial
+from verify._logic.normal import FALSE, TRUE, as_implication, negation, normal, polynomial, square, times
 from verify._logic.polynomials import of_atom, total
 from verify._logic.reals import real_goal
 from verify._logic.sequents import Sequent, instantiated, opened
 from verify._logic.statements import Meaning
 
 MAX_UNROLLED = 1000
+CONTRARY = "contrary"
 
 
 class Step(Record, frozen=True, tag_field="rule", tag=str.lower):
@@ -210,7 +212,7 @@ def replaced(node: Node, old: Node, new: Node) -> Node:
 
 
 class Unroll(Step, frozen=True):
-    """A sum, product, maximum or minimum over a known number of indices equals its terms, joined."""
+    """Write out a sum, product, maximum or minimum that has a known number of terms."""
 
     name: str
     term: str
@@ -233,6 +235,41 @@ def unrolled(term: Node) -> Node:
     if term.op == "prod":
         return reduce(lambda so_far, factor: normal(Node("*", (so_far, factor))), terms, number(1))
     return Node(term.op.capitalize(), tuple(terms)) if count > 1 else terms[0]
+
+
+class Product(Record, frozen=True):
+    """A weight times some facts, times a square. With an equation among the facts, it is 0."""
+
+    weight: str
+    facts: tuple[str, ...] = ()
+    square: str = "1"
+
+
+class Combine(Step, frozen=True):
+    """If the goal failed, these products would add up to more than 0; but they add up to 0.
+
+    The fact that it fails is called "contrary". Without an equation, a weight is a positive number.
+    """
+
+    products: tuple[Product, ...]
+
+    def premises(self, sequent: Sequent) -> list[Sequent]:
+        sequent = sequent.knowing(CONTRARY, negation(sequent.goal))
+        values, is_positive = [], False
+        for product in self.products:
+            facts = [sequent.fact(label) for label in product.facts]
+            relations = {fact.op for fact in facts}
+            if relations - {">", ">=", "=="} or any(is_vector(fact.args[0]) for fact in facts):
+                raise Rejected("only comparisons of numbers can be multiplied")
+            weight = polynomial(sequent.term(product.weight, ""))
+            if "==" not in relations and (weight.rational or 0) <= 0:
+                raise Rejected(f"the weight {product.weight} is not a positive number")
+            is_positive |= relations <= {">"} and product.square == "1"
+            squared = square(polynomial(sequent.term(product.square)))
+            values.append(times(weight, squared, *(polynomial(fact.args[0]) for fact in facts)))
+        if total(values) or not is_positive:
+            raise Rejected("the products do not add up to a contradiction")
+        return []
 
 
 class Reals(Step, frozen=True):
@@ -272,5 +309,5 @@ def lemma_at(lemma: Meaning, values: Mapping[str, Node]) -> Node:
 Rule = (
     (Known | Have | Cases | Split | Suppose | Detach | Either)
     | (Fix | Instance | Obtain | Induct)
-    | (Rewrite | Unroll | Reals | Use)
+    | (Rewrite | Unroll | Combine | Reals | Use)
 )

@@ -9,7 +9,7 @@ from theory._formula.definitions import head_names
 from theory._formula.explicit import read_explicit
 from theory._formula.parser import Declared
 from theory._formula.sorts import has_sort
-from theory._formula.tree import binding, with_arguments
+from theory._formula.tree import OUTCOME, binding, with_arguments
 from verify._algebra import Rejected
 from verify._logic.normal import normal
 
@@ -43,7 +43,7 @@ class Sequent:
 
     def term(self, text: str, sort: str | None = None) -> Node:
         node = read_explicit(text, self.scope)
-        if node.is_condition or (sort is not None and not has_sort(node, sort)):
+        if node.is_condition or not (has_sort(node, sort) if sort is not None else node.sort != OUTCOME):
             raise Rejected(f"`{text}` is not of the type that is needed")
         return node
 

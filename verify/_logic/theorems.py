@@ -44,7 +44,7 @@ def check(statement: Statement, certificate: Certificate) -> Theorem:
         return theorem(meaning.given, meaning.claim, integers, refutes=True, axioms=axioms)
     if certificate.example is not None:
         require_true(meeting(meaning), meaning.scope, certificate.example)
-    axioms, assumes = set(), set()
+    axioms, assumes = set[str](), set[str]()
 
     def lemma(step: Use) -> Meaning:
         if step.source == "library":

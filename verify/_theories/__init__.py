@@ -20,6 +20,7 @@ Typed = TypeVar("Typed")
 
 RULES = {
     "inequality": "verify._kernel.inequality",
+    "logic": "verify._logic.theorems",
     "constant": "verify._theories.constant",
     **{
         kind: f"verify._theories.{kind}.rules"
@@ -28,7 +29,7 @@ RULES = {
 }
 KINDS = tuple(RULES)
 # The other kinds state their side goals as lemmas, under this key of the certificate.
-_WITHOUT_LEMMAS = ("inequality", "constant", "invariant")
+_WITHOUT_LEMMAS = ("inequality", "logic", "constant", "invariant")
 _LEMMAS_KEY = "relies_on"
 
 

@@ -1,0 +1,166 @@
+"""Find the weights with which products of facts add up to a contradiction."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+from scipy.optimize import nnls
+
+from theory._formula import Node
+from theory._formula.sorts import is_vector
+from verify._logic import rules
+from verify._logic.normal import FALSE, compared, negation, polynomial, square, times
+from verify._logic.polynomials import ONE, Monomial, Polynomial
+from verify._search.whole.contexts import Context
+from verify._search.whole.drafts import Draft, Fact, Item, Unfinished
+from verify._search.whole.lemmas import Prover, applied
+
+_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Product:
+    """Facts and a square; and a `weight`, if one of the facts is an equation."""
+
+    facts: tuple[Fact, ...] = ()
+    weight: Polynomial = ONE
+    squared: Polynomial = ONE
+
+    @cached_property
+    def value(self) -> Polynomial:
+        if len(self.facts) == 1 and self.weight is ONE and self.squared is ONE:
+            return self.facts[0].gap
+        return times(self.weight, square(self.squared), *(fact.gap for fact in self.facts))
+
+    @cached_property
+    def relation(self) -> str:
+        relations = {fact.formula.op for fact in self.facts}
+        if "==" in relations:
+            return "=="
+        return ">" if relations <= {">"} and self.squared == ONE else ">="
+
+    def by(self, *facts: Fact) -> "Product":
+        return Product((*self.facts, *facts), self.weight, self.squared)
+
+
+def is_usable(formula: Node) -> bool:
+    return formula.op in (">", ">=", "==") and not is_vector(formula.args[0])
+
+
+def combination(
+    context: Context, goal: Node, products: Iterable[Product], scales: Sequence[Product] = ()
+) -> Draft | None:
+    """A proof from the products. The goal may be multiplied by any of the `scales`."""
+    products = list(products)
+    if goal.op == "==":
+        return both_ways(context, goal, lambda half: combination(context, half, products, scales))
+    products += [Product(), *scales]
+    if goal != FALSE:
+        contrary = Fact(rules.CONTRARY, negation(goal), context.depth)
+        products += [scale.by(contrary) for scale in (Product(), *scales)]
+    weights = _weights(_without_loose_ends(products))
+    if weights is None:
+        return None
+
+    def write() -> list[Item]:
+        cited = [fact for product in weights for fact in product.facts]
+        stated = (
+            rules.Product(
+                (product.weight * weight).tree.text,
+                tuple(fact.label for fact in product.facts),
+                product.squared.tree.text,
+            )
+            for product, weight in weights.items()
+        )
+        return [*cited, rules.Combine(tuple(stated))]
+
+    return Draft(context.depth, write)
+
+
+def both_ways(context: Context, equation: Node, prove: Prover) -> Draft | None:
+    gap, halves = polynomial(equation.args[0]), []
+    for half in (compared(gap, ">="), compared(gap, "<=")):
+        if (proof := prove(half)) is None:
+            return None
+        halves.append(context.have(half, proof))
+    fact = applied(context, "antisymmetry", lambda _: context.known(*halves), x=gap)
+    return fact and context.known(fact)
+
+
+def follows(
+    context: Context, goal: Node, products: Iterable[Product], scales: Sequence[Product] = ()
+) -> Draft:
+    """For a goal that is sure to follow. The weights are found only if the proof is used."""
+    if goal.op == "==":
+        products = list(products)
+
+    def find() -> Draft | None:
+        if not goal.args:
+            return context.known()
+        if (proof := combination(context, goal, products, scales)) is None:
+            raise Unfinished(goal.text)
+        return proof
+
+    return context.later(find)
+
+
+def _without_loose_ends(products: list[Product]) -> list[Product]:
+    """Drop each product that has a monomial which nothing else could cancel."""
+    while True:
+        signs: dict[Monomial, list[int]] = {}  # how many products can add it, and take it away
+        for product in products:
+            for monomial, c in product.value.parts.items():
+                counts = signs.setdefault(monomial, [0, 0, 0])
+                counts[2 if product.relation == "==" else c < 0] += 1
+        loose = {m for m, (up, down, free) in signs.items() if not (up and down or free and up + down + free > 1)}
+        if not loose:
+            return products
+        products = [product for product in products if loose.isdisjoint(product.value.parts)]
+
+
+def _weights(products: list[Product]) -> dict[Product, Fraction] | None:
+    """Floats choose the products. Their weights are then solved for exactly."""
+    if not any(product.relation == ">" for product in products):
+        return None
+    rows = {m: row for row, m in enumerate(dict.fromkeys(m for p in products for m in p.value.parts))}
+    columns = [(p, sign) for p in products for sign in ((1, -1) if p.relation == "==" else (1,))]
+    matrix = np.zeros((len(rows) + 1, len(columns)))
+    for place, (product, sign) in enumerate(columns):
+        size = max(map(abs, product.value.parts.values()), default=1)
+        for monomial, c in product.value.parts.items():
+            matrix[rows[monomial], place] = sign * c / size
+        matrix[-1, place] = product.relation == ">"
+    matrix[:-1] /= np.abs(matrix[:-1]).max(axis=1, keepdims=True, initial=1e-300)
+    target = np.zeros(len(rows) + 1)
+    target[-1] = 1
+    try:
+        solution, residual = nnls(matrix, target, maxiter=20 * len(columns))
+    except RuntimeError:
+        return None
+    if residual > _TOLERANCE:
+        return None
+    chosen = list(dict.fromkeys(p for (p, _), x in zip(columns, solution, strict=True) if x > 1e-13))
+    return _exact_weights(chosen, list(rows))
+
+
+def _exact_weights(chosen: list[Product], rows: list[Monomial]) -> dict[Product, Fraction] | None:
+    def entry(product: Product, monomial: Monomial) -> fmpq:
+        c = product.value.parts.get(monomial, 0)
+        return fmpq(c.numerator, c.denominator)
+
+    table = [[*(entry(product, monomial) for product in chosen), fmpq(0)] for monomial in rows]
+    table.append([*(fmpq(int(product.relation == ">")) for product in chosen), fmpq(1)])
+    reduced, rank = fmpq_mat(table).rref()
+    weights = {}
+    for row in reduced.tolist()[:rank]:
+        pivot = next(place for place, value in enumerate(row) if value)
+        if pivot == len(chosen) or (row[-1] < 0 and chosen[pivot].relation != "=="):
+            return None
+        if row[-1]:
+            weights[chosen[pivot]] = Fraction(int(row[-1].p), int(row[-1].q))
+    contrary = (w for p, w in weights.items() if p.facts and p.facts[-1].label == rules.CONTRARY)
+    unit = next(contrary, Fraction(1))
+    return {product: weight / unit for product, weight in weights.items()}
