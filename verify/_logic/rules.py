@@ -10,7 +10,16 @@ from theory._formula.tree import INTEGER, binding, fresh_name, implication, with
 from verify._algebra import Rejected
 from verify._kernel import proofs
 from verify._kernel.step import Record
-from verify._logic.normal import FALSE, TRUE, as_implication, negation, normal, polynomial, square, times
+from verify._logic.normal import (
+    FALSE,
+    TRUE,
+    as_implication,
+    negation,
+    normal,
+    polynomial,
+    square,
+    times,
+)
 from verify._logic.polynomials import of_atom, total
 from verify._logic.reals import real_goal
 from verify._logic.sequents import Sequent, instantiated, opened

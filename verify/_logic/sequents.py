@@ -43,7 +43,9 @@ class Sequent:
 
     def term(self, text: str, sort: str | None = None) -> Node:
         node = read_explicit(text, self.scope)
-        if node.is_condition or not (has_sort(node, sort) if sort is not None else node.sort != OUTCOME):
+        if node.is_condition or not (
+            has_sort(node, sort) if sort is not None else node.sort != OUTCOME
+        ):
             raise Rejected(f"`{text}` is not of the type that is needed")
         return node
 

@@ -115,7 +115,11 @@ def _without_loose_ends(products: list[Product]) -> list[Product]:
             for monomial, c in product.value.parts.items():
                 counts = signs.setdefault(monomial, [0, 0, 0])
                 counts[2 if product.relation == "==" else c < 0] += 1
-        loose = {m for m, (up, down, free) in signs.items() if not (up and down or free and up + down + free > 1)}
+        loose = {
+            m
+            for m, (up, down, free) in signs.items()
+            if not (up and down or free and up + down + free > 1)
+        }
         if not loose:
             return products
         products = [product for product in products if loose.isdisjoint(product.value.parts)]
@@ -125,7 +129,9 @@ def _weights(products: list[Product]) -> dict[Product, Fraction] | None:
     """Floats choose the products. Their weights are then solved for exactly."""
     if not any(product.relation == ">" for product in products):
         return None
-    rows = {m: row for row, m in enumerate(dict.fromkeys(m for p in products for m in p.value.parts))}
+    rows = {
+        m: row for row, m in enumerate(dict.fromkeys(m for p in products for m in p.value.parts))
+    }
     columns = [(p, sign) for p in products for sign in ((1, -1) if p.relation == "==" else (1,))]
     matrix = np.zeros((len(rows) + 1, len(columns)))
     for place, (product, sign) in enumerate(columns):
@@ -142,7 +148,9 @@ def _weights(products: list[Product]) -> dict[Product, Fraction] | None:
         return None
     if residual > _TOLERANCE:
         return None
-    chosen = list(dict.fromkeys(p for (p, _), x in zip(columns, solution, strict=True) if x > 1e-13))
+    chosen = list(
+        dict.fromkeys(p for (p, _), x in zip(columns, solution, strict=True) if x > 1e-13)
+    )
     return _exact_weights(chosen, list(rows))
 
 

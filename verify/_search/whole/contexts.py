@@ -177,7 +177,9 @@ def parts_of(fact: Fact) -> list[Fact]:
         return [fact] * (fact.formula != TRUE)
     whole = Draft(fact.depth, lambda: [fact])
     return [
-        Fact(f"{fact.label}.{place}", part, fact.depth, whole, fact.generation, None, fact.is_routine)
+        Fact(
+            f"{fact.label}.{place}", part, fact.depth, whole, fact.generation, None, fact.is_routine
+        )
         for place, part in enumerate(fact.formula.args, 1)
     ]
 

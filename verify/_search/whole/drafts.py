@@ -54,7 +54,9 @@ class Draft:
         def add(fact: Fact) -> None:
             if fact not in found:
                 found[fact] = None
-                for earlier in fact.derivation.needs if fact.derivation and fact.depth > self.depth else ():
+                for earlier in (
+                    fact.derivation.needs if fact.derivation and fact.depth > self.depth else ()
+                ):
                     add(earlier)
 
         for item in self.items:

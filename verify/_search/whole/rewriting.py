@@ -115,4 +115,9 @@ def _lateness(atom: Node, order: list[str]) -> tuple[int, Fraction, int, int]:
     indices = [polynomial(arg) for arg in atom.args[1:] if atom.op == "apply" and is_integer(arg)]
     offset = sum((index.parts.get((), Fraction(0)) for index in indices), Fraction(0))
     kind = 2 if indices else 1 if atom.op in ("name", "apply") else 0
-    return kind, offset, max((order.index(key) for key in atom.free if key in order), default=0), len(atom.text)
+    return (
+        kind,
+        offset,
+        max((order.index(key) for key in atom.free if key in order), default=0),
+        len(atom.text),
+    )

@@ -12,7 +12,9 @@ from verify._search.whole.terms import factors, monomial_quotient
 _MOST_PRODUCTS = 400
 
 
-def sign(context: Context, value: Polynomial, effort: Effort = GLANCE) -> tuple[int, Product] | None:
+def sign(
+    context: Context, value: Polynomial, effort: Effort = GLANCE
+) -> tuple[int, Product] | None:
     """1 or -1, and a product that is a positive multiple of the value times that."""
     if (number := value.rational) is not None:
         return (1 if number > 0 else -1, Product()) if number else None
@@ -52,7 +54,9 @@ def by_adding(context: Context, goal: Node, *, with_products: bool = False) -> D
     if goal == FALSE:
         return None
     gap = polynomial(goal.args[0])
-    extra = [p for monomial in gap.parts if _is_product(monomial) and (p := _signed(context, monomial))]
+    extra = [
+        p for monomial in gap.parts if _is_product(monomial) and (p := _signed(context, monomial))
+    ]
     if with_products:
         extra += _multiples(context, gap, facts)
     return combination(context, goal, products + extra) if extra else None

@@ -115,7 +115,8 @@ def _in_flint(value: Polynomial, atoms: tuple[Node, ...]) -> fmpq_mpoly:
 
 def _from_flint(value: fmpq_mpoly, atoms: tuple[Node, ...]) -> Polynomial:
     return total(
-        product(of_atom(a) ** int(k) for a, k in zip(atoms, powers, strict=True) if k) * _fraction(c)
+        product(of_atom(a) ** int(k) for a, k in zip(atoms, powers, strict=True) if k)
+        * _fraction(c)
         for powers, c in value.to_dict().items()
     )
 
