@@ -11,7 +11,7 @@ from theory._formula.sorts import has_sort
 from theory._formula.tree import INTEGER, OUTCOME, VECTOR
 from verify._algebra import Rejected
 from verify._algebra.balls import exact_value, holds
-from verify._kernel import proofs
+from verify._kernel.proofs import Rule, proved
 from verify._kernel.step import Record
 from verify._logic.instances import Function, Value, Values, Writer
 
@@ -30,7 +30,7 @@ class Witness(Record, frozen=True):
     dimension: int = 1
     probabilities: tuple[str, ...] = ("1",)
     choices: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
-    proofs: tuple[tuple[proofs.Rule, ...], ...] = ()
+    proofs: tuple[tuple[Rule, ...], ...] = ()
 
 
 def require_true(conditions: Sequence[Node], scope: Declarations, witness: Witness) -> set[str]:
@@ -39,7 +39,7 @@ def require_true(conditions: Sequence[Node], scope: Declarations, witness: Witne
     if len(general) != len(witness.proofs):
         raise Rejected("each condition with infinitely many cases needs one proof")
     pairs = zip(general, witness.proofs, strict=True)
-    return {axiom for c, steps in pairs for axiom in proofs.proved([], c, integers, steps).axioms}
+    return {axiom for c, steps in pairs for axiom in proved([], c, integers, steps).axioms}
 
 
 def open_conditions(
