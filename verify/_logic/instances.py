@@ -4,8 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from itertools import count
 
-from theory._formula import Node, name, number, rational_value
-from theory._formula.tree import INTEGER, OUTCOME, VECTOR, bound_variable, with_arguments
+from theory._formula import Node, name, number
+from theory._formula.tree import (
+    INTEGER,
+    OUTCOME,
+    VECTOR,
+    bound_variable,
+    conjunction,
+    implication,
+    with_arguments,
+)
 from verify._algebra import Rejected
 from verify._algebra.balls import exact_value, holds
 from verify._algebra.terms import TooLarge
@@ -27,6 +35,7 @@ class Writer:
 
     A written condition implies the one that it came from, at all values of its free variables:
     those stand for the indices of an `all` over a whole sort. For an `any`, `choose` gives a value.
+    As everywhere in this logic, each term has a value, so 0*x is 0.
     """
 
     def __init__(self, dimension: int, probabilities: Sequence[Node]) -> None:
@@ -42,21 +51,7 @@ class Writer:
         if node.op == "eventually":
             return self.condition(from_some_point_on(node), values, sign)
         if node.index:
-            index = bound_variable(node)
-            members = self._members(node, values)
-            if members is None and not sign:
-                raise Rejected(f"{index.text} has infinitely many values, inside a term")
-            if members is None:
-                is_for_all = (node.op == "all") == (sign > 0)
-                members = [self._arbitrary(index) if is_for_all else self.choose(index, values)]
-            parts = [
-                self.condition(node.args[-1], {**values, node.index: m}, sign) for m in members
-            ]
-            if not parts:
-                return TRUE if node.op == "all" else FALSE
-            return (
-                Node("and" if node.op == "all" else "or", tuple(parts)) if parts[1:] else parts[0]
-            )
+            return self._quantified(node, values, sign)
         if not node.args or node.args[0].is_condition:
             sign = -sign if node.op == "not" else sign
             return with_arguments(node, tuple(self.condition(a, values, sign) for a in node.args))
@@ -67,9 +62,7 @@ class Writer:
         return Node("and" if node.op == "==" else "or", links) if links[1:] else links[0]
 
     def term(self, node: Node, values: Values) -> Value:
-        self._work += 1
-        if self._work > MAX_WORK:
-            raise TooLarge("the instance is too large to write out")
+        self._spend(1)
         match node.op:
             case "name" | "apply":
                 called, *arguments = node.args or [node]
@@ -95,10 +88,7 @@ class Writer:
                     return self.operation(Node("Abs"), self.vector(u))
                 return Node("sqrt", (self.number(self.operation(Node("dot"), [u, u])),))
         if all(isinstance(arg, Node) for arg in args):
-            written = with_arguments(node, tuple(map(self.number, args)))
-            is_plain = all(isinstance(arg.value, Fraction) for arg in written.args)
-            value = rational_value(written) if is_plain else None
-            return written if value is None else number(value)
+            return _worked_out(with_arguments(node, tuple(map(self.number, args))))
         is_scaling = node.op in ("*", "/")
         columns = [
             (a,) * self.dimension if is_scaling and isinstance(a, Node) else self.vector(a)
@@ -126,25 +116,71 @@ class Writer:
         """A number in a vector's place is the zero vector, or an empty sum of vectors."""
         return (_ZERO,) * self.dimension if isinstance(value, Node) else value
 
-    def _gathered(self, node: Node, values: Values) -> Value:
-        members = self._members(node, values) or []
-        terms = [self.term(node.args[-1], {**values, node.index: member}) for member in members]
-        if node.op == "Mean":
-            pairs = zip(self.probabilities, terms, strict=True)
-            return self.joined("+", [self.operation(Node("*"), pair) for pair in pairs])
-        return self.joined(_JOINS[node.op], terms)
+    def axis(self, place: Node) -> Value:
+        chosen = self.whole(place)
+        if chosen not in range(1, self.dimension + 1):
+            raise Rejected(f"there is no axis({place.text})")
+        return tuple(number(int(k + 1 == chosen)) for k in range(self.dimension))
 
-    def _members(self, binder: Node, values: Values) -> Sequence[Value] | None:
-        """The values of the index, or None if there are infinitely many."""
-        if binder.args[0].sort == OUTCOME:
-            return [number(k + 1) for k in range(len(self.probabilities))]
-        ends = [self.number(self.term(end, values)) for end in binder.args[1:-1]]
+    def whole(self, written: Node) -> int | None:
+        """The value of an integer term, if it is known."""
+        value = None if written.free else exact_value(written)
+        return None if value is None else int(value)
+
+    def _quantified(self, node: Node, values: Values, sign: int) -> Node:
+        index, is_all = bound_variable(node), node.op == "all"
+
+        def at(member: Value) -> Node:
+            return self.condition(node.args[-1], {**values, node.index: member}, sign)
+
+        ends = self._ends(node, values)
+        if (members := self._members(ends)) is not None:
+            parts = tuple(map(at, members))
+            return conjunction(parts) if is_all else Node("or", parts) if parts else FALSE
+        if not sign:
+            raise Rejected(f"{index.text} has infinitely many values, inside a term")
+        member = self._arbitrary(index) if is_all == (sign > 0) else self.choose(index, values)
         if not ends:
+            return at(member)
+        place = self.number(member)
+        within = conjunction([Node("<=", (ends[0], place)), Node("<=", (place, ends[1]))])
+        return implication(within, at(member)) if is_all else conjunction([within, at(member)])
+
+    def _gathered(self, node: Node, values: Values) -> Value:
+        def at(member: Value) -> Value:
+            return self.term(node.args[-1], {**values, node.index: member})
+
+        ends = self._ends(node, values)
+        if (members := self._members(ends)) is None:
+            member = self.number(self._arbitrary(bound_variable(node)))
+            term = at(member)
+            coordinates = (term,) if isinstance(term, Node) else term
+            if node.op != "sum" or any(member.value in part.free for part in coordinates):
+                raise Rejected(f"the range of {node.index} is not known")
+            length = Node("+", (Node("-", (ends[1], ends[0])), _ONE))
+            return self.operation(Node("*"), [Node("Max", (length, _ZERO)), term])
+        if node.op == "Mean":
+            pairs = zip(self.probabilities, map(at, members), strict=True)
+            return self.joined("+", [self.operation(Node("*"), pair) for pair in pairs])
+        return self.joined(_JOINS[node.op], [at(member) for member in members])
+
+    def _ends(self, binder: Node, values: Values) -> list[Node]:
+        if binder.args[0].sort == OUTCOME:
+            return [_ONE, number(len(self.probabilities))]
+        return [self.number(self.term(end, values)) for end in binder.args[1:-1]]
+
+    def _members(self, ends: Sequence[Node]) -> Sequence[Value] | None:
+        """The values of an index, or None if they cannot be listed."""
+        low, high = map(self.whole, ends) if ends else (None, None)
+        if low is None or high is None:
             return None
-        low, high = (None if end.free else exact_value(end) for end in ends)
-        if low is None or high is None or high - low > MAX_WORK:
-            raise Rejected(f"the range of {binder.index} is not known, or is too long")
-        return [number(k) for k in range(int(low), int(high) + 1)]
+        self._spend(max(high - low, 0))
+        return [number(k) for k in range(low, high + 1)]
+
+    def _spend(self, work: int) -> None:
+        self._work += work
+        if self._work > MAX_WORK:
+            raise TooLarge("the instance is too large to write out")
 
     def _piecewise(self, branches: tuple[Node, ...], values: Values) -> Value:
         kept: list[tuple[Value, Node]] = []
@@ -171,3 +207,15 @@ class Writer:
         texts = [f"any_{next(self._serials)}" for _ in range(size)]
         self.integers.update(texts if index.sort == INTEGER else ())
         return tuple(map(name, texts)) if index.sort == VECTOR else name(texts[0])
+
+
+def _worked_out(node: Node) -> Node:
+    """The operation done, if it is on rational numbers and gives one, or has a neutral part."""
+    match node.op, [arg.value if isinstance(arg.value, Fraction) else None for arg in node.args]:
+        case _, numbers if None not in numbers:
+            return node if (value := exact_value(node)) is None else number(value)
+        case ("+" | "-", [_, 0]) | ("*" | "/", [_, 1]) | ("*" | "/", [0, _]):
+            return node.args[0]
+        case ("+", [0, _]) | ("*", [1, _] | [_, 0]):
+            return node.args[1]
+    return node

@@ -1,8 +1,9 @@
 """Show that conditions hold on one instance: exact values for every variable and function."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
-from theory._formula import Node, links, number, parse_value
+from theory._formula import Node, links, name, number, parse_value, variables
 from theory._formula.declarations import Declarations
 from theory._formula.definitions import head_names
 from theory._formula.explicit import read_explicit
@@ -10,7 +11,7 @@ from theory._formula.parser import Declared
 from theory._formula.sorts import has_sort
 from theory._formula.tree import INTEGER, OUTCOME, VECTOR
 from verify._algebra import Rejected
-from verify._algebra.balls import exact_value, holds
+from verify._algebra.balls import holds
 from verify._kernel.proofs import Rule, proved
 from verify._kernel.step import Record
 from verify._logic.instances import Function, Value, Values, Writer
@@ -21,15 +22,16 @@ MAX_DIMENSION = 1000
 class Witness(Record, frozen=True):
     """`values` has entries such as {"n": "3", "w(t)": "t*axis(1)"}, each in its parameters alone.
 
-    axis(k) is the k-th vector of an orthonormal basis. A random name takes the number of the outcome
-    as its last parameter. `choices` has a value for each index that an `any` leaves open, in the
-    indices around it. Each condition that has infinitely many cases has one of the `proofs`.
+    axis(k) is the k-th vector of an orthonormal basis. A random name takes the number of the
+    outcome as its last parameter. Where a formula is undefined, its value is 0. `choices` has a
+    value for each `any` over a whole sort, in the order of writing; it may use the variables that
+    stand for the indices around it. Each condition with infinitely many cases has one of `proofs`.
     """
 
     values: dict[str, str]
     dimension: int = 1
     probabilities: tuple[str, ...] = ("1",)
-    choices: dict[str, str] = {}  # noqa: RUF012 (msgspec copies it)
+    choices: tuple[str, ...] = ()
     proofs: tuple[tuple[Rule, ...], ...] = ()
 
 
@@ -45,8 +47,8 @@ def require_true(conditions: Sequence[Node], scope: Declarations, witness: Witne
 def open_conditions(
     conditions: Sequence[Node], scope: Declarations, witness: Witness
 ) -> tuple[list[Node], list[str]]:
-    """Evaluate what can be. Returns the claims about real numbers that remain, and their integers."""
-    writer = _Given(witness)
+    """Evaluate what can be. Returns the claims about reals that remain, and their integers."""
+    writer = Given(witness)
     values = writer.values(witness.values, scope)
     general = []
     for condition in conditions:
@@ -58,11 +60,13 @@ def open_conditions(
     return general, sorted(writer.integers)
 
 
-class _Given(Writer):
+class Given(Writer):
+    """Writes formulas out on the instance that a witness gives."""
+
     def __init__(self, witness: Witness) -> None:
         weights = [parse_value(text) for text in witness.probabilities]
         super().__init__(witness.dimension, weights)
-        self.choices = witness.choices
+        self._choices = iter(witness.choices)
         if not 1 <= witness.dimension <= MAX_DIMENSION:
             raise Rejected(f"the dimension must be from 1 to {MAX_DIMENSION}")
         needed = [Node(">", (weight, number(0))) for weight in weights]
@@ -84,22 +88,28 @@ class _Given(Writer):
         return found
 
     def choose(self, index: Node, values: Values) -> Value:
-        for head, text in self.choices.items():
-            key, *parameters = head_names(head)
-            around = [values.get(parameter) for parameter in parameters]
-            if key == index.value and all(isinstance(value, Node) for value in around):
-                return self._function(text, dict.fromkeys(parameters, ""), index.sort)(*around)
-        return super().choose(index, values)
+        if (text := next(self._choices, None)) is None:
+            return super().choose(index, values)
+        around = variables_around(values)
+        sorts = {key: INTEGER if key in self.integers else "" for key in around}
+        return self._function(text, sorts, index.sort)(*map(name, around))
 
     def _function(self, text: str, sorts: Mapping[str, str], result: str) -> Function:
-        scope = {key: Declared((), INTEGER if s == OUTCOME else s) for key, s in sorts.items()}
-        body = read_explicit(text, {**scope, "axis": Declared((INTEGER,), VECTOR)})
-        if body.is_condition or not has_sort(body, result) or "axis" in sorts:
+        body = read_formula(text, sorts)
+        if body.is_condition or not has_sort(body, result):
             raise Rejected(f"`{text}` is not of the type that is needed")
-        return lambda *given: self.term(body, dict(zip(sorts, given, strict=True), axis=self._axis))
+        return cache(lambda *at: self.term(body, dict(zip(sorts, at, strict=True), axis=self.axis)))
 
-    def _axis(self, place: Node) -> Value:
-        chosen = None if place.free else exact_value(place)
-        if chosen not in range(1, self.dimension + 1):
-            raise Rejected(f"there is no axis({place.text})")
-        return tuple(number(int(k + 1 == chosen)) for k in range(self.dimension))
+
+def read_formula(text: str, sorts: Mapping[str, str]) -> Node:
+    """A formula of a witness, in parameters of these sorts."""
+    if "axis" in sorts:
+        raise Rejected("a parameter cannot be called axis")
+    scope = {key: Declared((), INTEGER if sort == OUTCOME else sort) for key, sort in sorts.items()}
+    return read_explicit(text, {**scope, "axis": Declared((INTEGER,), VECTOR)})
+
+
+def variables_around(values: Values) -> tuple[str, ...]:
+    """The variables in the values of the enclosing indices. A choice may depend on no other."""
+    known = ((v,) if isinstance(v, Node) else v for v in values.values() if not callable(v))
+    return variables(*(part for value in known for part in value))
