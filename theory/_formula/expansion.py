@@ -128,6 +128,8 @@ class Expansion:
             outside = [self._expand(arg, place) for arg in node.args[1:-1]]
             body = self._expand(node.args[-1], inside)
             return binding(node.op, replace(index, sort=node.args[0].sort), *outside, body)
+        if node.op == "apply" and (hidden := str(node.args[0].value)) in place.local:
+            raise InputError(f"{hidden} is a parameter or an index here, and hides the function")
         if node.op in self._scope.fixed_indices:
             self._refuse_capture(node, place)
         labels = set(self._scope.labels.get(node.op, ())) - set(place.local)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from graphlib import TopologicalSorter
 from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
 from theory._errors import InputError, describe_internal_error
+from verify._claims.chains import ACCEPTED, Assumptions, lemmas_first, offering
 from verify._claims.dependencies import repairs_of
 from verify._claims.model import Claim, Outcome
 from verify._claims.resting import rests_on
@@ -21,9 +21,11 @@ from verify._formats.store import FORMAT, Record
 from verify._formats.upgrading import up_to_date
 from verify._kinds import DEFAULT_SECONDS, KINDS, load_kind
 from verify._runtime.isolation import Job, LimitExceeded, run_each, run_limited
+from verify._theories.statements import alone
 
 # A search stops itself at its budget; the hard limit leaves it time to say what it tried.
 _GRACE_SECONDS = 1.0
+_OF_ORDINARY_CLAIMS = ("inequality", "logic")  # the kinds of their certificates
 
 
 @dataclass(frozen=True)
@@ -46,69 +48,119 @@ def check_claims(
 
     A `stored` certificate for a claim's very statement is offered to the kernel before any search.
     """
-    claims = dict(claims)
-    attempts: dict[str, _Attempt] = {}
-    stated = sorted(
-        (claim for claim in claims.values() if claim.statement is not None),
-        key=lambda claim: KINDS.index(str(claim.kind)),
-    )
-    budgets = [claim.timeout or timeout or DEFAULT_SECONDS[str(claim.kind)] for claim in stated]
-    proofs = {_identity(r.get("kind"), r.get("statement")): r for r in stored}
-    with ExitStack() as cleanup:
-        for index, result in run_each(_jobs(stated, budgets, proofs, cleanup), workers=workers):
-            key = stated[index].id
-            if isinstance(result, InputError):
-                claims[key] = replace(claims[key], mistake=f"claim {key!r}: {result}")
-            elif isinstance(result, LimitExceeded):
-                finding = undecided(f"No answer: {result}. Try a larger 'timeout'.")
-                attempts[key] = _Attempt(finding, budgets[index])
+    run = _Run(claims, workers, timeout, stored)
+    run.attempt([claim for claim in claims.values() if claim.statement is not None], advance)
+    order = lemmas_first(claims)
+    order.prepare()
+    while ready := order.get_ready():
+        run.settle(ready)
+        order.done(*ready)
+    return run.outcomes()
+
+
+class _Run:
+    """Each claim is first tried with all that it names in `by`, so that none waits for another."""
+
+    def __init__(
+        self,
+        claims: Mapping[str, Claim],
+        workers: int,
+        timeout: float | None,
+        stored: Sequence[Record],
+    ) -> None:
+        self.claims, self.workers, self.timeout = dict(claims), workers, timeout
+        self.attempts: dict[str, _Attempt] = {}
+        self.findings: dict[str, Finding] = {}
+        self.assumptions = Assumptions()
+        self.stored: dict[tuple[str | None, str], Record] = {}
+        for record in stored:
+            identity = _identity(record.get("kind"), record.get("statement"))
+            self.stored |= {(None, identity): record, (record.get("id"), identity): record}
+
+    def attempt(self, claims: list[Claim], advance: Callable[[], None] = lambda: None) -> None:
+        """A further attempt gets the time that is left, and counts only if it decides the claim."""
+        claims = sorted(claims, key=lambda claim: KINDS.index(str(claim.kind)))
+        with ExitStack() as cleanup:
+            for index, result in run_each(self._jobs(claims, cleanup), workers=self.workers):
+                claim = claims[index]
+                if earlier := self.attempts.get(claim.id):
+                    if isinstance(result, _Attempt) and result.finding.certificate:
+                        seconds = earlier.seconds + result.seconds
+                        self.attempts[claim.id] = replace(result, seconds=seconds)
+                elif isinstance(result, InputError):
+                    self.claims[claim.id] = replace(claim, mistake=f"claim {claim.id!r}: {result}")
+                elif isinstance(result, LimitExceeded):
+                    finding = undecided(f"No answer: {result}. Try a larger 'timeout'.")
+                    self.attempts[claim.id] = _Attempt(finding, self._budget(claim))
+                elif isinstance(result, Exception):
+                    self.attempts[claim.id] = _failed(result)
+                else:
+                    self.attempts[claim.id] = result
+                advance()
+
+    def settle(self, keys: Sequence[str]) -> None:
+        """Their lemmas are settled. A proof from a doubtful one is sought again without it."""
+        verdicts, again = self.assumptions.verdicts, []
+        for claim in (self.claims[key] for key in keys if key in self.attempts):
+            if any(verdicts[key] not in ACCEPTED for key in self.attempts[claim.id].finding.by):
+                by = (claim.statement or {})["by"]
+                again.append(offering(claim, {k: by[k] for k in by if verdicts[k] in ACCEPTED}))
+        if again:
+            self.attempt(again)
+        for key in keys:
+            attempt = self.attempts.get(key)
+            own = self.assumptions.qualified(attempt.finding) if attempt else None
+            if attempt and attempt.failure:
+                self.findings[key] = attempt.finding
             else:
-                attempts[key] = _failed(result) if isinstance(result, Exception) else result
-            advance()
-    findings = {key: attempt.finding for key, attempt in attempts.items()}
-    for key in TopologicalSorter({key: c.parts for key, c in claims.items()}).static_order():
-        if not (key in attempts and attempts[key].failure):
-            findings[key] = _settle(claims[key], claims, findings)
-    resting = rests_on(claims, {key: finding.verdict for key, finding in findings.items()})
-    repairs = repairs_of(claims)
+                self.findings[key] = _settled(self.claims[key], own, self.claims, self.findings)
+            self.assumptions.note(self.claims[key], self.findings[key])
 
-    def outcome(key: str) -> Outcome:
-        attempt, (listed, more) = attempts.get(key, _Attempt(findings[key])), resting[key]
-        return Outcome(
-            claims[key],
-            findings[key],
-            attempt.seconds,
-            listed,
-            tuple(repairs[key]),
-            rests_on_more=more,
-            failure=attempt.failure,
-            reused=attempt.reused,
-        )
+    def outcomes(self) -> dict[str, Outcome]:
+        claims, findings = self.claims, self.findings
+        relying = {key: replace(c, uses=c.uses + findings[key].by) for key, c in claims.items()}
+        resting, repairs = rests_on(relying, self.assumptions.verdicts), repairs_of(claims)
 
-    return {key: outcome(key) for key in claims}
+        def outcome(key: str) -> Outcome:
+            attempt, (listed, more) = self.attempts.get(key, _Attempt(findings[key])), resting[key]
+            return Outcome(
+                claims[key],
+                findings[key],
+                attempt.seconds,
+                listed,
+                tuple(repairs[key]),
+                rests_on_more=more,
+                failure=attempt.failure,
+                reused=attempt.reused,
+                assumes=self.assumptions.of[key],
+            )
+
+        return {key: outcome(key) for key in claims}
+
+    def _budget(self, claim: Claim) -> float:
+        whole = claim.timeout or self.timeout or DEFAULT_SECONDS[str(claim.kind)]
+        spent = self.attempts[claim.id].seconds if claim.id in self.attempts else 0.0
+        return max(whole - spent, whole / 4)
+
+    def _jobs(self, claims: list[Claim], cleanup: ExitStack) -> Iterator[Job[_Attempt]]:
+        """A kind's libraries load only when its turn comes, since a small process forks faster."""
+        kind = None
+        for claim in claims:
+            if claim.kind != kind:
+                kind = str(claim.kind)
+                for module in load_kind(kind).PRELOAD:
+                    import_module(module)
+                cleanup.enter_context(threadpool_limits(1))
+            identity, budget = _identity(claim.kind, claim.statement), self._budget(claim)
+            proof = self.stored.get((claim.id, identity), self.stored.get((None, identity)))
+            limit = budget + _GRACE_SECONDS
+            yield Job(partial(_decide, claim, budget, proof), limit if proof is None else 2 * limit)
 
 
 def _identity(kind: object, statement: object) -> str:
+    if kind in _OF_ORDINARY_CLAIMS and isinstance(statement, dict):
+        kind, statement = "inequality", alone(statement)
     return json.dumps([kind, statement], sort_keys=True)
-
-
-def _jobs(
-    stated: list[Claim],
-    budgets: list[float],
-    proofs: Mapping[str, Record],
-    cleanup: ExitStack,
-) -> Iterator[Job[_Attempt]]:
-    """A kind's libraries load only when its turn comes, since a small process forks faster."""
-    kind = None
-    for claim, budget in zip(stated, budgets, strict=True):
-        if claim.kind != kind:
-            kind = str(claim.kind)
-            for module in load_kind(kind).PRELOAD:
-                import_module(module)
-            cleanup.enter_context(threadpool_limits(1))
-        proof = proofs.get(_identity(claim.kind, claim.statement))
-        limit = budget + _GRACE_SECONDS
-        yield Job(partial(_decide, claim, budget, proof), limit if proof is None else 2 * limit)
 
 
 def _decide(claim: Claim, budget: float, stored: Record | None) -> _Attempt:
@@ -124,7 +176,9 @@ def _decide(claim: Claim, budget: float, stored: Record | None) -> _Attempt:
 
 
 def _from_certificate(claim: Claim, record: Record) -> Finding:
-    kind, statement = str(claim.kind), claim.statement or {}
+    kind, statement = record["kind"], claim.statement or {}
+    if kind == "inequality":
+        statement = alone(statement)
     proof = up_to_date(kind, statement, record["proof"], record.get("format", FORMAT))
     return load_kind(kind).explain(statement, proof)
 
@@ -134,7 +188,9 @@ def _failed(error: Exception) -> _Attempt:
     return _Attempt(undecided(f"Internal error, which is no verdict: {cause}"), failure=cause)
 
 
-def _settle(claim: Claim, claims: Mapping[str, Claim], findings: Mapping[str, Finding]) -> Finding:
+def _settled(
+    claim: Claim, own: Finding | None, claims: Mapping[str, Claim], findings: Mapping[str, Finding]
+) -> Finding:
     """The finding of a claim that was not decided on its own, or else its own."""
     if claim.mistake:
         return undecided(claim.mistake)
@@ -149,7 +205,10 @@ def _settle(claim: Claim, claims: Mapping[str, Claim], findings: Mapping[str, Fi
         if not claims[deciding].parts:  # else that names the innermost part already
             summary = f"Its part `{deciding}` is {verdict}. {summary}"
         return Finding(verdict, summary, findings[deciding].witness)
-    own = findings.get(claim.id)
     if own is None or (claim.cite and own.verdict == Verdict.UNDECIDED):
         return Finding(Verdict.CITED, f"Taken from {claim.cite}")
-    return own
+    if own.verdict == Verdict.UNDECIDED:
+        unused = [f"`{key}` could not be used: {why}." for key, why in claim.unusable.items()]
+        return replace(own, summary=" ".join([own.summary, *unused]))
+    cited = {key: claims[key].cite for key in own.by if findings[key].verdict == Verdict.CITED}
+    return replace(own, certificate=own.certificate and replace(own.certificate, cited=cited))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 
 from theory._errors import InputError
 from verify._claims.model import Claim
@@ -21,16 +22,22 @@ def link(claims: Mapping[str, Claim]) -> dict[str, Claim]:
     """
     advice = _Advice(claims)
     linked = {key: _with_known_ids(claim, claims, advice) for key, claim in claims.items()}
-    uses = {key: list(dict.fromkeys(claim.parts + claim.uses)) for key, claim in linked.items()}
+    uses = {key: list(dict.fromkeys(c.parts + c.uses + c.by)) for key, c in linked.items()}
     for knot in _knots(uses):
         while cycle := _find_cycle({key: [u for u in uses[key] if u in knot] for key in knot}):
             shown = (
                 cycle if len(cycle) <= _LONGEST_CYCLE_SHOWN else [*cycle[:3], "...", *cycle[-2:]]
             )
+            through = "by" if any(b in linked[a].by for a, b in pairwise(cycle)) else "uses"
             for key in cycle:
                 uses[key] = []
-                mistake = f"claim {key!r}: cycle in 'uses': {' -> '.join(shown)}"
+                mistake = f"claim {key!r}: cycle in '{through}': {' -> '.join(shown)}"
                 linked[key] = _mistaken(linked[key], mistake)
+
+    def remarked(key: str) -> list[str]:
+        """`by` is here only to be kept out of cycles."""
+        claim = linked[key]
+        return [other for other in uses[key] if other in claim.uses or other not in claim.by]
 
     below = defaultdict(list)
     for key, claim in linked.items():
@@ -41,10 +48,10 @@ def link(claims: Mapping[str, Claim]) -> dict[str, Claim]:
     for key, claim in linked.items():
         if (repaired := claim.repairs) is not None:
             parts = set(linked[repaired].parts)
-            used = [*uses[repaired], *inherited.get(repaired, ())]
+            used = [*remarked(repaired), *inherited.get(repaired, ())]
             inherited[key] = [other for other in used if other not in parts]
     _add_without_cycles(uses, inherited)
-    return {key: replace(claim, uses=tuple(uses[key])) for key, claim in linked.items()}
+    return {key: replace(claim, uses=tuple(remarked(key))) for key, claim in linked.items()}
 
 
 def _add_without_cycles(uses: dict[str, list[str]], implied: Mapping[str, list[str]]) -> None:
@@ -120,13 +127,14 @@ def select(claims: Mapping[str, Claim], only: Sequence[str]) -> dict[str, Claim]
             raise InputError(f"--only: {_Advice(claims).on_unknown(wanted)}")
         chosen += below
     repairs = repairs_of(claims)
-    needed = set(reachable(chosen, lambda key: [*claims[key].uses, *repairs[key]]))
+    needed = set(reachable(chosen, lambda k: [*claims[k].uses, *claims[k].by, *repairs[k]]))
     return {key: claim for key, claim in claims.items() if key in needed}
 
 
 def _with_known_ids(claim: Claim, claims: Mapping[str, Claim], advice: "_Advice") -> Claim:
     named = {
         "uses": claim.uses,
+        "by": claim.by,
         "parts": claim.parts,
         "repairs": [claim.repairs],
         "same_as": [claim.same_as],
@@ -147,7 +155,7 @@ def _with_known_ids(claim: Claim, claims: Mapping[str, Claim], advice: "_Advice"
 
 def _mistaken(claim: Claim, mistake: str) -> Claim:
     return replace(
-        claim, statement=None, uses=(), parts=(), repairs=None, same_as=None, mistake=mistake
+        claim, statement=None, uses=(), by=(), parts=(), repairs=None, same_as=None, mistake=mistake
     )
 
 

@@ -6,13 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from theory._errors import InputError
+from theory._formula.declarations import read_declarations
 from theory._formula.definitions import read_definitions
 from theory._io.toml import Fields, as_list, plain_key, read_toml
+from verify._claims.chains import with_lemmas
 from verify._claims.dependencies import link
 from verify._claims.model import Claim, Severity
 from verify._findings.verdicts import Verdict
 from verify._kinds import KINDS, load_kind
-from verify._kinds.fields import ClaimFields, Shared
+from verify._kinds.declared import implied_keys
+from verify._kinds.fields import HYPOTHESES_ARE, ClaimFields, Shared, is_hypothesis
 
 FORMAT = 1
 MAX_CLAIMS = 10_000
@@ -45,7 +48,7 @@ def load_claims(paths: Sequence[Path]) -> dict[str, Claim]:
                     )
     if not claims:
         raise InputError(f"no [[claim]] in {', '.join(map(str, paths))}; see tailproof init")
-    return link(claims)
+    return with_lemmas(link(claims))
 
 
 def _read_file(top: Fields, document: str, note: str) -> Iterator[Claim]:
@@ -58,7 +61,11 @@ def _read_file(top: Fields, document: str, note: str) -> Iterator[Claim]:
         try:
             claim = replace(claim, id=_read_id(table))
             table.where = f"{top.where}, claim {claim.id!r}"
-            yield _read_claim(claim, ClaimFields(_with_setups(table, setups), table.where, shared))
+            keys = _with_setups(table, setups)
+            found = _read_claim(claim, fields := ClaimFields(keys, table.where, shared))
+            if implied := implied_keys(str(found.kind), found.statement or {}, fields):
+                found = _read_claim(claim, ClaimFields(_merged(keys, implied), table.where, shared))
+            yield found
         except InputError as error:
             yield replace(claim, mistake=str(error))
 
@@ -72,13 +79,20 @@ def _read_shared(top: Fields) -> Shared:
     hypotheses = {}
     for group, value in top.table("hypotheses").as_typed.items():
         hypotheses[group] = as_list(value)
-        if not all(isinstance(item, str) for item in hypotheses[group]):
-            raise top.error(f"the hypotheses {group!r} must be a list of conditions in quotes")
-    return Shared(definitions, hypotheses, tuple(top.texts("given")))
+        if not all(map(is_hypothesis, hypotheses[group])):
+            raise top.error(f"the hypotheses {group!r} must be {HYPOTHESES_ARE}")
+    if not all(map(is_hypothesis, top.items("given"))):
+        raise top.error(f"'given' must be {HYPOTHESES_ARE}")
+    declare = top.texts("declare")
+    try:
+        read_declarations(declare)
+    except InputError as error:
+        raise top.error(f"in 'declare': {error}") from None
+    return Shared(definitions, hypotheses, tuple(top.items("given")), tuple(declare))
 
 
 def _with_setups(table: Fields, setups: Mapping[str, Any]) -> dict[str, Any]:
-    """The claim's keys over those of its set-ups. Tables merge, and `given` lists join."""
+    """The claim's keys over those of its set-ups. Tables merge; `given` and `declare` join."""
     inherited: dict[str, Any] = {}
     for named in table.texts("setup"):
         if not isinstance(setups.get(named), dict):
@@ -94,7 +108,7 @@ def _merged(base: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
         inherited = below.pop(plain_key(key), None)
         if isinstance(inherited, dict) and isinstance(value, dict):
             value = inherited | value
-        elif plain_key(key) == "given" and inherited is not None:
+        elif plain_key(key) in ("given", "declare") and inherited is not None:
             value = as_list(inherited) + as_list(value)
         merged[key] = value
     return below | merged
@@ -109,8 +123,8 @@ def _read_id(fields: Fields) -> str:
 
 
 def _read_claim(claim: Claim, fields: ClaimFields) -> Claim:
-    for already_read in ("id", "setup"):
-        fields.value(already_read, None)
+    for read_elsewhere in ("id", "setup", "declare"):
+        fields.value(read_elsewhere, None)
     prose = {key: fields.text(key, "").strip() for key in _PROSE}
     parts = tuple(fields.texts("parts"))
     expect = fields.choice("expect", list(Verdict), None)
@@ -135,13 +149,21 @@ def _read_claim(claim: Claim, fields: ClaimFields) -> Claim:
         raise fields.error("give only one of 'claim' (or 'kind'), 'parts' and 'unchecked'")
     if states_something or not (parts or claim.cite or claim.unchecked):
         kind = fields.choice("kind", KINDS, "inequality")
+        if "by" in fields and kind == "probability":  # an ordinary claim has all of its keys
+            kind = "inequality"
+        if "by" in fields and kind != "inequality":
+            raise fields.error(f"a claim of kind {kind} cannot have 'by'; state it without 'kind'")
         claim = replace(
             claim,
             kind=kind,
             statement=load_kind(kind).read(fields),
+            by=tuple(dict.fromkeys(fields.texts("by"))),
+            citations=fields.citations,
             shown=tuple(fields.shown),
             definitions={d.head: d.body for d in fields.definitions_used.values()},
         )
         fields.check_spellings()
+    elif "by" in fields:
+        raise fields.error("'by' is for the proof of a 'claim'; without one, write 'uses'")
     fields.finish()
     return claim

@@ -37,7 +37,10 @@ class Claim:
     consequence: str = ""
     cite: str = ""
     unchecked: str = ""
+    citations: Mapping[str, str] = field(default_factory=dict)  # by the hypothesis, as typed
     uses: tuple[str, ...] = ()
+    by: tuple[str, ...] = ()
+    unusable: Mapping[str, str] = field(default_factory=dict)  # why, for some claims in `by`
     parts: tuple[str, ...] = ()
     repairs: str | None = None
     severity: Severity | None = None
@@ -60,6 +63,12 @@ class Outcome:
     rests_on_more: bool = False  # whether `rests_on` was cut to the nearest few
     failure: str = ""  # an internal error, which leaves the claim without a verdict of its own
     reused: bool = False  # whether the kernel accepted a stored certificate, with no search
+    assumes: tuple[str, ...] = ()  # the claims without an accepted proof that its proof leans on
+
+    @property
+    def relies_on(self) -> tuple[str, ...]:
+        """What it is said to use, and what the kernel used."""
+        return tuple(dict.fromkeys(self.claim.uses + self.finding.by))
 
     @property
     def verdict(self) -> Verdict:

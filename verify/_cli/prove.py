@@ -23,6 +23,10 @@ def prove(
         list[str] | None,
         typer.Option(metavar="NAME", help="A variable that is a whole number. May be repeated."),
     ] = None,
+    declare: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help='A type, such as "u, v: vector". May be repeated.'),
+    ] = None,
     best: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Enclose the best value of this constant instead."),
@@ -36,10 +40,11 @@ def prove(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Prove or refute a claim about real numbers.
+    """Prove or refute a claim about numbers, sums, vectors, functions or means.
 
     Formulas use + - * / ^, exp, log, sqrt, tanh, cosh, sinh, erf, erfc, Phi, Abs, Min, Max,
-    Piecewise, E and pi. Every other name is a variable, and decimals are exact.
+    Piecewise, E and pi; and dot, norm, Mean, Var, P, and sum, prod, mean, max, min, all and any
+    over an index. Every other name is a real variable unless declared, and decimals are exact.
 
     Exit status: 0 proved, 1 refuted, 2 bad input, 3 undecided.
 
@@ -47,10 +52,15 @@ def prove(
     Examples:
       tailproof prove "log(1 + x) >= x - x^2" --given "x >= -1/2" --explain
       tailproof prove "cosh(x) <= exp(c*x^2)" --best c
+      tailproof prove "sum(1/k^2 for k in 1..n) <= 2 - 1/n" --declare "n: integer" --given "n >= 1"
     """
     from verify._prove import decide_within, read_statement
 
-    statement = read_statement(claim, given or (), integer or ())
+    statement = read_statement(claim, given or (), integer or (), declare or ())
+    if best is not None and "declare" in statement:
+        raise InputError(
+            "--best takes a claim about a few numbers, with no sum, vector or function"
+        )
     if out is not None and out.exists() and not out.is_dir():
         raise InputError(f"--out takes a folder, and {out} is a file")
     if best is None:
@@ -106,9 +116,14 @@ def _sides(finding: "Finding") -> dict[str, Any]:
 def _hints(statement: Statement) -> list[str]:
     """Names that are variables here but that the user may have meant as constants."""
     from theory._formula import parse_condition, variables
+    from theory._formula.declarations import read_declarations
+    from verify._prove.whole import meaning_in
 
-    given = [parse_condition(text) for text in statement["given"]]
-    names = variables(parse_condition(statement["claim"]), *given)
+    if "declare" in statement:
+        declared = read_declarations(statement["declare"])
+        names = [name for name in meaning_in(statement).scope if name not in declared]
+    else:
+        names = list(variables(*map(parse_condition, [statement["claim"], *statement["given"]])))
     meanings = {"e": "E for Euler's number, or exp(x)", "Pi": "pi", "PI": "pi"}
     meanings |= dict.fromkeys(("inf", "oo", "infinity"), "no bound on an unbounded side")
     return [

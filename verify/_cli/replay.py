@@ -18,7 +18,8 @@ def replay(
 ) -> None:
     """Re-check stored certificates, without search.
 
-    Exits 1 if one fails, or if the folder's report.json does not agree with them.
+    Exits 1 if one fails, if a lemma that one uses has no certificate and is not cited, or if the
+    folder's report.json does not agree with them.
 
     \b
     Example:
@@ -26,6 +27,7 @@ def replay(
     """
     from verify._claims.backing import disagreements, repeats, witnesses_shown
     from verify._claims.replaying import replay_certificates
+    from verify._claims.stored_chains import Chains
     from verify._formats.store import read_certificates, read_report
     from verify._runtime.isolation import available_cores
 
@@ -36,14 +38,18 @@ def replay(
         problems = replay_certificates(
             records, witnesses, workers=available_cores(), seconds=_SECONDS_EACH, advance=advance
         )
-    failures = [(r["id"], problem) for r, problem in zip(records, problems, strict=True) if problem]
+    chains = Chains(files, problems)
+    failures = chains.failures
     accepted = len(records) - len(failures)
     failures += [problem for file in files for problem in repeats(file)]
     if report:
-        failures += [*repeats(report), *disagreements(report, files)]
+        failures += [*repeats(report), *disagreements(report, files), *chains.against(report)]
     if as_json:
-        emit({"accepted": accepted, "failed": [{"id": k, "reason": why} for k, why in failures]})
+        failed = [{"id": key, "reason": why} for key, why in failures]
+        emit({"accepted": accepted, "failed": failed} | chains.as_json())
     else:
+        for key, cited in chains.assumes.items():
+            say(*(f"{key} assumes {lemma}, from {source}" for lemma, source in cited.items()))
         say(*(f"{key}: {problem}" for key, problem in failures))
         say(f"Certificates accepted: {accepted} of {len(records)}.")
     raise typer.Exit(1 if failures else 0)

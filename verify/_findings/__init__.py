@@ -56,6 +56,7 @@ class Certificate:
     kind: str
     statement: Statement
     proof: Proof
+    cited: Mapping[str, str] = field(default_factory=dict)  # the source of some claims in its `by`
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Finding:
     evidence: Evidence = field(default_factory=Evidence)
     certificate: Certificate | None = None
     axioms: tuple[str, ...] = ()  # what the kernel took on trust beyond its own rules
+    by: tuple[str, ...] = ()  # the claims that the kernel took as true
 
     def __bool__(self) -> bool:
         """True only when proved, so that `assert prove(...)` fails for any other verdict."""
@@ -80,9 +82,9 @@ def certified(kind: str, statement: Statement, proof: Proof) -> Finding:
     # The kernel sees exactly what a later replay will read from disk.
     stored = Certificate(kind, *json.loads(json.dumps([statement, proof])))
     theorem = check_well_formed(stored.kind, stored.statement, stored.proof)
-    return Finding(
-        verdict_of(theorem), "", certificate=stored, axioms=tuple(sorted(theorem.axioms))
-    )
+    axioms = tuple(sorted(theorem.axioms))
+    by = tuple(key for key in statement.get("by", ()) if key in theorem.assumes)
+    return Finding(verdict_of(theorem), "", certificate=stored, axioms=axioms, by=by)
 
 
 def verdict_of(theorem: "Theorem") -> Verdict:

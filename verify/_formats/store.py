@@ -36,11 +36,14 @@ def write_certificates(
 
     The default name is made from the statements, so other claims' files in the folder are kept.
     """
-    records = [
+    records: list[Record] = [
         {"id": key, "verdict": finding.verdict, **asdict(finding.certificate)}
         for key, finding in findings.items()
         if finding.certificate is not None
     ]
+    for record in records:
+        if not record["cited"]:
+            del record["cited"]
     digest = hashlib.sha256(json.dumps([r["statement"] for r in records]).encode()).hexdigest()
     path = folder / (file_name or f"certificate-{digest[:10]}.json")
     lines = ",\n".join(json.dumps(record, ensure_ascii=False) for record in records)

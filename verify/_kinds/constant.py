@@ -32,7 +32,7 @@ def read(fields: ClaimFields) -> Statement:
     if "where" not in fields:
         where = [f"{name} > 0" for name in exists]
         fields.shown += [("where", condition) for condition in where]
-    statement = inequality.read(fields)
+    statement = inequality.read_formulas(fields)
     for key, names in (("exists", exists), ("depends_on", depends_on)):
         fields.check_occur(key, names, [statement["claim"], *statement["given"]])
     for key, names in (("integer", statement["integer"]), ("depends_on", depends_on)):

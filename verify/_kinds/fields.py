@@ -14,13 +14,26 @@ from theory._formula import (
     unparse,
     variables,
 )
+from theory._formula.declarations import Declarations, read_declarations
 from theory._formula.definitions import Definition, Definitions, formula_text, read_definitions
 from theory._formula.expansion import Expansion, Scope
+from theory._formula.parser import Declared
 from theory._formula.tree import is_whole
-from theory._io.toml import Fields
+from theory._io.toml import Fields, plain_key
 from verify._theories.language import refuse_calls
 
-Vocabulary = Mapping[str, int] | None
+Vocabulary = Mapping[str, int | Declared] | None
+# A condition, or a table with a `claim` and the `cite` that vouches for it.
+Hypothesis = str | dict[str, str]
+
+HYPOTHESES_ARE = 'a list of conditions in quotes, or of tables { claim = "...", cite = "..." }'
+
+
+def is_hypothesis(item: object) -> bool:
+    if not isinstance(item, dict):
+        return isinstance(item, str)
+    has_texts = all(isinstance(text, str) and text.strip() for text in item.values())
+    return has_texts and sorted(map(plain_key, item)) == ["cite", "claim"]
 
 
 @dataclass(frozen=True)
@@ -28,16 +41,17 @@ class Shared:
     """What a file gives to all of its claims."""
 
     definitions: Definitions = field(default_factory=dict)
-    hypotheses: Mapping[str, list[str]] = field(default_factory=dict)
-    given: tuple[str, ...] = ()
+    hypotheses: Mapping[str, list[Hypothesis]] = field(default_factory=dict)
+    given: tuple[Hypothesis, ...] = ()
+    declare: tuple[str, ...] = ()
 
 
 class ClaimFields(Fields):
     """Adds getters for formulas, which fill in definitions and validate the text.
 
-    `functions` is a kind's own vocabulary, by name and arity. A kind that binds names, or gives
-    some a meaning of its own, sets `scope` first. What is read through these getters is kept in
-    `shown` as it was typed, for the report to typeset.
+    `functions` is a kind's own vocabulary, by name and arity; `vocabulary` is one for every key. A
+    kind that binds names, or gives some a meaning of its own, sets `scope` first. What is read
+    through these getters is kept in `shown` as it was typed, for the report to typeset.
     """
 
     def __init__(
@@ -45,6 +59,8 @@ class ClaimFields(Fields):
     ) -> None:
         super().__init__(table, where)
         self.scope = Scope()
+        self.vocabulary: Vocabulary = None
+        self.citations: dict[str, str] = {}  # by the hypothesis, as it was typed
         self.shown: list[tuple[str, str]] = []
         self.definitions_used: dict[str, Definition] = {}
         self._shared = shared or Shared()
@@ -57,6 +73,15 @@ class ClaimFields(Fields):
             return {**self._shared.definitions, **read_definitions(own)}
         except InputError as error:
             raise self.error(f"in 'definitions': {error}") from None
+
+    @cached_property
+    def declared(self) -> Declarations:
+        """The file's and the claim's own."""
+        lines = [*self._shared.declare, *self.texts("declare")]
+        try:
+            return read_declarations(lines)
+        except InputError as error:
+            raise self.error(f"in 'declare': {error}") from None
 
     def defines(self, variable: str) -> bool:
         return variable in self.definitions and not self.definitions[variable].parameters
@@ -103,7 +128,7 @@ class ClaimFields(Fields):
         for variable in declared:
             if self.defines(variable):
                 value = self.implicit("integer", variable)
-                if is_whole(parse_tree(value), plain):
+                if is_whole(self._tree(value), plain):
                     continue
                 ties.append(f"{variable} == {value}")
             integer.append(variable)
@@ -117,14 +142,21 @@ class ClaimFields(Fields):
                 known = ", ".join(self._shared.hypotheses) or "none"
                 raise self.error(f"'assume' names {group!r}; the file's [hypotheses] are: {known}")
             typed += self._shared.hypotheses[group]
-        return [
-            self.filled("given", text, parse_condition, functions)
-            for text in dict.fromkeys(typed + self.texts("given"))
-        ]
+        if not all(map(is_hypothesis, self.items("given"))):
+            raise self.error(f"'given' must be {HYPOTHESES_ARE}")
+        texts = dict.fromkeys(map(self._hypothesis, typed + self.items("given")))
+        return [self.filled("given", text, parse_condition, functions) for text in texts]
+
+    def _hypothesis(self, item: Hypothesis) -> str:
+        if isinstance(item, str):
+            return item
+        cited = Fields(item, self.where)
+        self.citations[cited.text("claim")] = cited.text("cite").strip()
+        return cited.text("claim")
 
     def check_occur(self, key: str, names: list[str], texts: list[str]) -> None:
         """A declared name that occurs nowhere is a slip that would change the claim."""
-        if absent := sorted(set(names) - set(variables(*map(parse_tree, texts)))):
+        if absent := sorted(set(names) - set(variables(*map(self._tree, texts)))):
             raise self.error(f"'{key}' names {absent[0]}, which is not a variable of the claim")
 
     def refuse_calls(self, refused: Collection[str], kind: str) -> None:
@@ -175,6 +207,7 @@ class ClaimFields(Fields):
         functions: Vocabulary,
         parameters: Collection[str],
     ) -> str:
+        functions = functions or self.vocabulary
         expansion = Expansion(self.definitions, functions or {}, self.scope)
         try:
             filled = expansion.fill_in(text, parameters)
@@ -184,11 +217,14 @@ class ClaimFields(Fields):
         self.definitions_used |= expansion.used
         return filled
 
+    def _tree(self, text: str) -> Node:
+        return parse_tree(text, functions=self.vocabulary)
+
     def _variable(self, key: str, typed: str) -> str:
         variable = self._name(key, typed)
         if not self.defines(variable):
             return variable
-        meaning = parse_tree(self.implicit(key, variable))
+        meaning = self._tree(self.implicit(key, variable))
         if meaning.op != "name":
             raise self.error(
                 f"'{key}' needs a variable, but {variable} is defined as {unparse(meaning)}; "
@@ -198,7 +234,7 @@ class ClaimFields(Fields):
 
     def _name(self, key: str, typed: str) -> str:
         try:
-            if (node := parse_tree(typed)).op == "name":
+            if (node := self._tree(typed)).op == "name":
                 return str(node.value)
         except InputError:
             pass

@@ -1,18 +1,80 @@
-"""A relation between formulas, for all values of the variables that meet the hypotheses."""
+"""A condition that holds for all values of the variables and functions that meet the hypotheses."""
 
+from theory._errors import InputError
+from theory._formula import parse_value
+from theory._formula.declarations import WHOLE_PROOFS, Declarations
+from theory._formula.definitions import formula_text, head_names
+from theory._formula.expansion import Scope
+from theory._formula.explicit import explicit
 from verify._findings import Finding
+from verify._kinds import probability
 from verify._kinds.fields import ClaimFields
 from verify._theories import Proof, Statement
+from verify._theories.statements import is_plain, stated
 
 PRELOAD = ("verify._prove",)
 
 
 def read(fields: ClaimFields) -> Statement:
+    declared = fields.declared
+    fields.vocabulary = {**WHOLE_PROOFS, **declared}
+    fields.scope = Scope(reserved={k + end: "declared" for k in declared for end in ("", "()")})
+    if "outcomes" in fields or "samples" in fields:
+        typed, declared = probability.read_with_samples(fields, read_formulas)
+    else:
+        typed = read_formulas(fields)
+    try:
+        statement = stated(**typed, declared=declared)
+    except InputError as error:
+        raise fields.error(str(error)) from None
+    if not is_plain(statement):
+        _check_types(fields, statement, declared)
+    fields.shown += [("integer", v) for v in statement["integer"] if v not in typed["integer"]]
+    return statement | ({"hints": hints} if (hints := _hints(fields)) else {})
+
+
+def read_formulas(fields: ClaimFields) -> Statement:
     claim, (integer, ties) = fields.condition("claim"), fields.integers()
     given = fields.given() + ties
     fields.check_occur("integer", integer, [claim, *given])
     fields.shown += [("integer", variable) for variable in integer]
     return {"claim": claim, "given": given, "integer": integer}
+
+
+def _check_types(fields: ClaimFields, statement: Statement, declared: Declarations) -> None:
+    for key, texts in (("claim", [statement["claim"]]), ("given", statement["given"])):
+        try:
+            for text in texts:
+                explicit(text, declared, statement["integer"])
+        except InputError as error:
+            raise fields.error(f"in '{key}': {error}") from None
+
+
+def _hints(fields: ClaimFields) -> dict[str, object]:
+    induction = fields.names("induction")
+    if induction[1:]:
+        raise fields.error("'induction' names one integer")
+    at = {key: _values(fields, key, table) for key, table in fields.table("at").as_typed.items()}
+    example = {head: formula_text(v) for head, v in fields.table("example").as_typed.items()}
+    if None in example.values():
+        raise fields.error('\'example\' gives values in quotes, as in { T = "1", u = "[1, 0]" }')
+    hints = {"induction": "".join(induction), "at": at, "example": example}
+    return {key: hint for key, hint in hints.items() if hint}
+
+
+def _values(fields: ClaimFields, lemma: str, table: object) -> dict[str, str]:
+    if lemma not in fields.texts("by"):
+        raise fields.error(f"'at' names {lemma!r}, which is not in 'by'")
+    if not isinstance(table, dict):
+        raise fields.error('write \'at\' like { "lemma-1" = { s = "4*eps" } }')
+    values = {}
+    for head, value in table.items():
+        try:
+            parameters = head_names(head)[1:]
+        except InputError:
+            raise fields.error(f"in 'at': {head!r} is not a name, or a call such as f(x)") from None
+        values[head] = fields.filled(f"at: {head}", value, parse_value, None, parameters=parameters)
+    return values
 
 
 def decide(statement: Statement, seconds: float) -> Finding:

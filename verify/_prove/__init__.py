@@ -19,6 +19,7 @@ from theory._formula import (
     variables,
     walk,
 )
+from theory._formula.declarations import WHOLE_PROOFS, read_declarations
 from theory._formula.tree import RELATIONS
 from verify._algebra import Rejected
 from verify._findings import Cell, Evidence, Finding, certified, undecided
@@ -26,6 +27,7 @@ from verify._findings.sides import broken_link, point_text, sides_at
 from verify._findings.verdicts import Verdict
 from verify._findings.zeros import exact_values
 from verify._kernel.inequality import Certificate
+from verify._prove import whole
 from verify._prove.outline import outline
 from verify._runtime.isolation import Job, LimitExceeded, run_each, run_limited, within_limit
 from verify._search.points import PointSearch
@@ -33,9 +35,12 @@ from verify._search.points.confirming import Located
 from verify._search.points.undefined import UndefinedSearch
 from verify._search.prover import find_proof, find_steps
 from verify._theories import Proof, Statement
+from verify._theories.statements import alone, is_plain, stated
 
 _GLANCE_OPERATIONS = 5000
 _HEAD_START = 0.5
+_GUIDED_SECONDS = 1.0
+_WHOLE_PROOF_DELAY = 1.5
 _MOST_ROUNDS = 24
 
 
@@ -44,11 +49,13 @@ def prove(
     *,
     given: Iterable[str] | str = (),
     integer: Iterable[str] | str = (),
+    declare: Iterable[str] | str = (),
     timeout: float = 30,
 ) -> Finding:
     """Decide whether `claim` holds wherever the hypotheses in `given` do.
 
-    Variables are real, except those named in `integer`. `timeout` is a hard limit in seconds.
+    Variables are real, except those named in `integer` or given a type in `declare`, as in
+    "n: integer", "u, v: vector" or "a: integer -> real". `timeout` is a hard limit in seconds.
     The result has a `verdict` ("proved", "refuted" or "undecided"), a `summary` in words and, when
     refuted, a `witness` that maps each variable to an exact value. It is true only when proved.
     Bad text raises ValueError.
@@ -56,7 +63,7 @@ def prove(
     >>> prove("log(1 + x) >= x - x**2", given=["x >= -0.69"]).witness
     {'x': '-69/100'}
     """
-    return decide_within(read_statement(claim, given, integer), timeout)
+    return decide_within(read_statement(claim, given, integer, declare), timeout)
 
 
 def decide_within(statement: Statement, timeout: float) -> Finding:
@@ -71,34 +78,47 @@ def cut_short(limit: LimitExceeded) -> Finding:
 
 
 def read_statement(
-    claim: str, given: Iterable[str] | str, integer: Iterable[str] | str
+    claim: str,
+    given: Iterable[str] | str,
+    integer: Iterable[str] | str,
+    declare: Iterable[str] | str = (),
 ) -> Statement:
     """The statement as typed, once every part is known to be well formed."""
     hypotheses = [given] if isinstance(given, str) else list(given)
-    names = variables(*map(parse_condition, [claim, *hypotheses]))
+    declared = read_declarations([declare] if isinstance(declare, str) else declare)
+    functions = {**WHOLE_PROOFS, **declared}
+    names = variables(*(parse_condition(t, functions=functions) for t in [claim, *hypotheses]))
     check_spellings(" ".join([claim, *hypotheses]))
-    declared = [integer] if isinstance(integer, str) else integer
-    whole = [parse_value(word) for text in declared for word in text.replace(",", " ").split()]
-    for node in whole:
+    words = " ".join([integer] if isinstance(integer, str) else integer).replace(",", " ").split()
+    integers = [parse_value(word, functions=functions) for word in words]
+    for node in integers:
         if node.op != "name" or node.value not in names:
             known = f"its variables are {', '.join(names)}" if names else "it has none"
             raise InputError(f"{unparse(node)} is not a variable of the claim; {known}")
-    return {"claim": claim, "given": hypotheses, "integer": list(variables(*whole))}
+    statement = stated(claim, hypotheses, variables(*integers), declared)
+    if not is_plain(statement):
+        whole.meaning_in(statement)
+    return statement
 
 
 def decide(statement: Statement, seconds: float) -> Finding:
-    """The finding for an inequality statement. Only the proof search is under a hard limit."""
+    """The finding for an ordinary claim. Only the proof searches are under a hard limit."""
+    if not is_plain(statement):
+        return whole.decide(statement, seconds)
     return _Decision(statement, seconds).reach()
 
 
 class _Decision:
     """Most false claims fall to a glance, and most true ones to a short proof search.
 
-    So the glance comes first, and the refuter joins the prover only after a head start.
+    So the glance comes first, and the refuter joins the prover only after a head start. Where
+    other claims or induction might help, the search for a whole proof joins them last.
     """
 
     def __init__(self, statement: Statement, seconds: float) -> None:
-        self.statement, self.seconds, self.start = statement, seconds, time.monotonic()
+        self.statement, self.seconds, self.start = alone(statement), seconds, time.monotonic()
+        self.with_lemmas = statement
+        self.is_guided = bool(statement.get("by") or statement.get("hints", {}).get("induction"))
         self.claim = parse_condition(statement["claim"])
         self.given = [parse_condition(text) for text in statement["given"]]
         self.integer = statement["integer"]
@@ -110,6 +130,8 @@ class _Decision:
 
     def reach(self) -> Finding:
         if (found := self._glance()) is not None:
+            return found
+        if self.is_guided and (found := self._guided_proof()) is not None:
             return found
         parts = links(self.claim)
         if (found := self._race(self._after(0.7 if len(parts) > 1 else 0.95))) is not None:
@@ -127,6 +149,13 @@ class _Decision:
             return self._refuted_by(witness)
         return None if search.met_conditions else self._empty_domain()
 
+    def _guided_proof(self) -> Finding | None:
+        seconds = min(_GUIDED_SECONDS, self.seconds / 10)
+        attempt = partial(whole.plain_proof, self.with_lemmas, time.monotonic() + seconds)
+        with suppress(LimitExceeded):
+            return run_limited(attempt, seconds=2 * seconds)
+        return None
+
     def _race(self, deadline: float) -> Finding | None:
         """Each in a process of its own, so that a runaway call in one cannot hold up the other."""
         seconds = deadline - time.monotonic()
@@ -135,13 +164,20 @@ class _Decision:
             Job(partial(_proof, self.statement, deadline), seconds + self.seconds / 25),
             Job(partial(self._refute, pausing=True), self._after(1) - joins, not_before=joins),
         ]
-        with closing(run_each(jobs, workers=2)) as outcomes:
+        provers = {0}
+        if self.is_guided or self.integer:
+            late = joins + min(_WHOLE_PROOF_DELAY, seconds / 5)
+            attempt = partial(whole.plain_proof, self.with_lemmas, deadline)
+            jobs.append(Job(attempt, deadline - late + self.seconds / 25, not_before=late))
+            provers.add(2)
+        with closing(run_each(jobs, workers=len(jobs))) as outcomes:
             for index, outcome in outcomes:
                 if isinstance(outcome, Finding):
                     return outcome
                 if isinstance(outcome, Exception) and not isinstance(outcome, LimitExceeded):
                     raise outcome
-                if index == 0:
+                provers.discard(index)
+                if not provers:
                     break
         return None
 

@@ -10,12 +10,13 @@ from verify._findings import Finding
 from verify._report.overview import Erratum, Overview
 from verify._report.text import quoted, split_quoted
 from verify._report.wording import Line, line, repair_words
+from verify._theories import Statement
 from verify._theories.axioms import declared_by
 
 _HYPOTHESES = "Hypotheses"
 _MOST_UNFOLDED = 6  # formulas in one line, other than hypotheses
 # These guide the search. The witness says what it found.
-_HINTS = ("Family", "Beyond", "Draw", "Control")
+_HINTS = ("Family", "Beyond", "Draw", "Control", "At")
 _LABELS = {"given": _HYPOTHESES, "where": "Such that"}
 # An invariant's run, as one line: each key with what it defines.
 _SET_UP = {
@@ -77,12 +78,26 @@ def formula_lines(claim: Claim) -> list[Line]:
     return [
         *line("Properties", ", ".join(properties)),
         *line("Function", ", ".join(statement.get("function", ()))),
+        *line("Declared", *_declarations(statement)),
         *(
             Line(label, tuple(texts), are_formulas=True)
             for label, texts in formulas.items()
             if texts
         ),
+        *cited_hypotheses(claim),
     ]
+
+
+def cited_hypotheses(claim: Claim) -> list[Line]:
+    cited = (f"{quoted(text)} ({source})" for text, source in claim.citations.items())
+    return line("Cited hypothesis" if len(claim.citations) < 2 else "Cited hypotheses", *cited)
+
+
+def _declarations(statement: Statement) -> list[str]:
+    names = defaultdict(list)
+    for name, _, type_ in (text.partition(": ") for text in statement.get("declare", ())):
+        names[type_.replace("->", "→")].append(quoted(name))
+    return [f"{', '.join(group)}: {type_}" for type_, group in names.items()]
 
 
 def axioms_of(outcome: Outcome) -> dict[str, str]:

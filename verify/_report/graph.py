@@ -72,6 +72,9 @@ def box_lines(overview: Overview, key: str) -> dict[str, str]:
         "name": _shortened(key.rpartition("/")[2]),
         "condition": _shortened(unquoted(standing.condition)),
         "strength": standing.strength.words,
+        "assumed": _shortened(f"assuming {', '.join(standing.assumes)}")
+        if standing.assumes
+        else "",
         "faults": faults if len(faults) <= _LINE_LENGTH else f"{len(steps):,} errors",
     }
     return {role: words for role, words in lines.items() if words}
@@ -84,7 +87,7 @@ def _shortened(words: str) -> str:
 def _folded(overview: Overview) -> Uses:
     uses: Uses = {key: [] for key in overview.statements}
     for key, outcome in overview.outcomes.items():
-        uses[overview.statement_of[key]] += [overview.statement_of[k] for k in outcome.claim.uses]
+        uses[overview.statement_of[key]] += [overview.statement_of[k] for k in outcome.relies_on]
     return {key: [k for k in dict.fromkeys(used) if k != key] for key, used in uses.items()}
 
 

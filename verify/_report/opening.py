@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from verify._findings.verdicts import Verdict
 from verify._report import wording
+from verify._report.entries import cited_hypotheses
 from verify._report.overview import MOST_RESULTS, Erratum, Overview
 from verify._report.standing import Label, rank, repairs
 from verify._report.text import counted, some_ids
@@ -76,6 +77,7 @@ def _result(overview: Overview, key: str) -> Result:
     details = [
         *line("Repair", *(wording.repair_words(overview, other) for other in mended)),
         *line("Assumed", *granted),
+        *cited_hypotheses(overview.outcomes[basis].claim),
         *line("Rests on", *(_named(label, keys) for label, keys in weakest_first), further),
         *line("In its steps", wording.error_tally(overview.faulty_steps(key))),
     ]
@@ -84,6 +86,7 @@ def _result(overview: Overview, key: str) -> Result:
     brief = [
         *line("Repair", *(overview.standings[other].words for other in mended)),
         *line("Assumed", *_first_few(granted)),
+        *line("Cited hypotheses", *dict.fromkeys(outcome.claim.citations.values())),
         *line("Rests on", ", ".join(filter(None, [*rests, further]))),
     ]
     return Result(key, details, wording.in_a_row(brief))

@@ -83,7 +83,7 @@ class Overview:
         for keys in ([claim.id for claim in claims], tops):
             if len(shown := dict.fromkeys(named + keys)) <= MOST_RESULTS:
                 return list(shown)
-        used = {key for claim in claims for key in claim.uses}
+        used = {key for claim in claims for key in (*claim.uses, *claim.by)}
         return named or [key for key in tops if key not in used] or tops
 
     @cached_property
@@ -121,7 +121,7 @@ class Overview:
     def foundations(self, key: str) -> list[str]:
         """`rests_on`, and what is used with only its last step proved. This visits every claim."""
         outcome = self.outcomes[key]
-        used = reachable(outcome.claim.uses, self._relied_on)
+        used = reachable(outcome.relies_on, self._relied_on)
         parts = {key, *outcome.claim.parts}
         last_steps = [
             other
@@ -132,7 +132,7 @@ class Overview:
 
     def _relied_on(self, key: str) -> Sequence[str]:
         outcome = self.outcomes[key]
-        return (outcome.verdict == Verdict.REFUTED and outcome.repaired_by) or outcome.claim.uses
+        return (outcome.verdict == Verdict.REFUTED and outcome.repaired_by) or outcome.relies_on
 
 
 def _is_error(outcome: Outcome) -> bool:

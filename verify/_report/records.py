@@ -55,10 +55,13 @@ def _claim_record(overview: Overview, key: str) -> dict[str, Any]:
         "rests_on": outcome.rests_on,
         "rests_on_more": outcome.rests_on_more,
         "uses": claim.uses,
+        "by": finding.by,
+        "assumes": outcome.assumes,
+        "cited_hypotheses": [{"claim": text, "cite": c} for text, c in claim.citations.items()],
         "parts": claim.parts,
         "repairs": claim.repairs,
         "repaired_by": outcome.repaired_by,
-        "kind": claim.kind,
+        "kind": finding.certificate.kind if finding.certificate else claim.kind,
         "statement": finding.certificate.statement if finding.certificate else claim.statement,
         **{
             name: getattr(claim, name) or None

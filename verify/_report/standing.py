@@ -14,7 +14,7 @@ from itertools import chain
 from verify._claims.dependencies import parent, reachable
 from verify._claims.model import Claim, Outcome, Severity
 from verify._findings.verdicts import Verdict
-from verify._report.text import some_ids
+from verify._report.text import quoted, some_ids
 
 Outcomes = Mapping[str, Outcome]
 
@@ -53,6 +53,7 @@ class Standing:
     severity: Severity | None = None
     stand_in: str | None = None  # the claim's own repair, if the standing is taken from that
     in_a_part: bool = False  # whether only a part lacks a verdict
+    assumes: tuple[str, ...] = ()  # the cited claims that its proof leans on
 
     @property
     def label(self) -> Label:
@@ -68,7 +69,12 @@ class Standing:
 
     @property
     def words(self) -> str:
-        return ": ".join(filter(None, [self.condition, self.strength_words]))
+        words = ": ".join(filter(None, [self.condition, self.strength_words]))
+        return ", ".join(filter(None, [words, self.assumption]))
+
+    @property
+    def assumption(self) -> str:
+        return f"assuming {', '.join(map(quoted, self.assumes))} (cited)" if self.assumes else ""
 
 
 def standings(outcomes: Outcomes) -> dict[str, Standing]:
@@ -86,7 +92,7 @@ def standings(outcomes: Outcomes) -> dict[str, Standing]:
         elif outcome.verdict == Verdict.UNDECIDED or outcome.failure:
             standing = _of_open(outcome, found)
         else:
-            standing = _of_upheld(outcome, key in of_a_result, found)
+            standing = _of_upheld(outcome, key in of_a_result, outcomes, found)
         found[key] = replace(standing, severity=severities[key])
     return {key: found[key] for key in outcomes}
 
@@ -140,16 +146,19 @@ def _severities(outcomes: Outcomes, parts_first: list[str]) -> dict[str, Severit
     return found
 
 
-def _of_upheld(outcome: Outcome, of_a_result: bool, found: Mapping[str, Standing]) -> Standing:
+def _of_upheld(
+    outcome: Outcome, of_a_result: bool, outcomes: Outcomes, found: Mapping[str, Standing]
+) -> Standing:
     claim = outcome.claim
     granted = _merged(claim.granted, (found[part].granted for part in claim.parts))
     if outcome.verdict != Verdict.PROVED:
         return Standing(Label(outcome.verdict), granted)
     # A whole follows from its parts, but nothing checks how a claim follows from what it uses.
-    parts = set(claim.parts)
-    if of_a_result and not granted and (used := [key for key in claim.uses if key not in parts]):
-        granted = (f"what it takes from {some_ids(used, 4)}",)
-    return Standing(Label.LAST_STEP if granted else Label.PROVED, granted)
+    if of_a_result and not granted and claim.uses:
+        checked = {*claim.parts, *reachable(claim.by, lambda key: outcomes[key].claim.by)}
+        if used := [key for key in claim.uses if key not in checked]:
+            granted = (f"what it takes from {some_ids(used, 4)}",)
+    return Standing(Label.LAST_STEP if granted else Label.PROVED, granted, assumes=outcome.assumes)
 
 
 def _of_open(outcome: Outcome, found: Mapping[str, Standing]) -> Standing:
@@ -181,7 +190,9 @@ def _of_refuted(
         granted = _merged(claim.granted, (part.granted for part in parts))
         strength = _weakest(parts)
         is_last_step = granted and strength == Label.PROVED
-        return Standing(Label.LAST_STEP if is_last_step else strength, granted, conditions)
+        assumes = tuple(dict.fromkeys(key for part in parts for key in part.assumes))
+        label = Label.LAST_STEP if is_last_step else strength
+        return Standing(label, granted, conditions, assumes=assumes)
     return Standing(Label.REFUTED)
 
 

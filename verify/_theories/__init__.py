@@ -71,6 +71,8 @@ def _checked(kind: str, statement: Statement, proof: Proof, lemmas: "Lemmas | No
 
     if kind not in KINDS:
         raise Rejected(f"no kernel rules for the kind {kind!r}")
+    if kind != "logic" and (ignored := {"declare", "by"}.intersection(statement)):
+        raise Rejected(f"the rules for the kind {kind!r} do not read {min(ignored)!r}")
     rules = import_module(RULES[kind])
     try:
         check_spellings(str(statement))

@@ -9,20 +9,23 @@ Where it uses one, it adds the name to the axioms of its theorem: `lemmas.axioms
 No two theories use the same name. The table of functions has axioms too.
 """
 
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 
-from theory._functions import AXIOMS, Axiom
+from theory._functions import AXIOMS
 from verify._theories import RULES
 
 
 @cache
 def declared_by(kind: str) -> dict[str, str]:
     """The statement of each axiom that a theorem of this kind may use."""
-    own: dict[str, str] = getattr(import_module(RULES[kind]), "AXIOMS", {})
-    return {name: _sentence(axiom) for name, axiom in AXIOMS.items()} | own
+    own = getattr(import_module(RULES[kind]), "AXIOMS", {})
+    if kind == "logic":
+        own = {name: _sentence(axiom["claim"], axiom["given"]) for name, axiom in own.items()}
+    return {name: _sentence(axiom.claim, axiom.given) for name, axiom in AXIOMS.items()} | own
 
 
-def _sentence(axiom: Axiom) -> str:
-    given = " and ".join(f"`{hypothesis}`" for hypothesis in axiom.given)
-    return f"If {given}, then `{axiom.claim}`." if given else f"`{axiom.claim}`."
+def _sentence(claim: str, hypotheses: Iterable[str]) -> str:
+    given = " and ".join(f"`{hypothesis}`" for hypothesis in hypotheses)
+    return f"If {given}, then `{claim}`." if given else f"`{claim}`."

@@ -40,7 +40,7 @@ _SIGNATURES: dict[str, Signatures] = {
     "at": {(NUMBER, NUMBER): NUMBER, (VECTOR, NUMBER): VECTOR},
 }
 # What each property says of all vectors X and Y. L is the smoothness, and M the minimiser.
-_MEANINGS = {
+MEANINGS = {
     "smooth": "f(Y) <= f(X) + dot(grad(X), Y - X) + L*norm(Y - X)**2/2",
     "lipschitz": "norm(grad(Y) - grad(X)) <= L*norm(Y - X)",
     "convex": "f(Y) >= f(X) + dot(grad(X), Y - X)",
@@ -116,7 +116,7 @@ class Setting(Typing):
             self.expect_vector(self.start)
         for condition in (self.claim, *self.about_f):
             self.expect(CONDITION, condition, {})
-        if any("t" in self._with_steps_named(formula, name("T")).free for formula in self.formulas):
+        if any("t" in self.with_steps_named(formula, name("T")).free for formula in self.formulas):
             raise InputError("t belongs inside sum(...) or mean(...); the last iterate is w(T)")
         for part in (part for hypothesis in self.about_f for part in walk(hypothesis)):
             if part.op in ("sum", "mean") or (part.op == "w" and part.args != (number(1),)):
@@ -153,12 +153,12 @@ class Setting(Typing):
         if called not in FACTS or FACTS[called].needs not in self.properties:
             raise Rejected(f"{called} does not hold for this class of functions")
         quantity = read_formula(FACTS[called].quantity)
-        parts = dict(zip("XY", points, strict=False)) | self._class_constants()
+        parts = dict(zip("XY", points, strict=False)) | self.class_constants()
         if not quantity.free <= set(parts):
             raise Rejected(f"{called} needs more points")
         return substitute(quantity, parts)
 
-    def _class_constants(self) -> dict[str, Node]:
+    def class_constants(self) -> dict[str, Node]:
         minimiser = {"M": name(self.minimiser)} if self.minimiser else {}
         return {"L": self.smoothness, **minimiser}
 
@@ -169,20 +169,20 @@ class Setting(Typing):
         """
         update = substitute(read_formula("w(t + 1) == w(t) - h*grad(w(t))"), {"h": self.step})
         at_each_step = [update, *self.about_f]
-        for key, text in _MEANINGS.items():
+        for key, text in MEANINGS.items():
             if key in self.properties:
                 meaning = read_formula(text)
                 for_all = quantified("for every vector", sorted(meaning.free & {"X", "Y"}), meaning)
-                at_each_step.append(substitute(for_all, self._class_constants()))
+                at_each_step.append(substitute(for_all, self.class_constants()))
         hypotheses = [*self.given, Node("grad is the gradient of f")]
         if self.start:
             hypotheses.append(Node("==", (read_formula("w(1)"), self.start)))
         for condition in at_each_step:
-            named = self._with_steps_named(condition, name("t"))
+            named = self.with_steps_named(condition, name("t"))
             hypotheses.append(quantified("for every step", named.free & {"t"}, named))
-        return hypotheses, self._with_steps_named(self.claim, name("T"))
+        return hypotheses, self.with_steps_named(self.claim, name("T"))
 
-    def _with_steps_named(self, node: Node, now: Node) -> Node:
+    def with_steps_named(self, node: Node, now: Node) -> Node:
         """Outside every sum, SGD's function is that of the step `now`."""
 
         def named(part: Node, args: tuple[Node, ...]) -> Node:

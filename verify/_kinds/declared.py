@@ -1,0 +1,49 @@
+"""Declarations in the kinds of claim that have a language of their own."""
+
+import re
+from collections.abc import Iterator
+
+from theory._formula.declarations import type_text
+from theory._formula.spelling import NAME, variable_name
+from verify._kinds.fields import ClaimFields
+from verify._theories import Statement
+
+# For each kind: the names that it types itself, and the key that lists the names of each type.
+_OWN = {"descent": ("w", "f", "grad", "t", "T"), "loss": ("z",)}
+_KEYS = {
+    **{kind: {"integer": "integer"} for kind in ("constant", "rate", "probability")},
+    "descent": {"vector": "points"},
+    "loss": {},
+}
+_WITHOUT_FORMULAS = ("method", "function", "smooth", "properties", "minimiser")
+
+
+def implied_keys(kind: str, statement: Statement, fields: ClaimFields) -> dict[str, list[str]]:
+    """The kind's keys with the declared names added, if that changes them.
+
+    A declaration that the kind cannot honour is refused, since the name would be read as a real.
+    """
+    if kind not in _KEYS or not fields.declared:
+        return {}
+    formulas = [value for key, value in statement.items() if key not in _WITHOUT_FORMULAS]
+    words = {variable_name(word) for text in _texts(formulas) for word in re.findall(NAME, text)}
+    labels = [*statement.get("outcomes", ()), *statement.get("samples", ())]
+    keys: dict[str, list[str]] = {}
+    for word in sorted(words.intersection(fields.declared).difference(_OWN.get(kind, labels))):
+        if (declared := type_text(fields.declared[word])) == "real":
+            continue
+        if (key := _KEYS[kind].get(declared)) is None:
+            raise fields.error(
+                f"{word} is declared as {declared}, which it cannot be in a claim of kind {kind}"
+            )
+        if word not in statement[key]:
+            keys.setdefault(key, list(fields.texts(key))).append(word)
+    return keys
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)

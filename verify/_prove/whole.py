@@ -1,0 +1,154 @@
+"""Decide a claim in the language of whole proofs, and say what was found."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+import msgspec
+
+from theory._errors import InputError
+from theory._formula import Node
+from verify._findings import Evidence, Finding, certified, undecided
+from verify._logic import theorems
+from verify._logic.rules import Use
+from verify._logic.statements import Meaning, meaning_of
+from verify._logic.theorems import Certificate
+from verify._logic.witnesses import Witness
+from verify._runtime.isolation import Job, LimitExceeded, run_each, run_limited
+from verify._search import instances
+from verify._search.whole import Hints, contradictory, find_proof
+from verify._theories import Proof, Statement, decoded
+from verify._theories.statements import alone
+
+Found = TypeVar("Found")
+
+CONTRADICTORY = "Nothing satisfies the hypotheses: they contradict each other."
+
+_HEAD_START = 0.3
+_BRIEFLY = 0.5  # seconds for an example, a contradiction, or a first counterexample
+_AFTER_A_PROOF = 3 * _BRIEFLY
+
+
+def meaning_in(statement: Statement) -> Meaning:
+    """Raises `InputError` if its types do not fit."""
+    return meaning_of(_typed(statement))
+
+
+def _typed(statement: Statement) -> theorems.Statement:
+    return decoded(statement, theorems.Statement)
+
+
+def decide(statement: Statement, seconds: float) -> Finding:
+    """The two searches run side by side, and the first answer counts."""
+    end, delay = time.monotonic() + seconds, min(_HEAD_START, seconds / 10)
+    jobs = [
+        Job[Finding | list[Node] | None](partial(_proof, statement, end), seconds),
+        Job(partial(_fault, statement, end), seconds - delay, time.monotonic() + delay),
+    ]
+    left: list[Node] = []
+    with closing(run_each(jobs, workers=2)) as outcomes:
+        for _, outcome in outcomes:
+            if isinstance(outcome, Finding):
+                return outcome
+            if isinstance(outcome, Exception) and not isinstance(outcome, LimitExceeded):
+                raise outcome
+            left = outcome if isinstance(outcome, list) else left
+    return _give_up(statement, left)
+
+
+def plain_proof(statement: Statement, end: float) -> Finding | None:
+    """A proof of a claim about a few numbers, by other claims or by induction."""
+    try:
+        meaning_in(statement)
+    except InputError:  # it has an integral
+        return None
+    found = _proof(statement, end)
+    return found if isinstance(found, Finding) else None
+
+
+def _proof(statement: Statement, end: float) -> Finding | list[Node]:
+    """The finding, or what was left to prove."""
+    hints, seconds = statement.get("hints", {}), end - time.monotonic()
+    attempt = find_proof(
+        _typed(statement),
+        seconds - min(_AFTER_A_PROOF, seconds / 8),
+        hints=Hints(induction=hints.get("induction"), at=hints.get("at", {})),
+    )
+    if attempt.steps is None:
+        return list(attempt.left)
+    meaning, example = meaning_in(statement), None
+    if meaning.given:
+        hint = hints.get("example")
+        patience = _BRIEFLY * (4 if hint else 1)
+        example = _briefly(lambda s: instances.find_example(meaning, s, hint), end, patience)
+        if not example and _briefly(partial(contradictory, _typed(alone(statement))), end):
+            return undecided(CONTRADICTORY)
+    return explain(statement, msgspec.to_builtins(Certificate(attempt.steps, example)))
+
+
+def _briefly(search: Callable[[float], Found], end: float, most: float = _BRIEFLY) -> Found | None:
+    """A search that must not cost what has been found already."""
+    seconds = min(most, (end - time.monotonic()) / 3)
+    with suppress(LimitExceeded):
+        return run_limited(partial(search, seconds), seconds=2 * seconds) if seconds > 0 else None
+    return None
+
+
+def _fault(statement: Statement, end: float) -> Finding | None:
+    """A claim that is undefined somewhere is called that, even if it is false elsewhere."""
+    meaning = meaning_in(statement)
+    for most in (_BRIEFLY, end - time.monotonic()):
+        witness = instances.find_counterexample(meaning, min(most, 0.8 * (end - time.monotonic())))
+        hole = _briefly(
+            partial(instances.find_undefined, meaning), end, _BRIEFLY / 2 if witness else most
+        )
+        if hole is not None:
+            return _undefined(meaning, hole)
+        if witness is not None:
+            return explain(statement, msgspec.to_builtins(Certificate(witness=witness)))
+    return None
+
+
+def _undefined(meaning: Meaning, hole: Witness) -> Finding:
+    values = instances.described(meaning, hole)
+    return undecided(
+        f"The claim is undefined{_at(values)}, which the hypotheses allow. "
+        "Add a hypothesis that rules this out.",
+        witness=values,
+    )
+
+
+def _give_up(statement: Statement, left: list[Node]) -> Finding:
+    return undecided("No proof was found, and no counterexample among small instances.")
+
+
+def explain(statement: Statement, proof: Proof) -> Finding:
+    """The kernel's verdict on the certificate, in words. Raises `Rejected` if it gives none.
+
+    The certificate keeps only those claims in `by` that the proof uses.
+    """
+    certificate = decoded(proof, Certificate)
+    used = {
+        step.lemma for step in certificate.steps if isinstance(step, Use) and step.source == "by"
+    }
+    by = {key: lemma for key, lemma in statement.get("by", {}).items() if key in used}
+    statement = alone(statement) | ({"by": by} if by else {})
+    finding, meaning = certified("logic", statement, proof), meaning_in(statement)
+    if certificate.witness is not None:
+        values = instances.described(meaning, certificate.witness)
+        return replace(finding, summary=f"It fails{_at(values)}.", witness=values)
+    said = [
+        "It holds wherever the hypotheses do." if meaning.given else "It holds without hypotheses."
+    ]
+    if meaning.given and certificate.example is None:
+        said.append("No example of them was found.")
+    return replace(finding, summary=" ".join(said), evidence=Evidence())
+
+
+def _at(values: dict[str, str]) -> str:
+    return (
+        " at " + ", ".join(f"`{key} = {value}`" for key, value in values.items()) if values else ""
+    )
