@@ -11,12 +11,14 @@ import msgspec
 
 from theory._errors import InputError
 from theory._formula import Node
-from verify._findings import Evidence, Finding, certified, undecided
+from theory._formula.tree import IMPLICATION, RELATIONS
+from verify._findings import Cell, Evidence, Finding, certified, undecided
 from verify._logic import theorems
 from verify._logic.rules import Use
 from verify._logic.statements import Meaning, meaning_of
 from verify._logic.theorems import Certificate
 from verify._logic.witnesses import Witness
+from verify._prove.notation import spoken
 from verify._runtime.isolation import Job, LimitExceeded, run_each, run_limited
 from verify._search import instances
 from verify._search.whole import Hints, contradictory, find_proof
@@ -81,7 +83,7 @@ def _proof(statement: Statement, end: float) -> Finding | list[Node]:
         return list(attempt.left)
     meaning, example = meaning_in(statement), None
     if meaning.given:
-        hint = hints.get("example")
+        hint = hints.get("example", {})
         patience = _BRIEFLY * (4 if hint else 1)
         example = _briefly(lambda s: instances.find_example(meaning, s, hint), end, patience)
         if not example and _briefly(partial(contradictory, _typed(alone(statement))), end):
@@ -138,14 +140,33 @@ def explain(statement: Statement, proof: Proof) -> Finding:
     statement = alone(statement) | ({"by": by} if by else {})
     finding, meaning = certified("logic", statement, proof), meaning_in(statement)
     if certificate.witness is not None:
-        values = instances.described(meaning, certificate.witness)
-        return replace(finding, summary=f"It fails{_at(values)}.", witness=values)
+        return _with_witness(finding, meaning, certificate.witness)
     said = [
         "It holds wherever the hypotheses do." if meaning.given else "It holds without hypotheses."
     ]
     if meaning.given and certificate.example is None:
         said.append("No example of them was found.")
     return replace(finding, summary=" ".join(said), evidence=Evidence())
+
+
+def _with_witness(finding: Finding, meaning: Meaning, witness: Witness) -> Finding:
+    values, sides = instances.described(meaning, witness), instances.failing_sides(meaning, witness)
+    summary, facts = f"It fails{_at(values)}", dict[str, Cell]()
+    if sides is not None:
+        facts = {"left": sides.left, "right": sides.right}
+        if sides.comparison != meaning.claim and _comparisons(meaning.claim) > 1:
+            facts["broken link"] = spoken(sides.comparison).text
+            summary += f", in `{facts['broken link']}`"
+        place = ", ".join(f"`{index} = {value}`" for index, value in sides.at.items())
+        summary += f": with {place}," if place else ":"
+        summary += f" the left side is {sides.left} and the right side is {sides.right}"
+    return replace(finding, summary=f"{summary}.", witness=values, evidence=Evidence(facts=facts))
+
+
+def _comparisons(condition: Node) -> int:
+    if condition.index or condition.value == IMPLICATION:
+        return _comparisons(condition.args[-1])
+    return 1 if condition.op in RELATIONS else sum(map(_comparisons, condition.args))
 
 
 def _at(values: dict[str, str]) -> str:

@@ -10,13 +10,22 @@ from markupsafe import Markup, escape
 
 from theory._errors import InputError
 from theory._formula import Node
-from theory._formula.parser import BUILT_IN, parse_with_derivatives
+from theory._formula.parser import BUILT_IN, GENERATOR, Declared, parse_with_derivatives
 from theory._formula.tokens import tokenize
-from theory._formula.tree import IMPLICATION, RELATIONS, number_text, precedence
+from theory._formula.tree import (
+    GENERATORS,
+    IMPLICATION,
+    QUANTIFIERS,
+    RELATIONS,
+    number_text,
+    precedence,
+)
 from theory._functions import FUNCTIONS, Function
 
 _SIGNS = {"-": "−", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
-_FUNCTION_NAMES = {"Min": "min", "Max": "max"}
+_FUNCTION_NAMES = {"Min": "min", "Max": "max", "P": "ℙ"}
+_BIG = {"sum": "∑", "Sum": "∑", "prod": "∏", "Product": "∏", "limit": "lim"}
+_SORTS = {"": "ℝ", "integer": "ℤ"}
 _FENCES = {"Abs": ("|", "|"), "norm": ("‖", "‖"), "dot": ("⟨", "⟩")}
 _OVER = {"sum_over": "∑", "min_over": "min", "max_over": "max", "mean_over": "mean"}
 _TALL = ("<mfrac", "<mtable", "<msqrt", "<munder", "<msup", "<msubsup")
@@ -26,10 +35,13 @@ _DIFFERENTIAL = Markup('<mi mathvariant="normal">d</mi>')
 
 
 @lru_cache(maxsize=10_000)
-def typeset(text: str, *, display: bool = False) -> Markup:
-    """The formula as it was typed; text that is no formula is shown as code."""
+def typeset(text: str, *, display: bool = False, own: frozenset[str] = frozenset()) -> Markup:
+    """The formula as it was typed; text that is no formula is shown as code.
+
+    The functions in `own` are the user's, and hide the built-in ones of their names.
+    """
     try:
-        tree = parse_with_derivatives(text, _calls(text))
+        tree = parse_with_derivatives(text, _calls(text, own))
     except InputError:
         return Markup("<code>{}</code>").format(text)
     body = _aligned(tree) if display and tree.op == "chain" and len(text) > 70 else _node(tree)
@@ -38,23 +50,29 @@ def typeset(text: str, *, display: bool = False) -> Markup:
     )
 
 
-def _calls(text: str) -> dict[str, int]:
+def _calls(text: str, own: frozenset[str]) -> dict[str, int | Declared]:
     """Each function that is not built in, with the number of arguments that it is given."""
     arities: dict[str, int] = {}
+    generators = {"Sum", "Product"}
     opened: list[str | None] = []
     previous = None
     for token in tokenize(text):
         if token.text == "(":
-            is_call = previous and previous.kind == "name" and previous.text not in BUILT_IN
-            opened.append(previous.text if previous and is_call else None)
+            opened.append(previous.text if previous and previous.kind == "name" else None)
             if opened[-1]:
                 arities[opened[-1]] = 1
         elif token.text == "," and opened and opened[-1]:
             arities[opened[-1]] += 1
+        elif token.text == "for" and token.kind == "sign" and opened and opened[-1]:
+            generators.add(opened[-1].lower())
         elif token.text == ")":
             opened.pop()
         previous = token
-    return arities
+    return {
+        **{key: arity for key, arity in arities.items() if key not in BUILT_IN},
+        **dict.fromkeys(generators, GENERATOR),
+        **{key: Declared(("",) * arities[key], "") for key in own & arities.keys()},
+    }
 
 
 def _tag(name: str, *children: str) -> Markup:
@@ -82,11 +100,11 @@ def _operand(node: Node, at_least: int) -> Markup:
 
 def _binding(node: Node) -> int:
     """How tightly the typeset form binds. Some calls are typeset as operators."""
-    if node.value == IMPLICATION:
+    if node.value == IMPLICATION or (node.op in QUANTIFIERS and node.index):
         return 0
     if node.op in FUNCTIONS and (brackets := FUNCTIONS[node.op].brackets) and not all(brackets):
         return _POWER
-    if node.op in ("Integral", "diff") and node.index:
+    if node.index:
         return _PRODUCT
     return precedence(node)
 
@@ -161,6 +179,14 @@ def _node(node: Node) -> Markup:
     if op in _OVER and len(args) == 3:
         index = _tag("mrow", _node(args[0]), _sign("∈"), _node(args[1]))
         return _fenced(_tag("munder", _sign(_OVER[op]), index) + _operand(args[2], _PRODUCT))
+    if op in QUANTIFIERS and node.index:
+        return _quantified(node)
+    if op in (*GENERATORS, *_BIG) and node.index:
+        return _gathered(node)
+    if op == "apply":
+        return _tag("mrow", _node(args[0]), _fenced(_sign(",").join(map(_node, args[1:]))))
+    if op == "Mean":
+        return _tag("mrow", _tag("mi", "𝔼"), _fenced(_node(args[0]), "[", "]"))
     if node.index:
         return _integral(*args) if op == "Integral" else _derivative(node)
     if op in FUNCTIONS:
@@ -184,6 +210,57 @@ def _call(function: Function, args: tuple[Node, ...]) -> Markup:
         return _fenced(_node(args[0]), left, right)
     operand = _fenced(_node(args[0])) if args[0].op == "/" else _operand(args[0], _ATOM)
     return _tag("mrow", *([_sign(left), operand] if left else [operand, _sign(right)]))
+
+
+def _clauses(node: Node) -> tuple[list[tuple[Node, list[Node]]], Node]:
+    """Each `for` of a generator with the conditions after it, and the body."""
+    clauses: list[tuple[Node, list[Node]]] = []
+    while not clauses or node.op in ("for", "if"):
+        if node.op == "if":
+            clauses[-1][1].append(node.args[0])
+        else:
+            clauses.append((node, []))
+        node = node.args[-1]
+    return clauses, node
+
+
+def _range(clause: Node) -> Markup:
+    index, *ends, _ = clause.args
+    if ends:
+        return _tag("mrow", _node(ends[0]), _sign("<="), _node(index), _sign("<="), _node(ends[1]))
+    if index.sort in _SORTS:
+        return _tag("mrow", _node(index), _sign("∈"), _tag("mi", _SORTS[index.sort]))
+    return _node(index)
+
+
+def _quantified(node: Node) -> Markup:
+    clauses, body = _clauses(node)
+    if node.op == "eventually":
+        return _tag("mrow", _operand(body, 1), _word("for all large"), _node(node.args[0]))
+    parts = []
+    for clause, conditions in clauses:
+        stated = [_word("with") + _operand(condition, 1) for condition in conditions]
+        sign = _tag("mi", "∀" if node.op == "all" else "∃")
+        parts.append(_tag("mrow", sign, _THIN_SPACE, _range(clause), *stated))
+    return _tag("mrow", _sign(",").join(parts), _sign(":"), _THIN_SPACE, _node(body))
+
+
+def _gathered(node: Node) -> Markup:
+    clauses, body = _clauses(node)
+    sign, signs = _sign(_BIG.get(node.op, node.op)), []
+    for clause, conditions in clauses:
+        index, *ends, _ = clause.args
+        if node.op == "limit":
+            below = _tag("mrow", _node(index), _sign("→"), _node(Node("oo")))
+        elif node.op in _BIG and ends:
+            below = _tag("mrow", _node(index), _sign("=="), _node(ends[0]))
+        else:
+            below = _range(clause)
+        below = _tag("mrow", _sign(",").join([below, *map(_node, conditions)]))
+        has_top = node.op in _BIG and ends
+        limits = [below, _node(ends[1])] if has_top else [below]
+        signs.append(_tag("munderover" if has_top else "munder", sign, *limits))
+    return _tag("mrow", *signs, _THIN_SPACE, _operand(body, _PRODUCT))
 
 
 def _integral(index: Node, low: Node, high: Node, integrand: Node) -> Markup:

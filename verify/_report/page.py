@@ -20,6 +20,8 @@ _MOST_LINKS = 3000
 def render_page(outcomes: Outcomes) -> str:
     overview = Overview(outcomes)
     anchors = {key: f"claim-{position}" for position, key in enumerate(outcomes, 1)}
+    statements = (outcome.claim.statement or {} for outcome in outcomes.values())
+    own = frozenset(line.partition(":")[0] for s in statements for line in s.get("declare", ()))
 
     def link(key: str) -> Markup:
         if key not in anchors:
@@ -29,7 +31,13 @@ def render_page(outcomes: Outcomes) -> str:
     def quoted(piece: str) -> Markup:
         if piece in anchors:
             return link(piece)
-        return Markup("<code>{}</code>").format(piece) if piece.startswith("--") else typeset(piece)
+        if piece.startswith("--"):
+            return Markup("<code>{}</code>").format(piece)
+        return typeset(piece, own=own)
+
+    def formula(typed: str) -> Markup:
+        sides = (typeset(side, display=True, own=own) for side in typed.split(" := "))
+        return Markup(" := ").join(sides)
 
     def prose(value: Cell) -> Markup:
         """What stands in backticks is a claim's id or a formula; the rest is plain text."""
@@ -43,7 +51,7 @@ def render_page(outcomes: Outcomes) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"link": link, "prose": prose, "formula": _formula, "uri": _data_uri}
+    environment.filters |= {"link": link, "prose": prose, "formula": formula, "uri": _data_uri}
     environment.globals |= {
         "overview": overview,
         "outcomes": outcomes,
@@ -62,10 +70,6 @@ def render_page(outcomes: Outcomes) -> str:
         version=version("tailproof"),
     )
     return text.visible(page)
-
-
-def _formula(typed: str) -> Markup:
-    return Markup(" := ").join(typeset(side, display=True) for side in typed.split(" := "))
 
 
 def _data_uri(figure: Figure) -> str:
