@@ -19,7 +19,7 @@ from verify._cli.output import progress, say
 
 PROBLEMS = Path(__file__).parents[2] / "shared" / "benchmarks" / "outside.jsonl"
 SECONDS = 10
-TARGET_RIGHT = 178  # of the plain rows
+TARGET_PLAIN, TARGET_ALL = 178, 190
 PLAIN, INDEXED = "without sums or induction", "with Sum, Product or induction"
 OUTCOMES = ("proved", "refuted", "undecided", "not stated", "wrong")
 
@@ -53,10 +53,11 @@ def score(rows: list[Row], *, each_row: bool) -> bool:
     table = Table("rows", "problems", *OUTCOMES, title="Other people's problems")
     for label, count in (*counts.items(), ("all", counts[PLAIN] + counts[INDEXED])):
         table.add_row(label, str(count.total()), *(str(count[key]) for key in OUTCOMES))
-    right = counts[PLAIN]["proved"] + counts[PLAIN]["refuted"]
+    right = {label: count["proved"] + count["refuted"] for label, count in counts.items()}
     targets = {
         "no wrong verdict": not ids["wrong"],
-        f"at least {TARGET_RIGHT} right {PLAIN}": right >= TARGET_RIGHT,
+        f"at least {TARGET_PLAIN} right {PLAIN}": right[PLAIN] >= TARGET_PLAIN,
+        f"at least {TARGET_ALL} right in all": sum(right.values()) >= TARGET_ALL,
     }
     say(table, *(f"{key.capitalize()}: {', '.join(ids[key]) or 'none'}" for key in ids))
     say(*(f"Target, {target}: {'met' if met else 'MISSED'}" for target, met in targets.items()))

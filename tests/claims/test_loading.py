@@ -50,7 +50,7 @@ def test_files_as_people_save_them_read_like_the_clean_one(load, text):
         ('claim = "x > 0"\nexpect = "true"', "'expect' must be one of proved"),
         ('claim = "x > 0"\nverdict = "proved"', "unknown key 'verdict'"),
         ('claim = "x > 0"\nkind = "magic"', "'kind' must be one of"),
-        ('claim = "x > 0"\ngiven = [1]', "list of texts"),
+        ('claim = "x > 0"\ngiven = [1]', "list of conditions in quotes"),
         ('claim = "x > 0"\nassume = ["none"]', "'assume' names 'none'"),
         ('claim = "x > 0"\nsetup = "none"', "no [setup.none]"),
         ('claim = "x > 0"\ninteger = ["n"]', "'integer' names n"),

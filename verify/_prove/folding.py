@@ -86,7 +86,7 @@ class Folding:
 
     def _instances(self, value: Polynomial) -> list[tuple[Node, Polynomial]]:
         """The terms that may occur in it, with their normal forms, the longest first."""
-        known, found = value.tree.free, {}
+        known, found = value.tree.free, dict[Polynomial, Node]()
         arguments = _arguments(value.tree)
         for term, indices in self._terms:
             if not term.free - {index.value for index in indices} <= known:

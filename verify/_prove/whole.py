@@ -20,8 +20,7 @@ from verify._logic.theorems import Certificate
 from verify._logic.witnesses import Witness
 from verify._prove.notation import spoken
 from verify._runtime.isolation import Job, LimitExceeded, run_each, run_limited
-from verify._search import instances
-from verify._search.whole import Hints, contradictory, find_proof
+from verify._search import instances, whole
 from verify._theories import Proof, Statement, decoded
 from verify._theories.statements import alone
 
@@ -46,8 +45,8 @@ def _typed(statement: Statement) -> theorems.Statement:
 def decide(statement: Statement, seconds: float) -> Finding:
     """The two searches run side by side, and the first answer counts."""
     end, delay = time.monotonic() + seconds, min(_HEAD_START, seconds / 10)
-    jobs = [
-        Job[Finding | list[Node] | None](partial(_proof, statement, end), seconds),
+    jobs: list[Job[Finding | list[Node] | None]] = [
+        Job(partial(_proof, statement, end), seconds),
         Job(partial(_fault, statement, end), seconds - delay, time.monotonic() + delay),
     ]
     left: list[Node] = []
@@ -74,10 +73,12 @@ def plain_proof(statement: Statement, end: float) -> Finding | None:
 def _proof(statement: Statement, end: float) -> Finding | list[Node]:
     """The finding, or what was left to prove."""
     hints, seconds = statement.get("hints", {}), end - time.monotonic()
-    attempt = find_proof(
+    if not hasattr(whole, "find_proof"):
+        return [meaning_in(statement).conclusion]
+    attempt = whole.find_proof(
         _typed(statement),
         seconds - min(_AFTER_A_PROOF, seconds / 8),
-        hints=Hints(induction=hints.get("induction"), at=hints.get("at", {})),
+        hints=whole.Hints(induction=hints.get("induction"), at=hints.get("at", {})),
     )
     if attempt.steps is None:
         return list(attempt.left)
@@ -86,7 +87,7 @@ def _proof(statement: Statement, end: float) -> Finding | list[Node]:
         hint = hints.get("example", {})
         patience = _BRIEFLY * (4 if hint else 1)
         example = _briefly(lambda s: instances.find_example(meaning, s, hint), end, patience)
-        if not example and _briefly(partial(contradictory, _typed(alone(statement))), end):
+        if not example and _briefly(partial(whole.contradictory, _typed(alone(statement))), end):
             return undecided(CONTRADICTORY)
     return explain(statement, msgspec.to_builtins(Certificate(attempt.steps, example)))
 
