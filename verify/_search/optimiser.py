@@ -35,6 +35,12 @@ class Box(NamedTuple):
     strict_low: Array
     strict_high: Array
 
+    def narrowed(self, distance: float) -> "Box":
+        """With each strict bound moved inwards, where the range is wide enough for that."""
+        room = np.minimum(distance, (self.high - self.low) / 10)
+        low, high = self.low + room * self.strict_low, self.high - room * self.strict_high
+        return Box(low, high, self.strict_low & False, self.strict_high & False)
+
 
 class Climb(NamedTuple):
     """For each start: where it ended, the goal's margin there, and the worst other shortfall."""

@@ -4,6 +4,7 @@ import random
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache, partial
 
 from theory._formula import Node, name, number, substitute, walk
@@ -17,16 +18,17 @@ from theory._formula.tree import (
     with_arguments,
 )
 from verify._algebra import Rejected
+from verify._algebra.balls import exact_value
 from verify._logic.instances import Function, Value, Values, Writer
 from verify._logic.witnesses import Witness, read_formula, variables_around
 from verify._search.instances.families import AXIS, Family, parameter
-from verify._search.instances.tidying import plain, text_of, tidy
+from verify._search.instances.tidying import plain, shortest, text_of, tidy
 from verify._search.points.trees import ONE, ZERO, build
 
 MOST_UNKNOWNS = 300
 STYLES = 4  # of choosing a value that depends on the indices around it
 
-_PARAMETER_NAMES = {INTEGER: "tij", OUTCOME: "o", "": "xyz", VECTOR: "xyz"}
+_PARAMETER_NAMES = {INTEGER: "tij", OUTCOME: "o", "": "xyzsr", VECTOR: "xyzvp"}
 # A summand for each variable z around a choice, in each style. Its coefficient is c.
 _STARTS = ("10*z**2 + 10/z**2", "10*z**2", "1000*z**2 + 1000/z**2", "exp(Abs(z))")
 _LATER = ("Abs(z)", "z**2", "exp(Abs(z))")
@@ -59,8 +61,8 @@ class Draft(Writer):
         self.scope, self.shape, self.deadline = scope, shape, deadline
         self.unknowns: dict[str, bool] = {}  # whether each must be whole
         self.needs: list[Node] = []  # what the draft itself asks of them
-        self._coefficients: dict[tuple[str, tuple[int, ...], Node], Value] = {}
-        self._keys: dict[str, dict[tuple[int, ...], None]] = {key: {} for key in scope}
+        self._coefficients: dict[tuple[str, tuple[Value, ...], Node], Value] = {}
+        self._keys: dict[str, dict[tuple[Value, ...], Value]] = {key: {} for key in scope}
         self._guesses: dict[Node, int] = {}
         self._choices: list[Value] = []
         self._chance = random.Random(shape.seed)
@@ -94,8 +96,7 @@ class Draft(Writer):
 
     def _call(self, key: str, *arguments: Value) -> Value:
         family = self.shape.families[key]
-        keys = tuple(self.whole(self.number(arguments[place])) or 0 for place in family.keys)
-        self._keys[key][keys] = None
+        keys = tuple(self._key(arguments[k], self.scope[key].parameters[k]) for k in family.keys)
         values = {f"#{place}": argument for place, argument in enumerate(arguments)}
         for coefficient in family.coefficients:
             if (entry := (family.owner, keys, coefficient)) not in self._coefficients:
@@ -103,7 +104,23 @@ class Draft(Writer):
                 new = self._positive() if is_positive else self._unknown(coefficient.sort)
                 self._coefficients[entry] = new
             values[coefficient.text] = self._coefficients[entry]
-        return self.term(family.formula, {**self.values, **values})
+        value = self.term(family.formula, {**self.values, **values})
+        if {self.scope[key].parameters[k] for k in family.keys} - {INTEGER, OUTCOME}:
+            self.needs += [self._agreeing((keys, value), seen) for seen in self._keys[key].items()]
+        self._keys[key][keys] = value
+        return value
+
+    def _key(self, argument: Value, sort: str) -> Value:
+        if sort in (INTEGER, OUTCOME):
+            return number(self.whole(self.number(argument)) or 0)
+        return self.vector(argument) if sort == VECTOR else argument
+
+    def _agreeing(self, *entries: tuple[tuple[Value, ...], Value]) -> Node:
+        """Two entries of a table are at different places, or have the same value."""
+        places = zip(*(_numbers_in(keys) for keys, _ in entries), strict=True)
+        values = zip(*(_numbers_in([value]) for _, value in entries), strict=True)
+        same = conjunction(Node("==", pair) for pair in values)
+        return Node("or", (*(Node("!=", pair) for pair in places), same))
 
     def whole(self, written: Node) -> int | None:
         """An index that unknowns decide is guessed, and the guess becomes a condition on them."""
@@ -159,7 +176,7 @@ class Draft(Writer):
 
         def filled(value: Value) -> Node:
             if isinstance(value, Node):
-                return tidy(substitute(value, exact))
+                return shortest(tidy(substitute(value, exact)))
             total = ZERO
             for place, coordinate in enumerate(value, 1):
                 axis = Node("apply", (name(AXIS, VECTOR), number(place)))
@@ -168,6 +185,9 @@ class Draft(Writer):
 
         coefficients = {entry: filled(value) for entry, value in self._coefficients.items()}
 
+        def position(keys: tuple[Value, ...]) -> list[Fraction]:
+            return [exact_value(filled(part)) or Fraction(0) for part in _numbers_in(keys)]
+
         @cache
         def body(key: str) -> Node:
             if key in self.shape.integers:
@@ -175,20 +195,21 @@ class Draft(Writer):
             family = self.shape.families[key]
             formula = inlined(family.formula)
             entries = {
-                keys: tidy(
+                tuple(map(filled, keys)): tidy(
                     substitute(
                         formula,
                         {c.text: coefficients[family.owner, keys, c] for c in family.coefficients},
                     )
                 )
-                for keys in sorted(self._keys[key])
+                for keys in sorted(self._keys[key], key=position)
             }
             if len(set(entries.values())) < 2:
                 return next(iter(entries.values()), ZERO)
             branches = []
             for keys, entry in entries.items():
                 pairs = zip(family.keys, keys, strict=True)
-                tests = (Node("==", (parameter(place, INTEGER), number(k))) for place, k in pairs)
+                sorts = self.scope[key].parameters
+                tests = (Node("==", (parameter(place, sorts[place]), at)) for place, at in pairs)
                 branches += [entry, conjunction(tests)]
             return Node("Piecewise", (*branches, ZERO, Node("true")))
 
@@ -215,3 +236,7 @@ class Draft(Writer):
         weights = tuple(text_of(filled(weight)) for weight in self.probabilities)
         choices = tuple(text_of(filled(choice)) for choice in self._choices)
         return Witness(values, self.dimension, weights, choices)
+
+
+def _numbers_in(values: Sequence[Value]) -> list[Node]:
+    return [x for value in values for x in ((value,) if isinstance(value, Node) else value)]

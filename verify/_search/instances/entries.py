@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 
@@ -22,6 +22,7 @@ _STARTS = 8
 _SIMPLE = np.array([0, 0, 1, 1, 1, 1, -1, -1, 2, 2, -2, 0.5, 0.5, -0.5, 3, 4, 0.25, 10, 0.1])
 _PLAINEST = tuple(map(Fraction, ["0", "1", "-1", "2", "1/2", "-2", "3", "3/5", "4/5"]))
 _GRIDS = (1, 2, 4, 10, 20, 100, 1000)
+_TAME = 0.05  # the distance from a strict bound
 _MANY = 16  # unknowns; more are first rounded all at once
 _LARGEST_FORMULA = 4000
 
@@ -39,13 +40,18 @@ class Entries:
         self.box = Box(*ends, *(np.array([s for _, s in side], dtype=bool) for side in sides))
         self.whole = np.array([system.unknowns[key] for key in system.free], dtype=bool)
 
-    def solutions(self, seed: int) -> Iterator[dict[str, Node]]:
-        """Values that meet the system as far as floats can tell."""
+    def solutions(self, seed: int, *, is_tame: bool) -> Iterator[dict[str, Node]]:
+        """Values that meet the system as far as floats can tell.
+
+        Near a strict bound many terms vanish, and every condition all but holds. A tame search
+        keeps away from there.
+        """
         points, outlook = self._starts(np.random.default_rng(seed))
+        box = self.box.narrowed(_TAME) if is_tame else self.box
         for _ in range(3):
-            found = climb(partial(self.floats.margins, outlook), points, self.box, self.deadline)
+            found = climb(partial(self.floats.margins, outlook), points, box, self.deadline)
             near = found.shortfalls < 0.02
-            gaps = found.gaps - 10 * found.shortfalls
+            gaps = np.minimum(found.gaps, 0) - 10 * found.shortfalls
             self.gap = max(self.gap, gaps.max(where=near, initial=-math.inf))
             if not found.met.any() or self.system.is_hopeless:
                 return
@@ -128,10 +134,10 @@ class Entries:
         )
 
     def _on_a_grid(self, point: Array, outlook: Outlook) -> tuple[Array, dict[str, Node]] | None:
-        for grid in _GRIDS:
+        for grid, signed in product(_GRIDS, (np.abs(point), point)):
             values = [
                 Fraction(x).limit_denominator(1 if is_whole else grid)
-                for x, is_whole in zip(point, self.whole, strict=True)
+                for x, is_whole in zip(signed, self.whole, strict=True)
             ]
             rounded = np.array([values], dtype=float)
             if (
@@ -152,7 +158,7 @@ class Entries:
         near += [*_PLAINEST, round(here * 10**6 / unit) * unit / 10**6]
         near += [round(here) + k for k in (-2, -1, 1, 2) if self.whole[place]]
         allowed = {Fraction(x) for x in near if x % 1 == 0 or not self.whole[place]}
-        ranked = sorted(allowed, key=lambda x: (complexity(x), abs(x - here), x))
+        ranked = sorted(allowed, key=lambda x: (x != 0, complexity(x), abs(x - here), x))
         options = [(float(x), number(x)) for x in ranked if self._allows(np.array(float(x)), place)]
         for position, (known, _) in enumerate(options):
             if abs(known - value) <= 1e-10 * abs(value) + 1e-13:

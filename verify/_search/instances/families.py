@@ -13,16 +13,18 @@ from verify._logic.witnesses import read_formula
 AXIS = "#axis"  # the claim may have a name of its own called axis
 
 # In these, x is the argument, s its first coordinate and e the first axis. The coefficients a to g
-# have the type of the values, u has that of x, and q is positive. Beside each is its gradient.
-_CLIPPED = "Max(-1, Min(1, {s}))"
+# have the type of the values, u has that of x, h and k are numbers and q is positive. Beside each
+# formula is its gradient.
+_SHIFTED = "({s} - k)"
+_CLIPPED = f"Max(-q, Min(q, {_SHIFTED}))"
 _NUMBERS = (
     ("a", "0*x"),
     ("a + {linear}", "u"),
-    ("a + {linear} + c*{square}/2", "u + c*x"),
+    ("a + c*{square}/2", "c*(x - u)"),
     ("a + {linear} + c*Abs({s})", "u + c*sign({s})*{e}"),
 )
 _IN_A_PLANE = (
-    ("a + {linear} + c*{square}/2 + b*{s}**2/2", "u + c*x + b*{s}*{e}"),
+    ("a + c*{square}/2 + b*{s}**2/2", "c*(x - u) + b*{s}*{e}"),
     ("a + c*norm(x)", "Piecewise((0, x == 0), (c*x/norm(x), True))"),
 )
 _MAPS = (
@@ -33,15 +35,21 @@ _MAPS = (
     ("a + b*{s} + c*dot(axis(2), x)", ""),
 )
 _CURVES = (
-    (f"a + c*{_CLIPPED}*({{s}} - {_CLIPPED}/2)", f"c*{_CLIPPED}*{{e}}"),
+    (f"a + c*{_CLIPPED}*({_SHIFTED} - {_CLIPPED}/2)", f"c*{_CLIPPED}*{{e}}"),
     ("Piecewise((a, {s} > 0), (b, True))", ""),
     (f"a + b*{_CLIPPED}", ""),
     ("a + b*exp({s})", "b*exp({s})*{e}"),
     ("a + b*exp(-{s})", "-b*exp(-{s})*{e}"),
     ("a + b*{s}**3", "3*b*{s}**2*{e}"),
+    (f"a + b*{_SHIFTED}/(1 + Abs{_SHIFTED})", f"b/(1 + Abs{_SHIFTED})**2*{{e}}"),
+    (f"a + c*{{s}} + b*{_CLIPPED}", ""),
     ("a + b*sqrt(Abs({s}))", ""),
     ("a + b*{s}**4", "4*b*{s}**3*{e}"),
     ("Piecewise((a, {s} == 0), (b, True))", ""),
+    (
+        "a + b*Max({s}, 0)**2/2 + c*Min({s}, 0)**2/2 + d*{s}",
+        "(b*Max({s}, 0) + c*Min({s}, 0) + d)*{e}",
+    ),
     ("a + b/(1 + {s}**2)", "-2*b*{s}/(1 + {s}**2)**2*{e}"),
     ("a + b*sin({s})", "b*cos({s})*{e}"),
     ("a + b*floor({s})", ""),
@@ -115,6 +123,8 @@ def options_for(scope: Declarations, conditions: Sequence[Node]) -> dict[str, Op
     for key, (parameters, result, _) in scope.items():
         varying = tuple(parameter(k, s) for k, s in enumerate(parameters) if k not in keys[key])
         options[key] = [Family(f, keys[key], key, g) for f, g in _formulas(varying, result)]
+        if varying and not any((key, k) in unbounded for k in range(len(parameters))):
+            options[key].insert(2, Family(name("$a", result), tuple(range(len(parameters))), key))
         if len(varying) == 1 and result == varying[0].sort != INTEGER:
             options[key][:0] = [
                 GradientOf(other)
@@ -205,12 +215,12 @@ def _in_one(x: Node, result: str, suffix: str) -> list[tuple[Node, Node | None]]
     elif result == VECTOR:
         texts = (*(_MAPS if x.sort == VECTOR else _LINES), *_CURVES)
     else:
-        texts = (*_NUMBERS, *(_IN_A_PLANE if x.sort == VECTOR else ()), *_CURVES)
-    words = {"linear": "u*x", "square": "x**2", "s": "x", "e": "1"}
+        texts = (*_NUMBERS, _CURVES[0], *(_IN_A_PLANE if x.sort == VECTOR else ()), *_CURVES[1:])
+    words = {"linear": "u*x", "square": "(x - u)**2", "s": "x", "e": "1"}
     if x.sort == VECTOR:
-        words = {"linear": "dot(u, x)", "square": "norm(x)**2", "s": "dot(axis(1), x)"}
+        words = {"linear": "dot(u, x)", "square": "norm(x - u)**2", "s": "dot(axis(1), x)"}
         words["e"] = "axis(1)"
-    sorts = {**dict.fromkeys("abcdfg", result), "h": "", "q": "", "u": x.sort}
+    sorts = {**dict.fromkeys("abcdfg", result), **dict.fromkeys("hkq", ""), "u": x.sort}
     names = {key: name(f"${key}{suffix}", sort) for key, sort in sorts.items()}
 
     def read(text: str) -> Node:

@@ -230,11 +230,12 @@ class Floats:
         floor = self._value(number(1)) if is_one_term else self._floor
         return self._step(np.divide, self._value(gap), self._step(np.add, self._size(gap), floor))
 
-    def _margin(self, condition: Node, *, is_goal: bool = False) -> int:
+    def _margin(self, condition: Node, *, is_goal: bool = False, is_guard: bool = False) -> int:
         if condition.op in ("and", "or"):
             join = _JOINS[condition.op, self._is_open(condition)]
             start = 1.0 if condition.op == "and" else _UNDEFINED
-            margins = map(self._margin, condition.args)
+            guards = condition.args[:-1] if condition.op == "or" else ()
+            margins = [self._margin(c, is_guard=is_guard or c in guards) for c in condition.args]
             return self._step(lambda *parts: reduce(join, parts, start), *margins)
         if condition.free.isdisjoint(self.system.unknowns) and not is_goal:
             return self._step(lambda holds: np.where(holds, 1, _UNDEFINED), self._test(condition))
@@ -243,7 +244,7 @@ class Floats:
             margin = self._step(np.abs if condition.op == "!=" else lambda x: -np.abs(x), margin)
         if condition.op in ("<=", "=="):
             return margin
-        if self._is_open(condition):  # among the samples, a strict gap may be as small as it likes
+        if self._is_open(condition) and not is_guard:  # its gap may be as small as it likes
             return self._step(lambda x: x - 1e-3 * (x == 0), margin)
         return self._step(lambda x: x - _STRICT, margin)
 
@@ -254,7 +255,7 @@ def _power(base: Any, exponent: Any) -> Any:
 
 @cache
 def _samples(serial: int, is_whole: bool, dimension: int) -> Array:
-    """Simple, typical, tiny and huge values. Some are near those of the variables before."""
+    """Simple, typical, tiny and huge values. Some share a value or a scale with other variables."""
     chance, place = np.random.default_rng(serial), np.arange(SAMPLES)
     if is_whole:
         large = np.round(10 ** chance.uniform(1, 9, SAMPLES) ** (1 - place % 2 / 2))
@@ -265,4 +266,6 @@ def _samples(serial: int, is_whole: bool, dimension: int) -> Array:
     extreme = typical * 10 ** chance.uniform(-3, 3, SAMPLES)
     shared = np.random.default_rng([serial % dimension, 0]).normal(size=SAMPLES)
     near = shared * 3.0 ** (place % 3) + 0.02 * typical
-    return np.choose(place % 5, [simple, typical, extreme, near, extreme])
+    scaled = typical * (place % 4 > chance.integers(-2, 3, SAMPLES)) * 10.0 ** (place % 23 - 8)
+    kinds = np.where((place >= _FIRST_SAMPLES) & (place % 5 == 4), 5, place % 5)
+    return np.choose(kinds, [simple, typical, extreme, near, extreme, scaled])

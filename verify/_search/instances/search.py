@@ -2,7 +2,9 @@
 
 import math
 import random
+import re
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -22,7 +24,7 @@ from verify._logic.instances import Writer
 from verify._logic.witnesses import Witness, open_conditions
 from verify._search.instances.drafts import STYLES, Draft, OutOfTime, Shape
 from verify._search.instances.entries import Entries
-from verify._search.instances.families import options_for, resolved
+from verify._search.instances.families import GradientOf, options_for, resolved
 from verify._search.instances.floats import Floats
 from verify._search.instances.hints import Hint
 from verify._search.instances.systems import System
@@ -35,12 +37,19 @@ _SMALL = (1, 0, 2, 3, -1, 4, 5, 6, -2, 7, 8, -3)
 _LARGE = (*range(9, 65), *(k * 10**e for e in range(2, 7) for k in (1, 2, 5)), -10, -100, -1000)
 _MOST_DIMENSIONS = _MOST_OUTCOMES = 32
 _HEAD_START = 0.1  # seconds in which only small shapes are tried
+_ONE_ATTEMPT = 0.08  # seconds that any attempt may take
+_POLISHING, _POLISHES = 0.15, 4  # seconds, and attempts at each shape
 _FEW_UNKNOWNS = 6
+_MOST_REFUSALS = 2
+_MISLEADING = -1.0  # the gap of a shape on which floats found what the kernel refused
 
 
 class _Found(Exception):
     def __init__(self, setting: Setting, witness: Witness) -> None:
         self.setting, self.witness = setting, witness
+        text = " ".join([*witness.values.values(), *witness.probabilities])
+        numbers = re.findall(r"\d+|sqrt|/", re.sub(r"axis\(\d+\)|== \d+|\*\*\d", "", text))
+        self.digits = sum(len(part) for part in numbers if part not in ("0", "1"))
 
 
 class InstanceSearch:
@@ -89,14 +98,15 @@ class InstanceSearch:
         self._visits: dict[Setting, int] = {}
         self._small_systems: list[tuple[Setting, Draft, PointSearch]] = []
         self._proofs: dict[Node, tuple[Rule, ...] | None] = {}
-        self._chance = random.Random(0)
+        self._refusals = Counter[tuple[int, ...]]()
+        self._chance, self._started = random.Random(0), time.monotonic()
 
     def run(self) -> Witness | None:
-        with np.errstate(all="ignore"), suppress(OutOfTime):
+        with np.errstate(all="ignore"):
             try:
                 self._share_time()
             except _Found as found:
-                return self._shrunk(found)
+                return self._polished(self._shrunk(found))
         return None
 
     def _share_time(self) -> None:
@@ -125,20 +135,25 @@ class InstanceSearch:
         return all(holds(writer.condition(c, numbers), {}) for c in conditions)
 
     def _in_order(self) -> Iterator[None]:
-        """By the sum of the ranks on all axes."""
+        """By the sum of the ranks on all axes. Some ranks count double, to try formulas sooner."""
+        has_formulas = any(len(options) > 1 for options in self._options.values())
+        steps = [1 + has_formulas] * self._sizes + [1]
+        steps += [1 + isinstance(first, GradientOf) for first, *_ in self._options.values()]
+        most = [step * (len(axis) - 1) for step, axis in zip(steps, self._axes, strict=True)]
 
-        def with_cost(cost: int, axes: Sequence[Sequence[int]]) -> Iterator[Setting]:
-            if not axes:
+        def with_cost(cost: int, count: int) -> Iterator[Setting]:
+            if not count:
                 yield ()
                 return
-            room = sum(len(axis) - 1 for axis in axes[:-1])
-            for rank in range(max(0, cost - room), min(cost + 1, len(axes[-1]))):
-                for rest in with_cost(cost - rank, axes[:-1]):
-                    yield (*rest, axes[-1][rank])
+            place = count - 1
+            for own in range(0, min(cost, most[place]) + 1, steps[place]):
+                if cost - own <= sum(most[:place]):
+                    value = self._axes[place][own // steps[place]]
+                    yield from ((*rest, value) for rest in with_cost(cost - own, place))
 
-        for cost in range(sum(map(len, self._axes))):
-            for setting in with_cost(cost, self._axes):
-                self._attempt(setting)
+        for cost in range(sum(most) + 1):
+            for setting in with_cost(cost, len(steps)):
+                self._attempt(setting, share=0.3)
                 yield None
 
     def _growing(self) -> Iterator[None]:
@@ -179,7 +194,8 @@ class InstanceSearch:
                     if not base or self._chance.random() < changes
                     else base[k]
                     for k, axis in enumerate(self._axes)
-                )
+                ),
+                share=0.05,
             )
             yield None
 
@@ -199,28 +215,34 @@ class InstanceSearch:
                 time.sleep(0.002)
             yield None
 
-    def _attempt(self, setting: Setting) -> None:
-        """Raises `_Found` on success."""
+    def _attempt(self, setting: Setting, share: float = math.inf) -> None:
+        """Raises `_Found` on success. It may take this share of the time that has been used."""
+        now = time.monotonic()
+        deadline = min(self.deadline, now + _ONE_ATTEMPT + share * (now - self._started + 1e-9))
         integers = dict(zip(self._integers, setting, strict=False))
         dimension, outcomes, style, *ranks = setting[len(integers) :]
         pairs = zip(self._options.items(), ranks, strict=True)
         families = resolved({key: options[rank] for (key, options), rank in pairs})
         if families is None or max(dimension, outcomes) > 4 * _MOST_OUTCOMES:
             return
+        if self._refusals[tuple(ranks)] * (dimension - 1) > _MOST_REFUSALS:
+            return  # these formulas only seem to meet the conditions, and larger samples are dearer
         seed = self._visits[setting] = self._visits.get(setting, -1) + 1
-        with suppress(Rejected, RecursionError):
+        with suppress(Rejected, RecursionError, OutOfTime):
             if not self._allows(self._on_integers, integers):
                 return
             shape = Shape(integers, families, dimension, outcomes, style, seed)
-            draft = Draft(self.scope, shape, self.deadline, self._weights)
+            draft = Draft(self.scope, shape, deadline, self._weights)
             written = [draft.condition(condition, draft.values) for condition in self._wanted]
-            system = System([*draft.needs, *written], draft.unknowns)
+            system = System([*draft.needs, *written], draft.unknowns, spheres=seed % 3 != 1)
             if system.is_impossible:
                 return
             floats = Floats(system, draft.integers, dimension)
-            entries = Entries(floats, self.deadline)
-            for exact in entries.solutions(hash((seed, *setting)) % 2**32):
+            entries = Entries(floats, deadline)
+            for exact in entries.solutions(hash((seed, *setting)) % 2**32, is_tame=not seed % 2):
                 self._confirm(setting, draft, exact)
+                self._refusals[tuple(ranks)] += floats.is_sampled
+                entries.gap = _MISLEADING
             self._gaps[setting] = max(entries.gap, self._gaps.get(setting, -math.inf))
             is_small = 0 < len(draft.unknowns) <= _FEW_UNKNOWNS and not floats.is_sampled
             if is_small and not seed and not system.is_hopeless:
@@ -253,20 +275,38 @@ class InstanceSearch:
             self._proofs[claim] = find_steps(goal_of([], claim, integers), soon)
         return self._proofs[claim]
 
-    def _shrunk(self, found: _Found) -> Witness:
+    def _shrunk(self, found: _Found) -> _Found:
         """Halve the distance to a size that is too small, for each size in turn."""
-        with suppress(OutOfTime):
-            for place in range(self._sizes):
-                low = max(0, self._axes[place][0] - 1)
-                while (high := found.setting[place]) - low > 1 and time.monotonic() < self.deadline:
-                    middle = (low + high) // 2
-                    smaller = (*found.setting[:place], middle, *found.setting[place + 1 :])
-                    try:
-                        if smaller not in self._gaps:
-                            self._attempt(smaller)
-                        low = middle
-                    except _Found as better:
-                        found = better
+        for place in range(self._sizes):
+            low = max(0, self._axes[place][0] - 1)
+            while (high := found.setting[place]) - low > 1 and time.monotonic() < self.deadline:
+                middle = (low + high) // 2
+                smaller = (*found.setting[:place], middle, *found.setting[place + 1 :])
+                try:
+                    if smaller not in self._gaps:
+                        self._attempt(smaller, share=2)
+                    low = middle
+                except _Found as better:
+                    found = better
+        return found
+
+    def _polished(self, found: _Found) -> Witness:
+        """Rounding is greedy, so other starts may give plainer numbers, or a smaller size."""
+        self.deadline = min(self.deadline, time.monotonic() + _POLISHING)
+        for turn in range(_POLISHES * (self._sizes + 1)):
+            setting = list(found.setting)
+            if (place := turn % (self._sizes + 1)) < self._sizes:
+                setting[place] -= 1
+                if setting[place] < max(self._axes[place][0], 1):
+                    continue
+            elif not found.digits:
+                continue
+            if time.monotonic() > self.deadline:
+                break
+            try:
+                self._attempt(tuple(setting))
+            except _Found as other:
+                found = min(found, other, key=lambda f: (sum(f.setting[: self._sizes]), f.digits))
         return found.witness
 
 

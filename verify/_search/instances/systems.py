@@ -3,12 +3,15 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import partial, reduce
 
-from theory._formula import Node, walk
+from theory._formula import Node, name, walk
 from verify._algebra.balls import holds
 from verify._kernel.goals import consequences
+from verify._search.instances.quadratics import closed
 from verify._search.points.evaluation import normal_form, split
 from verify._search.points.solving import roots
+from verify._search.points.trees import ONE, TWO, ZERO, build
 
 TRUE, FALSE = Node("and"), Node("or")
 
@@ -22,30 +25,56 @@ class System:
     the margin of a goal says how far the claim is from failing.
     """
 
-    def __init__(self, conditions: Sequence[Node], unknowns: Mapping[str, bool]) -> None:
-        self.unknowns = unknowns
-        *others, last = conditions
-        last = normal_form(last)
+    def __init__(
+        self, conditions: Sequence[Node], unknowns: Mapping[str, bool], *, spheres: bool = True
+    ) -> None:
+        self.unknowns = unknowns = dict(unknowns)
+        self.definitions: dict[str, Node] = {}
+        self._used: set[str] = set()  # by the definitions
+        *others, last = (closed(normal_form(c), unknowns) for c in conditions)
         goal = decided(last)
         self.is_hopeless = goal == FALSE
         if self.is_hopeless:  # but how narrowly it misses tells whether larger sizes may do
-            goal = last
-        parts = [part for c in others for part in split(decided(normal_form(c)), "and")]
+            goal = normal_form(last)
+        parts = [part for c in others for part in split(decided(c), "and")]
         *also, goal = split(goal, "and") or (TRUE,)
         if goal.op == "==" or not goal.free <= unknowns.keys():
             also, goal = [*also, goal], TRUE
         self.goals = split(goal, "or") or (FALSE,)
-        parts = [fact for part in (*parts, *also) for fact in consequences(part)]
+        parts = _propagated([fact for part in (*parts, *also) for fact in consequences(part)])
+        parts = [self._on_a_sphere(part) for part in dict.fromkeys(parts)] if spheres else parts
         self.is_impossible = FALSE in parts
         self.low: dict[str, Bound] = dict.fromkeys(unknowns, (-math.inf, False))
         self.high: dict[str, Bound] = dict.fromkeys(unknowns, (math.inf, False))
         bounded = {part: key for part in parts if (key := self._bound(part))}
-        self.definitions: dict[str, Node] = {}
-        self._used: set[str] = set()  # by the definitions
-        parts = [part for part in dict.fromkeys(parts) if not self._solve(part)]
+        parts = [part for part in dict.fromkeys(parts) if part != TRUE and not self._solve(part)]
         self.constraints = [p for p in parts if p not in bounded or bounded[p] in self.definitions]
         self.free = [key for key in unknowns if key not in self.definitions]
         self.is_impossible |= any(self.low[key][0] > self.high[key][0] for key in unknowns)
+
+    def _on_a_sphere(self, part: Node) -> Node:
+        """A vector of given length is a projection from a pole, so that it rounds to rationals.
+
+        Returns what remains of the condition.
+        """
+        if part.op != "==":
+            return part
+        length, radius = sorted(part.args, key=lambda side: side.op != "sqrt")
+        squares = _summands(length.args[0]) if length.op == "sqrt" else []
+        keys = [s.args[0].text for s in squares if s.op == "*" and s.args[0] == s.args[1]]
+        free = {key for key in keys if key in self.unknowns} - self.definitions.keys()
+        if not 1 < len(squares) == len(free - self._reach(radius.free)):
+            return part
+        if not radius.free <= self.unknowns.keys() or any(map(self.unknowns.get, keys)):
+            return part
+        flat = [name(f"{key}_flat") for key in keys[1:]]
+        self.unknowns |= {t.text: False for t in flat}
+        size = reduce(partial(build, "+"), [Node("*", (t, t)) for t in flat])
+        tops = [Node("-", (ONE, size)), *(Node("*", (TWO, t)) for t in flat)]
+        for key, top in zip(keys, tops, strict=True):
+            self.definitions[key] = build("*", radius, Node("/", (top, Node("+", (ONE, size)))))
+            self._used |= self.definitions[key].free
+        return decided(Node("<=", (ZERO, radius)))
 
     def _bound(self, part: Node) -> str | None:
         """The unknown that this compares with a rational number, which is noted as its bound."""
@@ -122,6 +151,21 @@ class System:
                 else:
                     waiting.append(key)
             pending = waiting[::-1]
+
+
+def _summands(node: Node) -> list[Node]:
+    return [term for arg in node.args for term in _summands(arg)] if node.op == "+" else [node]
+
+
+def _propagated(parts: list[Node]) -> list[Node]:
+    """Without the alternatives that another condition denies. They would lure the optimiser."""
+    known, kept = set(parts), list[Node]()
+    for part in parts:
+        if part.op == "or":
+            open_ways = [way for way in part.args if normal_form(way, negated=True) not in known]
+            part = open_ways[0] if len(open_ways) == 1 else Node("or", tuple(open_ways))
+        kept += consequences(part)
+    return kept
 
 
 def decided(condition: Node) -> Node:

@@ -5,9 +5,14 @@ from math import isqrt
 
 from theory._formula import Node, name, number, substitute
 from theory._formula.tree import with_arguments
+from verify._algebra import Rejected
 from verify._algebra.balls import exact_value, holds
+from verify._algebra.reading import read
+from verify._algebra.signs import Context
 from verify._search.instances.families import AXIS
-from verify._search.points.trees import ZERO, build
+from verify._search.points.trees import ZERO, build, size, tree_of
+
+_LONGEST_CONSTANT = 40  # parts
 
 
 def tidy(node: Node) -> Node:
@@ -23,10 +28,22 @@ def tidy(node: Node) -> Node:
     return plain(node.op, *args)
 
 
+def shortest(node: Node) -> Node:
+    """A constant such as 2/sqrt(2), multiplied out if that is shorter."""
+    if node.free or not node.args or size(node) > _LONGEST_CONSTANT:
+        return node
+    try:
+        return min(node, tidy(tree_of(read(Context(), node))), key=lambda form: len(text_of(form)))
+    except Rejected:
+        return node
+
+
 def plain(op: str, *args: Node) -> Node:
     first, last = args[0], args[-1]
     if op in ("dot", "norm"):
         return ZERO if ZERO in args else Node(op, args)
+    if op == "**" and last.value == Fraction(1, 2):
+        return plain("sqrt", first)
     if op == "sqrt" and isinstance(first.value, Fraction) and first.value >= 0:
         root = Fraction(isqrt(first.value.numerator), isqrt(first.value.denominator))
         return number(root) if root**2 == first.value else Node(op, args)
@@ -34,8 +51,10 @@ def plain(op: str, *args: Node) -> Node:
         return Node(op, args) if (value := exact_value(Node(op, args))) is None else number(value)
     if op == "*" and first.value == -1:
         return build("neg", last)
-    if op == "+" and (opposite := _without_minus(last)) and first != ZERO:
-        return Node("-", (first, opposite))
+    if op in ("+", "-") and (opposite := _without_minus(last)) and first != ZERO:
+        return Node("-" if op == "+" else "+", (first, opposite))
+    if (op, first.op, last.op) == ("/", "*", "number") and first.args[0].op == "number":
+        return plain("*", plain("/", first.args[0], last), first.args[1])
     return Node(op, args) if op == "**" else build(op, *args)
 
 
