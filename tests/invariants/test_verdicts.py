@@ -196,3 +196,23 @@ def test_mistakes_are_found_before_anything_runs(stated, keys, message):
 def test_sizes_past_the_limits_are_refused(decided, keys, message):
     with pytest.raises(InputError, match=message):
         decided(**{"claim": DESCENDS, **keys})
+
+
+ADAM = "sum_over(k, examples, Abs(g(k))/sqrt(k)) <= 2*sqrt(sum_over(k, examples, g(k)^2))"
+
+
+@pytest.mark.parametrize(("most", "verdict"), [(30, "supported"), (40, "refuted")])
+def test_the_optimiser_finds_the_failure_of_adams_lemma_that_begins_at_31(decided, most, verdict):
+    draw = {"P": f"integer(1, {most})", "N": "integer(0, 0)", "T": "integer(1, 1)"}
+    draw |= {"g(i)": "uniform(-1, 1)", "point(i)": None, "eta": None}
+    finding = decided(claim=ADAM, x="e(1)", step="1", draw=draw)
+    assert finding.verdict == verdict
+    assert finding.evidence.facts["then optimised towards a failure"] > 0
+
+
+def test_the_optimiser_keeps_to_the_ranges_and_the_hypotheses(decided):
+    draw = {"a": "uniform(0, 1)", "b": "uniform(0, a)", "c": "uniform(0, 1)"}
+    claim = "(a - 0.623)^2 + (b - 0.411)^2 + (c - 0.777)^2 >= 1e-4"
+    assert decided(claim=claim, draw=draw).verdict == "refuted"
+    assert decided(claim=claim, draw=draw, given=["c <= 0.7"]).verdict == "supported"
+    assert decided(claim=claim.replace("0.411", "0.7"), draw=draw).verdict == "supported"

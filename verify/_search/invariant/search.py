@@ -13,8 +13,10 @@ from hypothesis.errors import NoSuchExample, Unsatisfiable
 from msgspec.structs import replace
 
 from theory._errors import InputError
+from theory._formula import rational_value
 from verify._algebra import Rejected
 from verify._kernel import inequality
+from verify._search.invariant.climbing import Climber
 from verify._search.invariant.instances import Instance, instances
 from verify._search.invariant.trial import Trial, as_text, attempt
 from verify._search.invariant.typecheck import typecheck
@@ -35,6 +37,7 @@ class Outcome:
     counterexamples: list[Trial] = field(default_factory=list)  # ever smaller; the first is sure
     against_these_constants: Trial | None = None  # confirmed, but other constants may do
     unconfirmed: list[tuple[Trial, str]] = field(default_factory=list)
+    climbs: int = 0  # trials that an optimiser then moved towards a failure
     out_of_time: bool = False
 
     @property
@@ -65,6 +68,7 @@ def search(statement: Statement, deadline: float) -> Outcome:
             generator = random.Random(statement.seed)
             find(instances(searcher.program), searcher.breaks, settings=options, random=generator)
         with suppress(_Stop, InputError):  # a rounder number may take a size past its limit
+            searcher.climb()
             searcher.shorten_decimals()
     return searcher.outcome
 
@@ -103,6 +107,21 @@ class _Searcher:
                 raise _Stop
             self._answers[key] = self._judge(instance)
         return self._answers[key]
+
+    def climb(self) -> None:
+        """Not where failures are allowed: under stated constants, or with some probability."""
+        outcome, program = self.outcome, self.program
+        is_sure = not program.constants and rational_value(program.probability) == 1
+        if outcome.counterexamples or not (is_sure and self.refutable):
+            return
+        climber = Climber(program, self.deadline)
+        for instance in filter(self._can_be_drawn, climber.failures(outcome.met)):
+            trial = attempt(program, instance, vary_constants=False)
+            with suppress(Rejected):
+                if trial.broken and confirmed(program, trial):
+                    outcome.counterexamples.append(trial)
+                    break
+        outcome.climbs = climber.climbs
 
     def shorten_decimals(self) -> None:
         """Hypothesis shrinks choices, and sees a vector only as a seed. This shrinks the digits."""

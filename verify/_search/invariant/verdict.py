@@ -92,6 +92,8 @@ def _facts(statement: records.Statement, outcome: Outcome) -> dict[str, Cell]:
             ("examples", "steps"), sizes.min(0), sizes.max(0), strict=True
         ):
             facts[name] = f"{least} to {most}" if least < most else int(most)
+    if outcome.climbs:
+        facts["then optimised towards a failure"] = outcome.climbs
     if statement.constants:
         facts["constants tried"] = ", ".join(f"`{c} = {value}`" for c, value in statement.constants)
     if outcome.out_of_time:
