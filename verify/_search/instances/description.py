@@ -2,12 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from fractions import Fraction
 
 from theory._formula import Node, links, name, number, substitute
 from theory._formula.definitions import head_names
 from theory._formula.sorts import is_vector
-from theory._formula.tree import OUTCOME, RELATIONS, VECTOR, bound_variable, with_arguments
+from theory._formula.tree import (
+    OUTCOME,
+    RELATIONS,
+    VECTOR,
+    bound_variable,
+    conjunction,
+    with_arguments,
+)
 from verify._algebra.balls import enclose, holds
 from verify._logic.instances import Value, Values
 from verify._logic.statements import Meaning
@@ -42,7 +48,8 @@ def described(meaning: Meaning, witness: Witness) -> dict[str, str]:
     for head in sorted(witness.values, key=lambda head: ranks[head_names(head)[0]]):
         key, *names = head_names(head)
         parameters, result, _ = meaning.scope[key]
-        body = read_formula(witness.values[head], dict(zip(names, parameters, strict=True)))
+        sorts = dict(zip(names, parameters, strict=True))
+        body = read_formula(witness.values[head], sorts)
         outcome = names.pop() if OUTCOME in parameters else None
 
         def shown(formula: Node, outcome: str | None = outcome, result: str = result) -> str:
@@ -52,9 +59,10 @@ def described(meaning: Meaning, witness: Witness) -> dict[str, str]:
             return f"[{', '.join(shown(tidy(substitute(formula, at)), None) for at in each)}]"
 
         table = {
-            tuple(str(at.get(text, text)) for text in names): shown(tidy(substitute(body, numbers)))
-            for at in _places(body, names)
-            for numbers in [{text: number(k) for text, k in at.items()}]
+            tuple(_text(at[x], sorts[x], writer) if x in at else x for x in names): (
+                shown(tidy(substitute(value, at)))
+            )
+            for at, value in _entries(body, names)
         }
         if table and not any(text in names for place in table for text in place):
             entries = (f"{_key(place)}: {value}" for place, value in table.items())
@@ -69,18 +77,24 @@ def _key(place: tuple[str, ...]) -> str:
     return place[0] if len(place) == 1 else f"({', '.join(place)})"
 
 
-def _places(body: Node, names: list[str]) -> list[dict[str, Fraction]]:
-    """If the formula is a table, the values of these parameters in each of its entries."""
+def _entries(body: Node, names: list[str]) -> list[tuple[dict[str, Node], Node]]:
+    """If the formula is a table: each place, by the values of these parameters, and its entries.
+
+    A random table has several branches for one place, one for each outcome.
+    """
     if body.op != "Piecewise" or body.args[-2:] != (number(0), Node("true")):
         return []
-    places = []
-    for when in body.args[1:-2:2]:
-        tests = [(t.args[0], tidy(t.args[1]).value) for t in links(when) if t.op == "=="]
-        known = {x.text: k for x, k in tests if x.sort == "integer" and isinstance(k, Fraction)}
-        if len(known) < len(links(when)) or any(x.op != "name" for x, _ in tests):
+    places: dict[tuple[tuple[str, Node], ...], list[Node]] = {}
+    for value, when in zip(body.args[:-2:2], body.args[1:-2:2], strict=True):
+        tests = links(when)
+        if any(t.op != "==" or t.args[0].op != "name" or t.args[1].free - {"axis"} for t in tests):
             return []
-        places.append({text: k for text, k in known.items() if text in names})
-    return places if all(places) else []
+        place = tuple((t.args[0].text, tidy(t.args[1])) for t in tests if t.args[0].text in names)
+        others = conjunction(test for test in tests if test.args[0].text not in names)
+        places.setdefault(place, []).extend([value, others])
+    if () in places:
+        return []
+    return [(dict(at), Node("Piecewise", (*b, *body.args[-2:]))) for at, b in places.items()]
 
 
 def _text(formula: Node, result: str, writer: Given) -> str:

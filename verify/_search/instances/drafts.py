@@ -3,7 +3,6 @@
 import random
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
 
@@ -21,12 +20,12 @@ from verify._algebra import Rejected
 from verify._algebra.balls import exact_value
 from verify._logic.instances import Function, Value, Values, Writer
 from verify._logic.witnesses import Witness, read_formula, variables_around
-from verify._search.instances.families import AXIS, Family, parameter
+from verify._search.instances.families import AXIS, parameter
+from verify._search.instances.shapes import Shape
 from verify._search.instances.tidying import plain, shortest, text_of, tidy
 from verify._search.points.trees import ONE, ZERO, build
 
 MOST_UNKNOWNS = 300
-STYLES = 4  # of choosing a value that depends on the indices around it
 
 _PARAMETER_NAMES = {INTEGER: "tij", OUTCOME: "o", "": "xyzsr", VECTOR: "xyzvp"}
 # A summand for each variable z around a choice, in each style. Its coefficient is c.
@@ -39,23 +38,14 @@ class OutOfTime(Exception):
     pass
 
 
-@dataclass(frozen=True)
-class Shape:
-    """All that is settled before any entry is: `seed` draws the indices that entries decide."""
-
-    integers: Mapping[str, int]
-    families: Mapping[str, Family]
-    dimension: int = 1
-    outcomes: int = 1
-    style: int = 0
-    seed: int = 0
-
-
 class Draft(Writer):
-    """Writes conditions out in unknowns, which it names as they come up."""
+    """Writes conditions out in unknowns, which it names as they come up.
+
+    The seed draws the indices that entries decide. Without weights, the probabilities are unknown.
+    """
 
     def __init__(
-        self, scope: Declarations, shape: Shape, deadline: float, weights: Sequence[Node] = ()
+        self, scope: Declarations, shape: Shape, seed: int, deadline: float, weights: Sequence[Node]
     ) -> None:
         super().__init__(shape.dimension, weights)
         self.scope, self.shape, self.deadline = scope, shape, deadline
@@ -65,7 +55,7 @@ class Draft(Writer):
         self._keys: dict[str, dict[tuple[Value, ...], Value]] = {key: {} for key in scope}
         self._guesses: dict[Node, int] = {}
         self._choices: list[Value] = []
-        self._chance = random.Random(shape.seed)
+        self._chance = random.Random(seed)
         if not weights:
             shares = [ONE, *(self._positive() for _ in range(shape.outcomes - 1))]
             total = self.number(self.joined("+", shares))
@@ -75,6 +65,10 @@ class Draft(Writer):
         for key in shape.families:
             function = cache(partial(self._call, key))
             self.values[key] = function if scope[key].parameters else function()
+
+    @property
+    def whole_unknowns(self) -> list[str]:
+        return [key for key, is_whole in self.unknowns.items() if is_whole]
 
     def _spend(self, work: int) -> None:
         super()._spend(work)
@@ -194,6 +188,8 @@ class Draft(Writer):
                 return number(self.shape.integers[key])
             family = self.shape.families[key]
             formula = inlined(family.formula)
+            if not family.keys and not family.coefficients:
+                return tidy(formula)
             entries = {
                 tuple(map(filled, keys)): tidy(
                     substitute(

@@ -50,8 +50,9 @@ class Entries:
         box = self.box.narrowed(_TAME) if is_tame else self.box
         for _ in range(3):
             found = climb(partial(self.floats.margins, outlook), points, box, self.deadline)
-            near = found.shortfalls < 0.02
-            gaps = np.minimum(found.gaps, 0) - 10 * found.shortfalls
+            bare = Outlook(outlook.goals, np.zeros(len(points)), outlook.branches)
+            gaps = self.floats.margins(bare, found.points[:, None])[:, 0, 0]
+            near, gaps = found.shortfalls < 0.02, np.minimum(gaps, 0) - 10 * found.shortfalls
             self.gap = max(self.gap, gaps.max(where=near, initial=-math.inf))
             if not found.met.any() or self.system.is_hopeless:
                 return

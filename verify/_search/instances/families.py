@@ -37,6 +37,7 @@ _MAPS = (
 _CURVES = (
     (f"a + c*{_CLIPPED}*({_SHIFTED} - {_CLIPPED}/2)", f"c*{_CLIPPED}*{{e}}"),
     ("Piecewise((a, {s} > 0), (b, True))", ""),
+    ("a + c*{square}/2 + b*Max({s}, 0)**2/2", "c*(x - u) + b*Max({s}, 0)*{e}"),
     (f"a + b*{_CLIPPED}", ""),
     ("a + b*exp({s})", "b*exp({s})*{e}"),
     ("a + b*exp(-{s})", "-b*exp(-{s})*{e}"),
@@ -46,10 +47,6 @@ _CURVES = (
     ("a + b*sqrt(Abs({s}))", ""),
     ("a + b*{s}**4", "4*b*{s}**3*{e}"),
     ("Piecewise((a, {s} == 0), (b, True))", ""),
-    (
-        "a + b*Max({s}, 0)**2/2 + c*Min({s}, 0)**2/2 + d*{s}",
-        "(b*Max({s}, 0) + c*Min({s}, 0) + d)*{e}",
-    ),
     ("a + b/(1 + {s}**2)", "-2*b*{s}/(1 + {s}**2)**2*{e}"),
     ("a + b*sin({s})", "b*cos({s})*{e}"),
     ("a + b*floor({s})", ""),

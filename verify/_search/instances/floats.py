@@ -65,7 +65,8 @@ class Outlook:
     """What stays fixed for each start, so that its margins are smooth functions.
 
     That is the goal that it is after, the least size that a gap is compared with, and the branch
-    that each Piecewise takes. Without `branches`, each point takes its own.
+    that each Piecewise takes. Without `branches`, each point takes its own. Under a floor
+    below 1 the goal has next to none, or a claim that scales would be drawn to its tie at 0.
     """
 
     goals: Array
@@ -223,11 +224,13 @@ class Floats:
         gap = Node("-", condition.args[::-1])
         return self._step(_TESTS[condition.op], self._value(gap), self._size(gap))
 
-    def _share(self, relation: Node) -> int:
+    def _share(self, relation: Node, *, is_goal: bool = False) -> int:
         gap = Node("-", relation.args[::-1])
         sides = [side for side in relation.args if side.value != 0]
         is_one_term = len(sides) < 2 and all(side.op not in ("+", "-") for side in sides)
         floor = self._value(number(1)) if is_one_term else self._floor
+        if is_goal and not is_one_term:
+            floor = self._step(lambda least: np.where(least < 1, least**6, 1), floor)
         return self._step(np.divide, self._value(gap), self._step(np.add, self._size(gap), floor))
 
     def _margin(self, condition: Node, *, is_goal: bool = False, is_guard: bool = False) -> int:
@@ -239,7 +242,7 @@ class Floats:
             return self._step(lambda *parts: reduce(join, parts, start), *margins)
         if condition.free.isdisjoint(self.system.unknowns) and not is_goal:
             return self._step(lambda holds: np.where(holds, 1, _UNDEFINED), self._test(condition))
-        margin = self._share(condition)
+        margin = self._share(condition, is_goal=is_goal)
         if condition.op in ("==", "!="):
             margin = self._step(np.abs if condition.op == "!=" else lambda x: -np.abs(x), margin)
         if condition.op in ("<=", "=="):

@@ -65,7 +65,7 @@ class _Reader:
             raise InputError(f"{key} is given twice")
         parameters, result, _ = self.scope[key]
         sorts = [sort for sort in parameters if sort != OUTCOME]
-        entries = _items(text, "{}") if sorts and set(sorts) == {INTEGER} else None
+        entries = _items(text, "{}") if sorts else None
         if len(names) != len(sorts) and (names or entries is None):
             raise InputError(f"{key} takes {len(sorts)} argument(s), not {len(names)}")
         places = {text: parameter(k, sorts[k]) for k, text in enumerate(names)}
@@ -80,10 +80,13 @@ class _Reader:
         else:
             branches = []
             for place, _, entry in (item.partition(":") for item in entries):
-                at = [self._formula(k, {}, INTEGER) for k in _items(place, "()") or [place]]
+                at = _items(place, "()") or [place]
                 if len(at) != len(sorts) or not entry.strip():
                     raise InputError("write a table like {1: 3, 2: 4}, or {(1, 1): 3, (1, 2): 4}")
-                tests = (Node("==", (parameter(k, INTEGER), x)) for k, x in enumerate(at))
+                tests = (
+                    Node("==", (parameter(k, sort), self._formula(at[k], {}, sort)))
+                    for k, sort in enumerate(sorts)
+                )
                 branches += [value(entry), conjunction(tests)]
             formula = Node("Piecewise", (*branches, number(0), Node("true")))
         self.needs[key] = formula.free.intersection(self.scope)
