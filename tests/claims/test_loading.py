@@ -63,7 +63,7 @@ def test_files_as_people_save_them_read_like_the_clean_one(load, text):
         ('claim = "a > 0"\ndefinitions = { a = "b", b = "a + 1" }', "circular: a -> b -> a"),
         ('claim = "a > 0"\ndefinitions = { a = "1 +" }', "in the definition of a"),
         ('claim = "f > 0"\ndefinitions = { "f(x)" = "x" }', "write f(x)"),
-        ('claim = "x > 0"\ndefinitions = { "exp(x)" = "x" }', "cannot define"),
+        ('claim = "x > 0"\ndefinitions = { "Abs(x)" = "x" }', "cannot define"),
     ],
 )
 def test_a_mistake_names_its_claim_and_spares_the_others(load, body, message):

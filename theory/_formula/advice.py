@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 
 from theory._formula.spelling import NAME, variable_name
 
@@ -42,12 +42,28 @@ _ADVICE = {
     }.items()
     for word in words.split()
 }
+# Where names can be declared.
+_IN_WHOLE_PROOFS = {
+    word.lower(): advice
+    for words, advice in {
+        "summation sum_over mean_over": "write sum(... for i in 1..n), or mean(...)",
+        "inner": "write dot(u, v)",
+        "E 𝔼 Expectation Variance Pr Prob Probability": "write Mean(X), Var(X) or P(X > a)",
+        "Cov": "write Mean(X*Y) - Mean(X)*Mean(Y)",
+        "forall exists": "write all(... for x in real), or any(...)",
+        "lim": "write limit(a(t) for t in integer) == x",
+        "grad trace det transpose": "",
+    }.items()
+    for word in words.split()
+}
 _LONGER_NAMES = {"sum": "sum_over", "mean": "mean_over", "grad": "gradient"}
 _GREEK_NAMES = {variable_name(letter) for letter in "αβγδεζηθικλμνξρστυφχψω"}
 _CALL = re.compile(rf"(?<![\w\\])({NAME})\s*[(\[{{]")
 
 
-def first_unsupported_call(text: str, known: Collection[str]) -> tuple[str, int] | None:
+def first_unsupported_call(
+    text: str, known: Collection[str], may_declare: bool = False
+) -> tuple[str, int] | None:
     """The problem with the first call of a well-known function that is missing, and its place.
 
     This is looked for before anything else, as the arguments may be in a notation of their own.
@@ -56,28 +72,44 @@ def first_unsupported_call(text: str, known: Collection[str]) -> tuple[str, int]
         called = variable_name(call[1])
         is_keyword = called in ("and", "or", "not")
         is_miscased = called.lower() in map(str.lower, known)
-        if called.lower() in _ADVICE and not is_keyword and not is_miscased:
-            return f"unknown function {called}; {advice_for(called, known)}", call.start()
+        is_left_to_the_parser = may_declare and _IN_WHOLE_PROOFS.get(called.lower()) == ""
+        if called.lower() in _ADVICE and not (is_keyword or is_miscased or is_left_to_the_parser):
+            advice = advice_for(called, known, ("", "") if may_declare else None)
+            return f"unknown function {called}; {advice}", call.start()
     return None
 
 
-def advice_for(unknown: str, known: Collection[str]) -> str:
-    by_lower_case = {word.lower(): word for word in known}
+def advice_for(
+    unknown: str, known: Collection[str], sorts: Sequence[str] | None = None, typed: str = ""
+) -> str:
+    """`sorts` are those of the arguments and of the value, where the function could be declared."""
     lower, listed = unknown.lower(), f"The functions are {', '.join(known)}"
-    # A Greek letter is no slip for a function: phi(x) is seldom the Gaussian cdf.
-    is_variable = lower in _GREEK_NAMES or (len(unknown) == 1 and lower not in by_lower_case)
+    specific = _specific_advice(unknown, known)
+    if sorts is None:
+        if specific == _NOT_AVAILABLE:
+            return f"{specific}. {listed}"
+        product = f"write {unknown}*(...) for a product, or else the function's formula. {listed}"
+        return specific or product
+    *inputs, output = (sort or "real" for sort in sorts)
+    line = f"{typed or unknown}: {', '.join(inputs)} -> {output}"
+    declare = f'add declare = ["{line}"], or --declare "{line}"'
+    if specific := _IN_WHOLE_PROOFS.get(lower, specific) if unknown != "e" else specific:
+        return (
+            f"{specific.rstrip('.')}{'' if '?' in specific else '.'} If it is your own, {declare}"
+        )
+    return f"{declare}. For a product write {unknown}*(...)"
+
+
+def _specific_advice(unknown: str, known: Collection[str]) -> str:
+    by_lower_case, lower = {word.lower(): word for word in known}, unknown.lower()
     if unknown in ("E", "𝔼", "P") and lower not in by_lower_case:
         return f"{_MEANS}. For a product write {unknown}*(...)"
     if lower in _ADVICE and lower not in by_lower_case:
-        if (longer := _LONGER_NAMES.get(lower)) in known:
-            return f"did you mean {longer}?"
-        advice = _ADVICE[lower]
-        return f"{advice}. {listed}" if advice == _NOT_AVAILABLE else advice
-    if not is_variable and (close := difflib.get_close_matches(lower, by_lower_case, 1)):
-        return f"did you mean {by_lower_case[close[0]]}?"
-    return f"write {unknown}*(...) for a product, or else the function's formula. {listed}"
-
-
-def declaration_for(unknown: str, sorts: Iterable[str]) -> str:
-    line = f"{unknown}: {', '.join(sort or 'real' for sort in sorts)} -> real"
-    return f'declare it, with `declare = ["{line}"]` or `--declare "{line}"`'
+        longer = _LONGER_NAMES.get(lower)
+        return f"did you mean {longer}?" if longer in known else _ADVICE[lower]
+    # A Greek letter is no slip for a function: phi(x) is seldom the Gaussian cdf.
+    is_variable = lower in (*_GREEK_NAMES, "ell") or (
+        len(lower) == 1 and lower not in by_lower_case
+    )
+    close = [] if is_variable else difflib.get_close_matches(lower, by_lower_case, 1)
+    return f"did you mean {by_lower_case[close[0]]}?" if close else ""

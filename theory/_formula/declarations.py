@@ -50,7 +50,7 @@ def read_declarations(lines: Iterable[str]) -> dict[str, Declared]:
 
 
 def _read_line(line: str) -> tuple[list[str], Declared]:
-    left, colon, right = line.partition(":")
+    left, colon, right = str(line).partition(":")
     if not colon:
         raise InputError(_EXAMPLES)
     words = [word.strip() for word in left.split(",")]

@@ -6,9 +6,13 @@ from decimal import Decimal
 from typing import Any
 
 from theory._errors import InputError
-from theory._formula.parser import parse_tree
+from theory._formula.parser import Declared, parse_tree
+from theory._formula.spelling import variable_name
 
 MAX_PARAMETERS = 12
+
+# The signs |x| and √(x) are read as calls of the first two.
+_NEVER_HIDDEN = ("Abs", "sqrt", "True", "true")
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ def read_definitions(table: Mapping[str, Any]) -> Definitions:
         body = formula_text(value)
         if body is None:
             raise InputError(f"the definition of {head} must be a formula in quotes")
+        if called in _NEVER_HIDDEN:
+            raise InputError(f"cannot define {head!r}: {called} keeps its built-in meaning")
         if called in definitions:
             raise InputError(f"{called} is defined twice")
         definitions[called] = Definition(head, tuple(parameters), body)
@@ -41,9 +47,11 @@ def read_definitions(table: Mapping[str, Any]) -> Definitions:
 
 
 def head_names(head: str) -> list[str]:
+    """The name, which may be that of something built in, and then its parameters."""
     called, _, rest = head.strip().removesuffix(")").partition("(")
     try:
-        nodes = [parse_tree(word) for word in [called, *(rest.split(",") if rest else [])]]
+        nodes = [parse_tree(called, functions={variable_name(called.strip()): Declared((), "")})]
+        nodes += [parse_tree(word) for word in rest.split(",")] if rest else []
     except InputError:
         nodes = []
     names = [str(node.value) for node in nodes if node.op == "name"]

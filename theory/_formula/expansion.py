@@ -10,7 +10,13 @@ from itertools import count, islice
 from theory._errors import InputError
 from theory._formula.definitions import Definition, Definitions
 from theory._formula.derivative import without_derivatives
-from theory._formula.parser import Vocabulary, parse_with_derivatives, refuse_hidden
+from theory._formula.parser import (
+    RESERVED,
+    Declared,
+    Vocabulary,
+    parse_with_derivatives,
+    refuse_hidden,
+)
 from theory._formula.tree import (
     GENERATORS,
     Node,
@@ -78,7 +84,8 @@ class Expansion:
         self.used: dict[str, Definition] = {}
         self._definitions, self._scope = definitions, scope
         arities = {called: len(d.parameters) for called, d in definitions.items() if d.parameters}
-        self._functions = dict(functions) | arities
+        hiding = dict.fromkeys(definitions.keys() & RESERVED, Declared((), ""))
+        self._functions = dict(functions) | hiding | arities
         self._defined_calls = {call_op(called): called for called in arities}
         self._bodies: dict[str, Node] = {}
         self._count = 0

@@ -107,9 +107,16 @@ class _Types(Typing):
             return self._of_generator(node, types)
         if _VECTOR in types or node.op in ("dot", "norm"):  # then 0 may be the zero vector
             pairs = zip(node.args, types, strict=True)
-            is_scaling = node.op in ("*", "/", "**")
-            types = tuple(_VECTOR if a == _ZERO and not is_scaling else t for a, t in pairs)
+            is_number = node.op in ("*", "/", "**", "<", "<=", ">", ">=")
+            types = tuple(_VECTOR if a == _ZERO and not is_number else t for a, t in pairs)
         return super().of_call(node, types)
+
+    def advice(self, node: Node, types: tuple[Type, ...]) -> str:
+        parts = (part for arg in node.args for part in (arg, *arg.args) if part.op == "name")
+        undeclared = dict.fromkeys(part.text for part in parts if part.text not in self.declared)
+        if undeclared and node.op in ("dot", "norm"):
+            return f'; a name is real unless declared, as in "{list(undeclared)[-1]}: vector"'
+        return super().advice(node, types)
 
     def _of_generator(self, node: Node, types: tuple[Type, ...]) -> Type:
         *ends, body = types
@@ -256,6 +263,8 @@ def _nesting(node: Node) -> int:
 def _require_integer(found: Node, typed: Node, place: str) -> None:
     if not is_integer(found):
         reals = sorted(part.text for part in walk(found) if part.op == "name" and not part.sort)
+        if reals == ["oo"]:
+            raise InputError(f"{place}, an end cannot be oo; state the claim for every integer n")
         advice = f'declare "{reals[0]}: integer", or ' if reals else ""
         raise InputError(
             f"{place}, {unparse(typed)} is a real number, where an integer is needed; "

@@ -15,7 +15,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from theory._errors import InputError
-from theory._formula.advice import advice_for, declaration_for, first_unsupported_call
+from theory._formula.advice import advice_for, first_unsupported_call
 from theory._formula.tokens import MAX_LENGTH, FormulaError, Token, tokenize
 from theory._formula.tree import (
     INTEGER,
@@ -68,6 +68,7 @@ _NEVER_VARIABLES = {
     *("exp", "log", "ln", "log2", "log10", "sqrt", "tanh", "cosh", "sinh", "erf", "erfc", "Phi"),
     *("Abs", "abs", "Min", "min", "Max", "max", "Piecewise", "piecewise"),
 }
+RESERVED = {*CONSTANTS, *_NEVER_VARIABLES}
 
 _MISSING_OPERATOR = "an operator is missing here; write * for a product, f(x) for a function"
 _WORD_ADVICE = {
@@ -156,7 +157,8 @@ class _Reader:
         self.functions = functions
         self.known = (*(key for key, f in FUNCTIONS.items() if f.is_listed), *_SYNTAX, *functions)
         self.has_derivatives = False
-        if unsupported := first_unsupported_call(text[:MAX_LENGTH], self.known):
+        self.may_declare = GENERATOR in functions.values()
+        if unsupported := first_unsupported_call(text[:MAX_LENGTH], self.known, self.may_declare):
             raise FormulaError(unsupported[0], text, unsupported[1])
         self.tokens = tokenize(text)
         # Python's | binds as .. must, and the bars of |x| are gone by now.
@@ -180,6 +182,7 @@ class _Reader:
             raise FormulaError("a value is missing or misplaced", self.text, position) from None
         except (RecursionError, MemoryError):
             raise self._too_deep(0) from None
+        self.root = body
         return self._node(body, 0, 1)
 
     def _token(self, offset: int) -> Token:
@@ -380,16 +383,15 @@ class _Reader:
             case "diff", _:
                 raise self._error("write diff(f, x), or diff(f, x, 2) for the second", source)
             case "log", [value, base]:
-                return Node("/", (Node("log", (value,)), Node("log", (base,))))
+                return _log_to_base(value, base)
             case "log2" | "log10", _:
-                return self._call("log", (*counted(1), number(_LOG_BASES[called])), source)
+                return _log_to_base(*counted(1), number(_LOG_BASES[called]))
             case "gamma", _ if self._is_greek_gamma(source):
                 raise self._error("write γ*(...) for a product, or gamma(x) for Γ", source)
         if called not in FUNCTIONS:
             meant = _ALIASES.get(called.lower(), called)
-            advice = advice_for(meant, self.known)
-            if GENERATOR in self.functions.values():
-                advice = f"{declaration_for(called, map(self._guessed_sort, args))}. Or {advice}"
+            sorts = [*map(self._guessed_sort, args), VECTOR * self._needs_vector(source)]
+            advice = advice_for(meant, self.known, sorts if self.may_declare else None, called)
             raise self._error(f"unknown function {called}; {advice}", source)
         return Node(called, counted(len(FUNCTIONS[called].parameters)))
 
@@ -404,9 +406,50 @@ class _Reader:
         sorts = {self._guessed_sort(arg) for arg in node.args if node.op in (*"+-*/", "neg")}
         return VECTOR if VECTOR in sorts else INTEGER if sorts == {INTEGER} else ""
 
+    def _needs_vector(self, function: ast.Name) -> bool:
+        """For advice alone: whether the call is measured, or is set against a declared vector."""
+        for place in ast.walk(self.root):
+            match place:
+                case ast.Call(ast.Name() as outer, parts) if self._word(outer) in ("norm", "dot"):
+                    is_vector = True
+                case ast.Compare(left, _, rights):
+                    parts, is_vector = [left, *rights], False
+                case ast.BinOp(_, ast.Add() | ast.Sub(), _):
+                    parts, is_vector = [place], False
+                case _:
+                    continue
+            names = [found for part in parts for found in _summands(part)]
+            sorts = {self._guessed_sort(name(self._word(found))) for found in names}
+            if function in names and (is_vector or VECTOR in sorts):
+                return True
+        return False
+
+    def _word(self, source: ast.Name) -> str:
+        return self._token(source.col_offset).text
+
     def _is_greek_gamma(self, source: ast.Name) -> bool:
         token = self._token(source.col_offset)
         return token.text == "gamma" and not self.text[token.position].isascii()
+
+
+def _summands(source: ast.expr) -> list[ast.Name]:
+    """The variables and functions that it adds up, each taken as the last factor of its term."""
+    found, pending = [], [source]
+    for part in pending:
+        match part:
+            case ast.Name() as leaf:
+                found.append(leaf)
+            case ast.BinOp(left, ast.Add() | ast.Sub(), right):
+                pending += [left, right]
+            case ast.BinOp(_, ast.Mult(), inner) | ast.BinOp(inner, ast.Div(), _):
+                pending.append(inner)
+            case ast.Call(_, [ast.GeneratorExp(inner)]) | ast.Call(inner) | ast.UnaryOp(_, inner):
+                pending.append(inner)
+    return found
+
+
+def _log_to_base(value: Node, base: Node) -> Node:
+    return Node("/", (Node("log", (value,)), Node("log", (base,))))
 
 
 def _filtered(condition: Node, body: Node) -> Node:

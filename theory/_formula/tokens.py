@@ -40,10 +40,7 @@ _TOKEN = re.compile(
       | (?P<other>\S)""",
     re.VERBOSE,
 )
-_NO_NORMS = (
-    "double bars mean a norm, but variables are real numbers here; "
-    "write |x| for an absolute value, or write out the coordinates"
-)
+_NO_NORMS = "double bars are not read; write norm(u) for a declared vector, or |x| for a number"
 _ADVICE = {
     "‖": _NO_NORMS,
     "∥": _NO_NORMS,

@@ -19,7 +19,10 @@ INTEGER, VECTOR, OUTCOME = "integer", "vector", "outcome"
 # The `value` of the `or` that Implies(a, b) is read as: b need be defined only where a holds.
 IMPLICATION = "=>"
 
-_NOT_CALLS = ("number", "name", "index", "neg", "chain", "oo", "apply", "for", "if", "lambda")
+_NOT_CALLS = (
+    *("number", "name", "index", "neg", "chain", "oo", "apply", "for", "if", "lambda"),
+    *("E", "pi", "log", "Piecewise"),
+)
 _ATOM = 9
 _PRECEDENCE = {
     "or": 1,

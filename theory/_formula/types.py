@@ -32,7 +32,7 @@ _SIGNATURES: Mapping[str, Signatures] = {
 
 
 class Typing:
-    """A kind of claim gives `signatures` for its own functions, and may override the two hooks."""
+    """A kind of claim gives `signatures` for its own functions, and may override the hooks."""
 
     def __init__(self, signatures: Mapping[str, Signatures] | None = None) -> None:
         self.signatures = {**_SIGNATURES, **(signatures or {})}
@@ -49,9 +49,16 @@ class Typing:
         on_numbers = {(NUMBER,) * len(types): CONDITION if node.is_condition else NUMBER}
         if found := self.signatures.get(node.op, on_numbers).get(types):
             return found
-        advice = "; use dot(u, v) or norm(v) for a number" if VECTOR in types else ""
+        signatures = self.signatures.get(node.op, on_numbers)
         given = " and ".join(types[::2] if node.op == "Piecewise" else types)
-        raise InputError(f"{unparse(node)} cannot take {given}{advice}")
+        taken = ", or ".join(" and ".join(signature) for signature in signatures)
+        taken = "values of one type" if node.op == "Piecewise" else taken
+        advice = self.advice(node, types)
+        raise InputError(f"{unparse(node)} cannot take {given}: it takes {taken}{advice}")
+
+    def advice(self, node: Node, types: tuple[Type, ...]) -> str:
+        needs_numbers = VECTOR in types and node.op not in ("dot", "Piecewise")
+        return "; use dot(u, v) or norm(v) for a number" if needs_numbers else ""
 
     def type_of(self, node: Node, scope: Scope) -> Type:
         """Raises `InputError` at the first part that makes no sense."""

@@ -2,14 +2,14 @@
 
 from theory._errors import InputError
 from theory._formula import parse_value
-from theory._formula.declarations import WHOLE_PROOFS, Declarations
+from theory._formula.declarations import WHOLE_PROOFS
 from theory._formula.definitions import formula_text, head_names
 from theory._formula.expansion import Scope
-from theory._formula.explicit import explicit
 from verify._findings import Finding
 from verify._kinds import probability
 from verify._kinds.fields import ClaimFields
 from verify._theories import Proof, Statement
+from verify._theories.sizes import require_readable
 from verify._theories.statements import is_plain, stated
 
 PRELOAD = ("verify._prove",)
@@ -28,7 +28,7 @@ def read(fields: ClaimFields) -> Statement:
     except InputError as error:
         raise fields.error(str(error)) from None
     if not is_plain(statement):
-        _check_types(fields, statement, declared)
+        _check_types(fields, statement)
     fields.shown += [("integer", v) for v in statement["integer"] if v not in typed["integer"]]
     return statement | ({"hints": hints} if (hints := _hints(fields)) else {})
 
@@ -41,11 +41,10 @@ def read_formulas(fields: ClaimFields) -> Statement:
     return {"claim": claim, "given": given, "integer": integer}
 
 
-def _check_types(fields: ClaimFields, statement: Statement, declared: Declarations) -> None:
+def _check_types(fields: ClaimFields, statement: Statement) -> None:
     for key, texts in (("claim", [statement["claim"]]), ("given", statement["given"])):
         try:
-            for text in texts:
-                explicit(text, declared, statement["integer"])
+            require_readable(statement, texts)
         except InputError as error:
             raise fields.error(f"in '{key}': {error}") from None
 

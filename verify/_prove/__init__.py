@@ -35,6 +35,7 @@ from verify._search.points.confirming import Located
 from verify._search.points.undefined import UndefinedSearch
 from verify._search.prover import find_proof, find_steps
 from verify._theories import Proof, Statement
+from verify._theories.sizes import require_readable
 from verify._theories.statements import alone, is_plain, stated
 
 _GLANCE_OPERATIONS = 5000
@@ -97,7 +98,7 @@ def read_statement(
             raise InputError(f"{unparse(node)} is not a variable of the claim; {known}")
     statement = stated(claim, hypotheses, variables(*integers), declared)
     if not is_plain(statement):
-        whole.meaning_in(statement)
+        require_readable(statement, [claim, *hypotheses])
     return statement
 
 

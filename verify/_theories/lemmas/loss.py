@@ -22,7 +22,7 @@ from verify._theories.loss.rules import LossClaim
 # What follows from each of the theory's rules, in any property that has it, and where. The loss is
 # taken at x, at y and at s*x + (1 - s)*y, and its slope at x and at y.
 _BETWEEN = "0 <= s <= 1"
-_FACTS = {
+_FACTS: dict[str, list[tuple[str, str | None]]] = {
     "sign": [("at_x >= 0", None)],
     "slope": [("at_y <= at_x", "x <= y"), ("slope_x <= 0", None)],
     "no_flat": [("at_y < at_x", "x < y")],

@@ -52,9 +52,11 @@ class Samples:
     def __init__(self, outcomes: Mapping[str, str], samples: Mapping[str, str]) -> None:
         self._chances = {key: parse_value(outcomes[key]) for key in sorted(outcomes)}
         self._sizes = {key: parse_value(samples[key]) for key in sorted(samples)}
-        self._counts = {(s, z): name(f"count_{s}_{z}") for s in self._sizes for z in self._chances}
+        self._names = {(s, z): f"count_{s}_{z}" for s in self._sizes for z in self._chances}
+        # There are no random integers to declare, so each count is the floor of a random number.
+        self._counts = {key: Node("floor", (name(text),)) for key, text in self._names.items()}
         self.integers = variables(*self._sizes.values())
-        self.declare = [f"{count.text}: random" for count in self._counts.values()]
+        self.declare = [f"{text}: random" for text in self._names.values()]
         if len(set(self.declare)) < len(self.declare):
             raise InputError("rename the samples, so that none has a name with _ in it")
         if not all(is_whole(size, self.integers) for size in self._sizes.values()):
@@ -89,6 +91,11 @@ class Samples:
         )
         return [*(Node(">=", (count, _ZERO)) for count in self._counts.values()), *totals]
 
+    @property
+    def notation(self) -> dict[str, str]:
+        """Each count as it is typed, with the term that stands for it."""
+        return {f"count({s}, {z})": count.text for (s, z), count in self._counts.items()}
+
     def with_counts(self, formula: Node) -> Node:
         """With a name for each count, and with conditions written as quotients."""
         self.refuse_clashes([formula])
@@ -96,7 +103,7 @@ class Samples:
 
     def refuse_clashes(self, formulas: Iterable[Node]) -> None:
         words = {part.value for formula in formulas for part in walk(formula)}
-        if clashes := [count.text for count in self._counts.values() if count.value in words]:
+        if clashes := [text for text in self._names.values() if text in words]:
             raise InputError(f"the name {clashes[0]} is kept for a count")
 
     def _rewritten(self, node: Node, args: tuple[Node, ...]) -> Node:
