@@ -6,6 +6,7 @@ from functools import cache
 from graphlib import TopologicalSorter
 
 from theory._errors import InputError
+from theory._formula.definitions import head_names
 from verify._claims.dependencies import reachable
 from verify._claims.model import Claim
 from verify._findings import Finding, undecided
@@ -39,6 +40,8 @@ def with_lemmas(claims: Mapping[str, Claim]) -> dict[str, Claim]:
             found = dict.fromkeys(keys, own)
         by = {key: value for key, value in found.items() if not isinstance(value, str)}
         unusable = {key: value for key, value in found.items() if isinstance(value, str)}
+        if problem := _stray_value(claim, by):
+            return replace(claim, statement=None, mistake=f"claim {claim.id!r}: in 'at': {problem}")
         return replace(offering(claim, by), unusable=unusable)
 
     return {key: offered(c) if c.by and c.statement else c for key, c in claims.items()}
@@ -59,6 +62,17 @@ def _problem(keys: list[str], claims: Mapping[str, Claim]) -> str:
         if not claims[key].mistake and claims[key].kind not in USABLE_KINDS:
             what = f"is of kind {claims[key].kind}" if claims[key].kind else "has no formula"
             return f"{key!r} {what}, so no proof can use it; name it in 'uses'"
+    return ""
+
+
+def _stray_value(claim: Claim, by: Mapping[str, Statement]) -> str:
+    from verify._logic.statements import meaning_of
+
+    for key, values in (claim.statement or {}).get("hints", {}).get("at", {}).items():
+        names = meaning_of(by[key]).scope if key in by else None  # type: ignore[arg-type]
+        for head in values:
+            if names is not None and head_names(head)[0] not in names:
+                return f"{key!r} has no {head}; its names are {', '.join(names)}"
     return ""
 
 

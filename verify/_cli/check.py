@@ -58,6 +58,7 @@ def check(
       tailproof check --only wang/lemma-E.1
     """
     from theory._io.atomic import write_atomically
+    from verify._claims.advising import with_advice
     from verify._claims.checking import check_claims
     from verify._claims.dependencies import select
     from verify._claims.loading import PAPERS, load_claims
@@ -89,6 +90,7 @@ def check(
         outcomes = check_claims(
             chosen, workers=workers, timeout=timeout, stored=stored, advance=advance
         )
+    outcomes = with_advice(outcomes, workers=workers, timeout=timeout)
 
     record = report_record(outcomes)
     write_certificates(out, {key: o.finding for key, o in outcomes.items()}, file_name=LEDGER_FILE)

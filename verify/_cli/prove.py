@@ -1,5 +1,9 @@
 """`tailproof prove`: decide one inequality, or find the best value of a constant in it."""
 
+import time
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,7 +38,9 @@ def prove(
     timeout: Annotated[
         float, typer.Option(metavar="SECONDS", help="A hard limit on the whole search.")
     ] = 30,
-    explain: Annotated[bool, typer.Option("--explain", help="Outline the proof.")] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Outline the proof, or look for a missing hypothesis.")
+    ] = False,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Store the certificate here, for replay.")
     ] = None,
@@ -64,7 +70,9 @@ def prove(
     if out is not None and out.exists() and not out.is_dir():
         raise InputError(f"--out takes a folder, and {out} is a file")
     if best is None:
-        finding = decide_within(statement, timeout)
+        started, finding = time.monotonic(), decide_within(statement, timeout)
+        if explain and not finding and "declare" in statement:
+            finding = _with_advice(statement, finding, started + timeout - time.monotonic())
         findings, details = {claim: finding}, _sides(finding)
     else:
         from verify._prove.best_report import report_best
@@ -101,6 +109,19 @@ def prove(
         for note in notes:
             console(stderr=True).print(note, soft_wrap=True)
     finish(finding.verdict)
+
+
+def _with_advice(statement: Statement, finding: "Finding", seconds_left: float) -> "Finding":
+    from verify._claims.advising import SECONDS
+    from verify._prove.advice import missing_hypothesis
+    from verify._runtime.isolation import LimitExceeded, run_limited
+
+    with suppress(LimitExceeded):
+        if (seconds := min(SECONDS, seconds_left)) > 1:
+            search = partial(missing_hypothesis, statement, finding, (), seconds - 0.5)
+            advice = run_limited(search, seconds=seconds)
+            return replace(finding, summary=f"{finding.summary} {advice}".rstrip())
+    return finding
 
 
 def _plain(text: str) -> str:

@@ -1,8 +1,10 @@
 """One claim's table, as the kinds of claim read it."""
 
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
 from theory._errors import InputError
 from theory._formula import (
@@ -27,6 +29,7 @@ Vocabulary = Mapping[str, int | Declared] | None
 Hypothesis = str | dict[str, str]
 
 HYPOTHESES_ARE = 'a list of conditions in quotes, or of tables { claim = "...", cite = "..." }'
+_MOST_ABBREVIATIONS = 30
 
 
 def is_hypothesis(item: object) -> bool:
@@ -198,6 +201,15 @@ class ClaimFields(Fields):
     def implicit(self, label: str, text: str) -> str:
         """A formula that the kind supplies, such as a default. Definitions reach it too."""
         return self._expanded(label, text, parse_value, None, ())
+
+    def notation(self) -> dict[str, str]:
+        """Each definition that makes sense here, with the others filled into it."""
+        found = {}
+        for definition in islice(self.definitions.values(), _MOST_ABBREVIATIONS):
+            with suppress(InputError):
+                expansion = Expansion(self.definitions, self.vocabulary or {}, self.scope)
+                found[definition.head] = expansion.fill_in(definition.head, definition.parameters)
+        return found
 
     def _expanded(
         self,

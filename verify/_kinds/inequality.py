@@ -1,10 +1,11 @@
 """A condition that holds for all values of the variables and functions that meet the hypotheses."""
 
 from theory._errors import InputError
-from theory._formula import parse_value
-from theory._formula.declarations import WHOLE_PROOFS
+from theory._formula import parse_tree, parse_value, variables, walk
+from theory._formula.declarations import WHOLE_PROOFS, Declarations, type_text
 from theory._formula.definitions import formula_text, head_names
 from theory._formula.expansion import Scope
+from theory._formula.tree import INTEGER
 from verify._findings import Finding
 from verify._kinds import probability
 from verify._kinds.fields import ClaimFields
@@ -20,9 +21,9 @@ def read(fields: ClaimFields) -> Statement:
     fields.vocabulary = {**WHOLE_PROOFS, **declared}
     fields.scope = Scope(reserved={k + end: "declared" for k in declared for end in ("", "()")})
     if "outcomes" in fields or "samples" in fields:
-        typed, declared = probability.read_with_samples(fields, read_formulas)
+        typed, declared, notation = probability.read_with_samples(fields, read_formulas)
     else:
-        typed = read_formulas(fields)
+        typed, notation = read_formulas(fields), {}
     try:
         statement = stated(**typed, declared=declared)
     except InputError as error:
@@ -30,7 +31,11 @@ def read(fields: ClaimFields) -> Statement:
     if not is_plain(statement):
         _check_types(fields, statement)
     fields.shown += [("integer", v) for v in statement["integer"] if v not in typed["integer"]]
-    return statement | ({"hints": hints} if (hints := _hints(fields)) else {})
+    hints = _hints(fields, statement, declared)
+    if "by" in fields or not is_plain(statement):
+        hints["notation"] = notation | fields.notation()
+    hints = {key: hint for key, hint in hints.items() if hint}
+    return statement | ({"hints": hints} if hints else {})
 
 
 def read_formulas(fields: ClaimFields) -> Statement:
@@ -49,16 +54,25 @@ def _check_types(fields: ClaimFields, statement: Statement) -> None:
             raise fields.error(f"in '{key}': {error}") from None
 
 
-def _hints(fields: ClaimFields) -> dict[str, object]:
+def _hints(fields: ClaimFields, statement: Statement, declared: Declarations) -> dict[str, object]:
     induction = fields.names("induction")
-    if induction[1:]:
-        raise fields.error("'induction' names one integer")
+    if induction[1:] or (induction and induction[0] not in _integers(statement, declared)):
+        raise fields.error(
+            "'induction' names one integer variable of the claim, or the index of an outer `all`"
+        )
     at = {key: _values(fields, key, table) for key, table in fields.table("at").as_typed.items()}
     example = {head: formula_text(v) for head, v in fields.table("example").as_typed.items()}
     if None in example.values():
         raise fields.error('\'example\' gives values in quotes, as in { T = "1", u = "[1, 0]" }')
-    hints = {"induction": "".join(induction), "at": at, "example": example}
-    return {key: hint for key, hint in hints.items() if hint}
+    return {"induction": "".join(induction), "at": at, "example": example}
+
+
+def _integers(statement: Statement, declared: Declarations) -> set[str]:
+    functions = {**WHOLE_PROOFS, **declared}
+    trees = [parse_tree(t, functions=functions) for t in (statement["claim"], *statement["given"])]
+    whole = {key for key, entry in declared.items() if type_text(entry) == "integer"}
+    indices = {p.text for p in walk(trees[0]) if p.op == "index" and p.sort == INTEGER}
+    return indices | {*statement["integer"], *whole.intersection(variables(*trees))}
 
 
 def _values(fields: ClaimFields, lemma: str, table: object) -> dict[str, str]:

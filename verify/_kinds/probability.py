@@ -38,8 +38,8 @@ def read(fields: ClaimFields) -> Statement:
 
 def read_with_samples(
     fields: ClaimFields, read_formulas: Callable[[ClaimFields], Statement]
-) -> tuple[Statement, Declarations]:
-    """The formulas of an ordinary claim with `outcomes` and `samples`, and its declarations."""
+) -> tuple[Statement, Declarations, dict[str, str]]:
+    """For an ordinary claim with `outcomes` and `samples`: formulas, declarations and notation."""
     from verify._theories.lemmas.probability import Samples
     from verify._theories.probability.model import VOCABULARY
 
@@ -57,7 +57,7 @@ def read_with_samples(
     given += [condition.text for condition in (*samples.law, *samples.at_each_outcome)]
     integer = sorted({*typed["integer"], *samples.integers})
     declared = {**fields.declared, **read_declarations(samples.declare)}
-    return {"claim": claim, "given": given, "integer": integer}, declared
+    return {"claim": claim, "given": given, "integer": integer}, declared, samples.notation
 
 
 def _keep_labels(fields: ClaimFields) -> None:

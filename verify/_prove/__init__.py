@@ -119,7 +119,8 @@ class _Decision:
     def __init__(self, statement: Statement, seconds: float) -> None:
         self.statement, self.seconds, self.start = alone(statement), seconds, time.monotonic()
         self.with_lemmas = statement
-        self.is_guided = bool(statement.get("by") or statement.get("hints", {}).get("induction"))
+        hints = statement.get("hints", {})
+        self.is_guided = bool(statement.get("by") or {"induction", "example"} & hints.keys())
         self.claim = parse_condition(statement["claim"])
         self.given = [parse_condition(text) for text in statement["given"]]
         self.integer = statement["integer"]
@@ -152,7 +153,7 @@ class _Decision:
 
     def _guided_proof(self) -> Finding | None:
         seconds = min(_GUIDED_SECONDS, self.seconds / 10)
-        attempt = partial(whole.plain_proof, self.with_lemmas, time.monotonic() + seconds)
+        attempt = partial(whole.proof_or_none, self.with_lemmas, time.monotonic() + seconds)
         with suppress(LimitExceeded):
             return run_limited(attempt, seconds=2 * seconds)
         return None
@@ -168,7 +169,7 @@ class _Decision:
         provers = {0}
         if self.is_guided or self.integer:
             late = joins + min(_WHOLE_PROOF_DELAY, seconds / 5)
-            attempt = partial(whole.plain_proof, self.with_lemmas, deadline)
+            attempt = partial(whole.proof_or_none, self.with_lemmas, deadline)
             jobs.append(Job(attempt, deadline - late + self.seconds / 25, not_before=late))
             provers.add(2)
         with closing(run_each(jobs, workers=len(jobs))) as outcomes:
@@ -218,10 +219,13 @@ class _Decision:
     def _empty_domain(self) -> Finding | None:
         """A claim about no point at all is never called proved, so a proof search would be idle."""
         search = PointSearch(self.given, integer=self.integer)
-        if not self.given or search.locate(self._after(0.9), find_steps, rounds=_MOST_ROUNDS):
+        deadline = self._after(0.1 if self.is_guided else 0.9)
+        if not self.given or search.locate(deadline, find_steps, rounds=_MOST_ROUNDS):
             return None
         if search.is_impossible:
-            return undecided("Nothing satisfies the hypotheses: they contradict each other.")
+            return undecided(whole.CONTRADICTORY)
+        if self.is_guided:
+            return None
         return undecided(
             "No point was found that satisfies the hypotheses, and perhaps nothing satisfies them. "
             "Check them, or solve an equation among them for one of its variables."

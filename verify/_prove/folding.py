@@ -4,39 +4,79 @@ Normal forms multiply everything out. Wherever the monomials of one of the state
 occur together, at any values of its indices, that term takes their place.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
 from itertools import islice, product
+from typing import NamedTuple
 
-from theory._formula import Node, number, substitute, walk
+from theory._errors import InputError
+from theory._formula import Node, name, number, substitute, walk
+from theory._formula.declarations import read_declarations
+from theory._formula.definitions import head_names
+from theory._formula.explicit import explicit
+from theory._formula.parser import Declared
 from theory._formula.sorts import is_integer, is_vector
-from theory._formula.tree import INTEGER, OUTCOME, RELATIONS, bound_variable, with_arguments
+from theory._formula.tree import (
+    INTEGER,
+    OUTCOME,
+    RELATIONS,
+    VECTOR,
+    binding,
+    bound_variable,
+    fresh_name,
+    with_arguments,
+)
 from verify._algebra import Rejected
-from verify._logic.normal import FALSE, polynomial, times
+from verify._logic.normal import FALSE, normal, polynomial, times
 from verify._logic.polynomials import Monomial, Polynomial, of_monomial
+from verify._logic.sequents import opened
+from verify._logic.statements import meaning_of
 from verify._prove.notation import spoken, with_range
+from verify._theories import Statement
 
 _MOST_INSTANCES = 30  # of one term, in one formula
 _MOST_TERMS = 150
 _MOST_MONOMIALS = 200
+_MOST_PARAMETERS = 3
+_USUAL_NAMES = {INTEGER: "ijkmt", "": "xyzr", VECTOR: "xyzv", OUTCOME: "o"}
 
 # A rational number, times some factors that are ready to be shown, each with its power.
 Summand = tuple[Fraction, list[tuple[Node, int]]]
 
 
-class Folding:
-    def __init__(self, formulas: Iterable[Node]) -> None:
-        """The formulas are explicit, and otherwise as they were typed."""
-        found = (pair for formula in formulas for pair in _terms(formula, ()))
-        self._terms = list(islice(dict.fromkeys(found), _MOST_TERMS))
-        self._indices = [
-            part for formula in formulas for part in walk(formula) if part.op == "index"
-        ]
+class _Term(NamedTuple):
+    """It may occur at any values of its `indices`. A defined one is `shown` by its name."""
 
-    def text(self, formula: Node) -> str:
-        return spoken(self._node(formula)).text
+    value: Node
+    indices: tuple[Node, ...]
+    shown: Node
+
+
+class Folding:
+    def __init__(self, statement: Statement) -> None:
+        own, *lemmas = map(meaning_of, (statement, *statement.get("by", {}).values()))  # type: ignore[arg-type]
+        formulas = [own.claim, *own.given, *(lemma.claim for lemma in lemmas)]
+        found = dict.fromkeys(term for formula in formulas for term in _terms(formula, ()))
+        defined = list(_defined_terms(statement))
+        typed = (t._replace(shown=_abbreviated(t.value, defined)) for t in found)
+        self._terms = [*defined, *islice(typed, _MOST_TERMS)]
+        self._binders = [part for formula in formulas for part in walk(formula) if part.index]
+        self._scope = own.scope
+
+    def text(self, formula: Node, names: Mapping[str, Node] = {}) -> str:
+        """`names` has what some of its variables are to be called."""
+        return spoken(self._node(normal(substitute(formula, names)))).text
+
+    def index_for(self, binder: Node, taken: Collection[str] = ()) -> Node:
+        """If it can, with the name that the statement has for an index of this range."""
+        sort, ends = binder.args[0].sort, tuple(map(normal, binder.args[1:-1]))
+        alike = [other for other in self._binders if other.args[0].sort == sort]
+        alike.sort(key=lambda other: (_ends(other) != ends, _ends(other)[-1:] != ends[-1:]))
+        wanted, taken = [*(o.index for o in alike), *_USUAL_NAMES[sort]], {*taken, *self._scope}
+        free = (text for text in wanted if text not in taken and text not in binder.free)
+        return name(next(free, fresh_name(wanted[0], taken | binder.free)), sort)
 
     def _node(self, node: Node) -> Node:
         if node == FALSE:
@@ -59,7 +99,9 @@ class Folding:
         return Node(relation.replace(">", "<"), (less, more))
 
     def _binder(self, binder: Node) -> Node:
-        return with_arguments(binder, (binder.args[0], *map(self._node, binder.args[1:])))
+        index = self.index_for(binder)
+        parts = (*binder.args[1:-1], opened(binder, index))
+        return binding(binder.op, index, *map(self._node, parts))
 
     def _summands(self, value: Polynomial) -> list[Summand]:
         found: list[Summand] = []
@@ -88,23 +130,73 @@ class Folding:
         """The terms that may occur in it, with their normal forms, the longest first."""
         known, found = value.tree.free, dict[Polynomial, Node]()
         arguments = _arguments(value.tree)
-        for term, indices in self._terms:
+        for term, indices, shown in self._terms:
             if not term.free - {index.value for index in indices} <= known:
                 continue
             choices = product(*(arguments.get(index.sort, ()) for index in indices))
             for values in islice(choices, _MOST_INSTANCES):
                 at = {index.text: value for index, value in zip(indices, values, strict=True)}
-                instance = _tidied(substitute(term, at))
                 with suppress(Rejected):
-                    found.setdefault(polynomial(instance), instance)
-        useful = [(term, p) for p, term in found.items() if len(p.parts) > 1]
-        return sorted(useful, key=lambda pair: (-len(pair[1].parts), len(pair[0].text)))
+                    expanded = polynomial(substitute(term, at))
+                    if len(expanded.parts) > 1 or (expanded.rational is None and shown != term):
+                        found.setdefault(expanded, _tidied(substitute(shown, at)))
+        order = sorted(found, key=lambda p: (-len(p.parts), -len(p.ordered[0][0])))
+        return [(found[expanded], expanded) for expanded in order]
 
 
-def _terms(node: Node, indices: tuple[Node, ...]) -> Iterator[tuple[Node, tuple[Node, ...]]]:
+def _ends(binder: Node) -> tuple[Node, ...]:
+    return tuple(map(normal, binder.args[1:-1]))
+
+
+def _defined_terms(statement: Statement) -> Iterator[_Term]:
+    """The sorts of a definition's parameters are the first under which its formula makes sense."""
+    declared = read_declarations(statement.get("declare", ()))
+    for head, body in statement.get("hints", {}).get("notation", {}).items():
+        called, *parameters = head_names(head) if "count(" not in head else [head]
+        options = product((INTEGER, VECTOR, ""), repeat=len(parameters))
+        for sorts in options if len(parameters) <= _MOST_PARAMETERS else ():
+            variables = tuple(map(name, parameters, sorts))
+            types = {variable.text: Declared((), variable.sort) for variable in variables}
+            with suppress(InputError):
+                value = explicit(body, declared | types, statement["integer"])
+                outcomes = {p for p in walk(value) if p.sort == OUTCOME and p.value in value.free}
+                shown = Node("apply", (name(called), *variables)) if variables else name(called)
+                if value.args and not value.is_condition:
+                    indices = (*variables, *(o for o in outcomes if o.op == "name"))
+                    yield _Term(value, indices, shown)
+                break
+
+
+def _abbreviated(node: Node, defined: list[_Term]) -> Node:
+    """A typed term, with the names of the definitions that were filled into it."""
+    for term in defined:
+        at = dict[str, Node]()
+        if _matches(term.value, node, {index.text for index in term.indices}, at):
+            return substitute(term.shown, at)
+    return with_arguments(node, tuple(_abbreviated(arg, defined) for arg in node.args))
+
+
+def _matches(pattern: Node, node: Node, open_: Collection[str], at: dict[str, Node]) -> bool:
+    if pattern.op == "name" and pattern.text in open_:
+        return at.setdefault(pattern.text, node) == node
+    if pattern.index and node.op == pattern.op and node.index:
+        renamed = opened(pattern, bound_variable(node))
+        pattern = with_arguments(pattern, (node.args[0], *pattern.args[1:-1], renamed))
+    is_alike = (pattern.op, pattern.value, len(pattern.args)) == (
+        node.op,
+        node.value,
+        len(node.args),
+    )
+    return is_alike and all(
+        _matches(part, other, open_, at)
+        for part, other in zip(pattern.args, node.args, strict=True)
+    )
+
+
+def _terms(node: Node, indices: tuple[Node, ...]) -> Iterator[_Term]:
     """Its products, powers, sums and the like, each with the indices around it that it mentions."""
     if node.args and not node.is_condition and node.op not in ("+", "-", "neg", "apply"):
-        yield node, tuple(index for index in indices if index.value in node.free)
+        yield _Term(node, tuple(index for index in indices if index.value in node.free), node)
     for place, part in enumerate(node.args, 1):
         is_body = node.index and place == len(node.args)
         outer = tuple(index for index in indices if index.value != node.index)
@@ -149,7 +241,7 @@ def _multiple(value: Polynomial, term: Polynomial) -> tuple[Fraction, Monomial] 
             left = ((atom, count - dict(lead).get(atom, 0)) for atom, count in monomial)
             rest = tuple(power for power in left if power[1])
             parts = (times(of_monomial(rest), term) * (c / weight)).parts
-            if len(parts) > 1 and parts.items() <= value.parts.items():
+            if len(parts) == len(term.parts) and parts.items() <= value.parts.items():
                 return c / weight, rest
     return None
 

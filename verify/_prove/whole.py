@@ -60,8 +60,8 @@ def decide(statement: Statement, seconds: float) -> Finding:
     return _give_up(statement, left)
 
 
-def plain_proof(statement: Statement, end: float) -> Finding | None:
-    """A proof of a claim about a few numbers, by other claims or by induction."""
+def proof_or_none(statement: Statement, end: float) -> Finding | None:
+    """The search for a proof alone. The statement may be a plain one."""
     try:
         meaning_in(statement)
     except InputError:  # it has an integral

@@ -1,0 +1,77 @@
+"""For a step that fails or stays open unexpectedly, look for what would make it go through."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from theory._errors import InputError
+from verify._claims.chains import ACCEPTED
+from verify._claims.dependencies import reachable
+from verify._claims.model import Claim, Outcome
+from verify._findings.verdicts import Verdict
+from verify._runtime.isolation import Job, run_each
+from verify._theories import Statement
+from verify._theories.lemmas import as_lemma
+from verify._theories.statements import is_plain
+
+SECONDS = 6.0
+_MOST_STEPS, _MOST_EARLIER = 20, 12
+
+
+def with_advice(
+    outcomes: Mapping[str, Outcome], *, workers: int, timeout: float | None
+) -> dict[str, Outcome]:
+    """The advice follows the summary, and changes no verdict."""
+    stuck = [outcome for outcome in outcomes.values() if _is_stuck(outcome)][:_MOST_STEPS]
+
+    def jobs() -> Iterator[Job[str]]:
+        for outcome in stuck:
+            seconds = min(SECONDS, outcome.claim.timeout or timeout or SECONDS)
+            yield Job(partial(_advice, outcome, outcomes, seconds), seconds + 1)
+
+    advised = dict(outcomes)
+    for place, advice in run_each(jobs(), workers=workers):
+        if advice and isinstance(advice, str):
+            outcome = stuck[place]
+            finding = replace(outcome.finding, summary=f"{outcome.finding.summary} {advice}")
+            advised[outcome.claim.id] = replace(outcome, finding=finding)
+    return advised
+
+
+def _is_stuck(outcome: Outcome) -> bool:
+    claim = outcome.claim
+    if claim.kind != "inequality" or not claim.statement or claim.mistake or outcome.failure:
+        return False
+    is_a_step = bool(claim.by) or not is_plain(claim.statement)
+    is_open = outcome.verdict not in ACCEPTED and not outcome.finding.by
+    return is_a_step and is_open and not outcome.as_expected
+
+
+def _advice(outcome: Outcome, outcomes: Mapping[str, Outcome], seconds: float) -> str:
+    from verify._prove.advice import missing_hypothesis, missing_lemmas
+
+    claim, finding = outcome.claim, outcome.finding
+    statement = claim.statement or {}
+    named = {k: v for k, v in statement.get("by", {}).items() if outcomes[k].verdict in ACCEPTED}
+    statement, earlier = statement | {"by": named}, _earlier(claim, outcomes)
+    if finding.verdict == Verdict.UNDECIDED and not finding.witness and earlier:
+        seconds /= 2
+        if advice := missing_lemmas(statement, earlier, seconds):
+            return advice
+    borrowed = (text for lemma in (named | earlier).values() for text in lemma["given"])
+    return missing_hypothesis(statement, finding, borrowed, seconds)
+
+
+def _earlier(claim: Claim, outcomes: Mapping[str, Outcome]) -> dict[str, Statement]:
+    """The latest claims before it that stand, and that it could name without making a circle."""
+    keys, found = list(outcomes), dict[str, Statement]()
+    for key in reversed(keys[: keys.index(claim.id)]):
+        other = outcomes[key].claim
+        is_usable = outcomes[key].verdict in ACCEPTED and other.document == claim.document
+        if is_usable and other.statement and key not in claim.by and len(found) < _MOST_EARLIER:
+            behind = reachable([key], lambda k: (*outcomes[k].claim.uses, *outcomes[k].claim.by))
+            with suppress(InputError):
+                if claim.id not in behind:
+                    found[key] = as_lemma(str(other.kind), other.statement)
+    return found
