@@ -21,10 +21,11 @@ from verify._formats.store import FORMAT, Record
 from verify._formats.upgrading import up_to_date
 from verify._kinds import DEFAULT_SECONDS, KINDS, load_kind
 from verify._runtime.isolation import Job, LimitExceeded, run_each, run_limited
-from verify._theories.statements import alone
+from verify._theories.statements import alone, is_plain
 
 # A search stops itself at its budget; the hard limit leaves it time to say what it tried.
 _GRACE_SECONDS = 1.0
+_CITED_SECONDS = 4.0  # such a claim mostly stays open, and would cost every run its whole time
 _OF_ORDINARY_CLAIMS = ("inequality", "logic")  # the kinds of their certificates
 
 
@@ -138,7 +139,9 @@ class _Run:
         return {key: outcome(key) for key in claims}
 
     def _budget(self, claim: Claim) -> float:
-        whole = claim.timeout or self.timeout or DEFAULT_SECONDS[str(claim.kind)]
+        is_cited_lemma = claim.cite and not is_plain(claim.statement or {})
+        usual = _CITED_SECONDS if is_cited_lemma else DEFAULT_SECONDS[str(claim.kind)]
+        whole = claim.timeout or self.timeout or usual
         spent = self.attempts[claim.id].seconds if claim.id in self.attempts else 0.0
         return max(whole - spent, whole / 4)
 
