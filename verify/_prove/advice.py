@@ -16,9 +16,8 @@ from theory._formula.tree import INTEGER, OUTCOME, binding, bound_variable
 from verify._algebra import Rejected
 from verify._findings import Finding
 from verify._logic.normal import FALSE, TRUE, condition
-from verify._logic.statements import Meaning
-from verify._logic.theorems import meeting
-from verify._logic.witnesses import Witness, open_conditions
+from verify._logic.statements import Meaning, defined_and_true
+from verify._logic.witnesses import Witness
 from verify._prove import whole
 from verify._prove.notation import spoken
 from verify._runtime.isolation import LimitExceeded, run_limited
@@ -58,7 +57,10 @@ def missing_hypothesis(
         stronger = statement | {"given": [*statement["given"], text]}
         with suppress(InputError, Rejected):
             tried = whole.meaning_in(stronger)
-            if not _is_new(tried, meaning) or any(_meets(w, tried) for w in witnesses):
+            added = defined_and_true(tried.given[-1])
+            if not _is_new(tried, meaning) or any(
+                whole.holds_at(w, added, tried) for w in witnesses
+            ):
                 continue
             if witness := instances.find_counterexample(tried, _TO_REFUTE):
                 witnesses.append(witness)
@@ -84,12 +86,6 @@ def _is_new(tried: Meaning, meaning: Meaning) -> bool:
     added = condition(tried.given[-1])
     is_idle = added in (TRUE, FALSE, condition(meaning.claim)) or old.issuperset(links(added))
     return tried.scope == meaning.scope and not is_idle
-
-
-def _meets(witness: Witness, tried: Meaning) -> bool:
-    with suppress(Rejected):
-        return not open_conditions(meeting(tried)[-1:], tried.scope, witness)[0]
-    return False
 
 
 def _candidates(meaning: Meaning) -> Iterator[Node]:

@@ -63,7 +63,9 @@ def passage_of(statement: Statement, steps: tuple[rules.Rule, ...]) -> Passage:
 
 
 class _Reader:
-    def __init__(self, statement: Statement, steps: Iterator[rules.Rule], domain: set[Node]) -> None:
+    def __init__(
+        self, statement: Statement, steps: Iterator[rules.Rule], domain: set[Node]
+    ) -> None:
         self.statement, self.steps, self.domain = statement, steps, domain
 
     def passage(self, sequent: Sequent, facts: Mapping[str, Source]) -> Passage:
@@ -122,7 +124,11 @@ def _source(
         case rules.Unroll():
             return Source(formula, "axiom", "written out")
         case rules.Rewrite(equation=equation, fact=fact):
-            return fact and Source(formula, "", equations=(facts[equation],), original=facts[fact]) or None
+            return (
+                fact
+                and Source(formula, "", equations=(facts[equation],), original=facts[fact])
+                or None
+            )
         case rules.Instance(fact=fact) | rules.Detach(fact=fact):
             return _continued(facts[fact], formula, proofs)
     return Source(formula, INDUCTION if isinstance(step, rules.Induct) else ASSUMED)

@@ -10,15 +10,19 @@ from typing import TypeVar
 import msgspec
 
 from theory._errors import InputError
-from theory._formula import Node
+from theory._formula import Node, domain_conditions, rational_value, walk
 from theory._formula.tree import IMPLICATION, RELATIONS
+from verify._algebra import Rejected
 from verify._findings import Cell, Evidence, Finding, certified, undecided
 from verify._logic import theorems
-from verify._logic.rules import Use
+from verify._logic.rules import MAX_UNROLLED, Use
 from verify._logic.statements import Meaning, meaning_of
 from verify._logic.theorems import Certificate
-from verify._logic.witnesses import Witness
+from verify._logic.witnesses import Witness, open_conditions
+from verify._prove.folding import Folding
+from verify._prove.narration import narrated
 from verify._prove.notation import spoken
+from verify._prove.outline import MAX_FORMULA
 from verify._runtime.isolation import Job, LimitExceeded, run_each, run_limited
 from verify._search import instances, whole
 from verify._theories import Proof, Statement, decoded
@@ -29,6 +33,7 @@ Found = TypeVar("Found")
 CONTRADICTORY = "Nothing satisfies the hypotheses: they contradict each other."
 
 _HEAD_START = 0.3
+_MOST_LEFT = 3
 _BRIEFLY = 0.5  # seconds for an example, a contradiction, or a first counterexample
 _AFTER_A_PROOF = 3 * _BRIEFLY
 
@@ -117,15 +122,38 @@ def _fault(statement: Statement, end: float) -> Finding | None:
 
 def _undefined(meaning: Meaning, hole: Witness) -> Finding:
     values = instances.described(meaning, hole)
+    needs = [
+        spoken(c).text for c in domain_conditions(meaning.claim) if not holds_at(hole, c, meaning)
+    ]
+    reason = f": it needs `{needs[0]}`" if needs and len(needs[0]) <= MAX_FORMULA else ""
     return undecided(
-        f"The claim is undefined{_at(values)}, which the hypotheses allow. "
+        f"The claim is undefined{_at(values)}, which the hypotheses allow{reason}. "
         "Add a hypothesis that rules this out.",
         witness=values,
     )
 
 
+def holds_at(witness: Witness, condition: Node, meaning: Meaning) -> bool:
+    """True only if evaluating the condition shows it."""
+    with suppress(Rejected):
+        return not open_conditions([condition], meaning.scope, witness)[0]
+    return False
+
+
 def _give_up(statement: Statement, left: list[Node]) -> Finding:
-    return undecided("No proof was found, and no counterexample among small instances.")
+    said = ["No proof was found, and no counterexample among small instances."]
+    folding, meaning = Folding(statement), meaning_in(statement)
+    texts = [folding.text(goal) for goal in left if goal != meaning.conclusion]
+    if shown := [f"`{text}`" for text in dict.fromkeys(texts) if len(text) <= MAX_FORMULA]:
+        said.append(f"Left to prove: {'; '.join(shown[:_MOST_LEFT])}.")
+    if any(_is_too_long(part) for part in walk(meaning.claim)):
+        said.append(f"A range of over {MAX_UNROLLED:,} terms is not written out.")
+    return undecided(" ".join(said))
+
+
+def _is_too_long(node: Node) -> bool:
+    has_range = node.index and len(node.args) == 4
+    return bool(has_range) and (rational_value(Node("-", node.args[2:0:-1])) or 0) >= MAX_UNROLLED
 
 
 def explain(statement: Statement, proof: Proof) -> Finding:
@@ -138,7 +166,7 @@ def explain(statement: Statement, proof: Proof) -> Finding:
         step.lemma for step in certificate.steps if isinstance(step, Use) and step.source == "by"
     }
     by = {key: lemma for key, lemma in statement.get("by", {}).items() if key in used}
-    statement = alone(statement) | ({"by": by} if by else {})
+    offered, statement = statement, alone(statement) | ({"by": by} if by else {})
     finding, meaning = certified("logic", statement, proof), meaning_in(statement)
     if certificate.witness is not None:
         return _with_witness(finding, meaning, certificate.witness)
@@ -147,7 +175,19 @@ def explain(statement: Statement, proof: Proof) -> Finding:
     ]
     if meaning.given and certificate.example is None:
         said.append("No example of them was found.")
-    return replace(finding, summary=" ".join(said), evidence=Evidence())
+    if constant := _means_of_constants(meaning):
+        said.append(f"Nothing in `{spoken(constant[0]).text}` is declared random.")
+    outline = narrated(offered, certificate.steps)
+    if certificate.example is not None:
+        values = instances.described(meaning, certificate.example)
+        outline.append(f"The hypotheses can be met: they hold{_at(values)}.")
+    return replace(finding, summary=" ".join(said), evidence=Evidence(outline=outline))
+
+
+def _means_of_constants(meaning: Meaning) -> list[Node]:
+    """Each is most likely a name that lacks its declaration."""
+    means = (part for part in walk(meaning.claim) if part.op == "Mean")
+    return [mean for mean in means if mean.free and mean.index not in mean.args[-1].free]
 
 
 def _with_witness(finding: Finding, meaning: Meaning, witness: Witness) -> Finding:
