@@ -4,6 +4,7 @@ Normal forms multiply everything out. Wherever the monomials of one of the state
 occur together, at any values of its indices, that term takes their place.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
@@ -33,13 +34,14 @@ from verify._logic.normal import FALSE, normal, polynomial, times
 from verify._logic.polynomials import Monomial, Polynomial, of_monomial
 from verify._logic.sequents import opened
 from verify._logic.statements import meaning_of
-from verify._prove.notation import spoken, with_range
+from verify._prove.notation import chained, spoken, with_range
 from verify._theories import Statement
 
 _MOST_INSTANCES = 30  # of one term, in one formula
 _MOST_TERMS = 150
 _MOST_MONOMIALS = 200
 _MOST_PARAMETERS = 3
+_ONE = number(1)
 _USUAL_NAMES = {INTEGER: "ijkmt", "": "xyzr", VECTOR: "xyzv", OUTCOME: "o"}
 
 # A rational number, times some factors that are ready to be shown, each with its power.
@@ -60,8 +62,12 @@ class Folding:
         formulas = [own.claim, *own.given, *(lemma.claim for lemma in lemmas)]
         found = dict.fromkeys(term for formula in formulas for term in _terms(formula, ()))
         defined = list(_defined_terms(statement))
-        typed = (t._replace(shown=_abbreviated(t.value, defined)) for t in found)
-        self._terms = [*defined, *islice(typed, _MOST_TERMS)]
+        typed = [
+            t._replace(shown=_abbreviated(t.value, defined)) for t in islice(found, _MOST_TERMS)
+        ]
+        self._terms = [*defined, *(term for term in typed if not term.value.is_condition)]
+        self._comparisons = [term for term in typed if term.value.is_condition]
+        self._defined = {(term.shown.args or [term.shown])[0].value for term in defined}
         self._binders = [part for formula in formulas for part in walk(formula) if part.index]
         self._scope = own.scope
 
@@ -82,21 +88,35 @@ class Folding:
         if node == FALSE:
             return Node(">", (number(0), number(0)))
         if node.op in RELATIONS:
-            return self._comparison(node.op, polynomial(Node("-", node.args)))
+            return self._as_typed(normal(node)) or self._comparison(node)
         if node.index and node.is_condition:
             return self._binder(with_range(node))
         if node.is_condition:
-            return with_arguments(node, tuple(map(self._node, node.args)))
+            return chained(with_arguments(node, tuple(map(self._node, node.args))))
         return _sum(self._summands(polynomial(node)))
 
-    def _comparison(self, relation: str, gap: Polynomial) -> Node:
+    def _as_typed(self, comparison: Node) -> Node | None:
+        """One of the statement's own comparisons, if this is that at some values."""
+        for value, term, at in _instances(self._comparisons, comparison):
+            if value == comparison:
+                return self._shown(term, at)
+        return None
+
+    def _shown(self, term: _Term, at: Mapping[str, Node]) -> Node:
+        values = {k: v if v.op in ("name", "apply") else self._node(v) for k, v in at.items()}
+        return _tidied(substitute(term.shown, values))
+
+    def _comparison(self, node: Node) -> Node:
         """With each summand on the side where it is added, and the smaller side first."""
-        summands = self._summands(gap)
-        more = _sum([(c, factors) for c, factors in summands if c > 0])
-        less = _sum([(-c, factors) for c, factors in summands if c < 0])
-        if relation in ("==", "!=") or less.op == "number":
-            return Node(relation, (more, less))
-        return Node(relation.replace(">", "<"), (less, more))
+        summands = self._summands(polynomial(Node("-", node.args)))
+        sizes = Counter(abs(c) for c, factors in summands if factors)
+        unit = max(sizes, key=lambda size: (sizes[size], size == 1), default=1)
+        unit = unit if sizes[unit] > 1 else 1
+        more = _sum([(c / unit, factors) for c, factors in summands if c > 0])
+        less = _sum([(-c / unit, factors) for c, factors in summands if c < 0])
+        if node.op in ("==", "!=") or less.op == "number":
+            return Node(node.op, (more, less))
+        return Node(node.op.replace(">", "<"), (less, more))
 
     def _binder(self, binder: Node) -> Node:
         index = self.index_for(binder)
@@ -106,11 +126,11 @@ class Folding:
     def _summands(self, value: Polynomial) -> list[Summand]:
         found: list[Summand] = []
         if len(value.parts) <= _MOST_MONOMIALS:
-            for term, expanded in self._instances(value):
+            for expanded, term, at in self._terms_in(value):
                 while multiple := _multiple(value, expanded):
                     scale, monomial = multiple
                     value -= times(of_monomial(monomial), expanded) * scale
-                    found.append((scale, [*self._factors(monomial), (term, 1)]))
+                    found.append((scale, [*self._factors(monomial), (self._shown(term, at), 1)]))
         return found + [(c, self._factors(monomial)) for monomial, c in value.ordered]
 
     def _factors(self, monomial: Monomial) -> list[tuple[Node, int]]:
@@ -126,22 +146,29 @@ class Folding:
                 factors.append((with_arguments(atom, tuple(map(self._node, atom.args))), count))
         return factors
 
-    def _instances(self, value: Polynomial) -> list[tuple[Node, Polynomial]]:
-        """The terms that may occur in it, with their normal forms, the longest first."""
-        known, found = value.tree.free, dict[Polynomial, Node]()
-        arguments = _arguments(value.tree)
-        for term, indices, shown in self._terms:
-            if not term.free - {index.value for index in indices} <= known:
-                continue
-            choices = product(*(arguments.get(index.sort, ()) for index in indices))
-            for values in islice(choices, _MOST_INSTANCES):
-                at = {index.text: value for index, value in zip(indices, values, strict=True)}
-                with suppress(Rejected):
-                    expanded = polynomial(substitute(term, at))
-                    if len(expanded.parts) > 1 or (expanded.rational is None and shown != term):
-                        found.setdefault(expanded, _tidied(substitute(shown, at)))
+    def _terms_in(self, value: Polynomial) -> list[tuple[Polynomial, _Term, dict[str, Node]]]:
+        """The terms that may occur in it, after their normal forms, the longest first."""
+        found: dict[Polynomial, tuple[_Term, dict[str, Node]]] = {}
+        for instance, term, at in _instances(self._terms, value.tree):
+            expanded, names = polynomial(instance), {part.value for part in walk(term.shown)}
+            is_named = names & self._defined and set(expanded.atoms) - set(at.values())
+            if len(expanded.parts) > 1 or is_named:
+                found.setdefault(expanded, (term, at))
         order = sorted(found, key=lambda p: (-len(p.parts), -len(p.ordered[0][0])))
-        return [(found[expanded], expanded) for expanded in order]
+        return [(expanded, *found[expanded]) for expanded in order]
+
+
+def _instances(terms: list[_Term], within: Node) -> Iterator[tuple[Node, _Term, dict[str, Node]]]:
+    """The normal form of each term that may occur there, at each likely value of its indices."""
+    arguments = _arguments(within)
+    for term in terms:
+        names = [index.text for index in term.indices]
+        if term.value.free.difference(names) <= within.free:
+            choices = product(*(arguments.get(index.sort, ()) for index in term.indices))
+            for values in islice(choices, _MOST_INSTANCES):
+                at = dict(zip(names, values, strict=True))
+                with suppress(Rejected):
+                    yield normal(substitute(term.value, at)), term, at
 
 
 def _ends(binder: Node) -> tuple[Node, ...]:
@@ -194,18 +221,33 @@ def _matches(pattern: Node, node: Node, open_: Collection[str], at: dict[str, No
 
 
 def _terms(node: Node, indices: tuple[Node, ...]) -> Iterator[_Term]:
-    """Its products, powers, sums and the like, each with the indices around it that it mentions."""
-    if node.args and not node.is_condition and node.op not in ("+", "-", "neg", "apply"):
-        yield _Term(node, tuple(index for index in indices if index.value in node.free), node)
+    """Its comparisons, products, sums and the like, each with the indices that it mentions."""
+    is_a_term = node.args and not node.is_condition and node.op not in ("+", "-", "neg", "apply")
+    if is_a_term or node.op in RELATIONS:
+        own = tuple(index for index in indices if index.value in node.free)
+        yield _Term(term := _without_numbers(node), own, term)
     for place, part in enumerate(node.args, 1):
         is_body = node.index and place == len(node.args)
         outer = tuple(index for index in indices if index.value != node.index)
         yield from _terms(part, (*outer, bound_variable(node)) if is_body else indices)
 
 
+def _without_numbers(node: Node) -> Node:
+    """A product, less its sign and its numerical factors."""
+    if node.op == "neg":
+        return _without_numbers(node.args[0])
+    if node.op not in ("*", "/"):
+        return node
+    left, right = (_ONE if a.op == "number" else _without_numbers(a) for a in node.args)
+    if right == _ONE or (left == _ONE and node.op == "*"):
+        return left if right == _ONE else right
+    return Node(node.op, (left, right))
+
+
 def _arguments(term: Node) -> dict[str, list[Node]]:
     """By sort, what its functions are applied to: the values that an index may have here."""
     found: dict[str, dict[Node, None]] = {INTEGER: {}, OUTCOME: {}, "vector": {}, "": {}}
+    called = {part.args[0].value for part in walk(term) if part.op == "apply"}
     for call in (part for part in walk(term) if part.op in ("apply", "dot")):
         for argument in call.args[call.op == "apply" :]:
             if argument.free <= term.free:
@@ -217,6 +259,9 @@ def _arguments(term: Node) -> dict[str, list[Node]]:
                 found[sort][argument] = None
                 if sort == INTEGER:
                     found[sort][(polynomial(argument) - 1).tree] = None
+    for part in walk(term):
+        if part.op in ("name", "apply") and part.free <= term.free and part.value not in called:
+            found["vector" if is_vector(part) else part.sort].setdefault(part)
     return {sort: list(values) for sort, values in found.items()}
 
 
@@ -233,15 +278,18 @@ def _tidied(node: Node) -> Node:
 
 
 def _multiple(value: Polynomial, term: Polynomial) -> tuple[Fraction, Monomial] | None:
-    """A number and a monomial, which times the term give nothing but summands of the value."""
-    lead, weight = term.ordered[0]
-    for monomial, c in value.ordered:
+    """A number and a monomial, which times the term give summands of the value.
+
+    A few may be missing, as where they have cancelled against those of another term.
+    """
+    for (lead, weight), (monomial, c) in product(term.ordered[:3], value.ordered):
         powers = dict(monomial)
-        if all(powers.get(atom, 0) >= count for atom, count in lead):
+        if lead and all(powers.get(atom, 0) >= count for atom, count in lead):
             left = ((atom, count - dict(lead).get(atom, 0)) for atom, count in monomial)
             rest = tuple(power for power in left if power[1])
             parts = (times(of_monomial(rest), term) * (c / weight)).parts
-            if len(parts) == len(term.parts) and parts.items() <= value.parts.items():
+            shared = len(parts.items() & value.parts.items())
+            if len(parts) == len(term.parts) and 3 * shared >= 2 * len(parts):
                 return c / weight, rest
     return None
 
@@ -251,10 +299,16 @@ def _sum(summands: list[Summand]) -> Node:
     for scale, factors in sorted(summands, key=lambda summand: summand[0] < 0):
         term = _product(abs(scale), factors)
         if total is None:
-            total = term if scale > 0 else Node("neg", (term,))
+            total = term if scale > 0 else _negated(term)
         else:
             total = Node("+" if scale > 0 else "-", (total, term))
     return total or number(0)
+
+
+def _negated(term: Node) -> Node:
+    if term.op in ("*", "/"):
+        return Node(term.op, (_negated(term.args[0]), term.args[1]))
+    return Node("neg", (term,))
 
 
 def _product(scale: Fraction, factors: list[tuple[Node, int]]) -> Node:

@@ -63,6 +63,18 @@ def _as_clause(body: Node, op: str) -> Node:
     return Node("for", body.args) if body.op == op and body.index else body
 
 
+def chained(node: Node) -> Node:
+    """With `x >= a and x <= b` as `a <= x <= b`."""
+    if node.op != "and" or len(node.args) != 2:
+        return node
+    turned = {">=": "<=", ">": "<"}
+    parts = [Node(turned[c.op], c.args[::-1]) if c.op in turned else c for c in node.args]
+    for first, second in (parts, parts[::-1]):
+        if {first.op, second.op} <= {"<", "<="} and first.args[1] == second.args[0]:
+            return Node("chain", (first, second))
+    return node
+
+
 def with_range(quantifier: Node) -> Node:
     """A quantifier in normal form has its ends among its conditions. This puts them back."""
     index, body = bound_variable(quantifier), quantifier.args[-1]
