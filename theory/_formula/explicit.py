@@ -143,7 +143,10 @@ class _Explicit:
 
     def read(self, tree: Node) -> Node:
         if _nesting(tree) > MAX_NESTED_INDICES + 4 * self.has_outcomes:
-            raise InputError(f"indices and means may nest at most {MAX_NESTED_INDICES} deep")
+            raise InputError(
+                f"ranges and means may nest at most {MAX_NESTED_INDICES} deep; "
+                "an index without ends counts as a quarter"
+            )
         _Types(self.declared).type_of(tree, {})
         return self._node(tree, {})
 
@@ -255,9 +258,11 @@ class _Explicit:
         return binding("all", margin, implication(Node(">", (margin, _ZERO)), in_the_end))
 
 
-def _nesting(node: Node) -> int:
-    binds = bool(node.index) or node.op in ("Mean", "P", "Var")
-    return binds + max(map(_nesting, node.args), default=0)
+def _nesting(node: Node) -> float:
+    """Nothing is written out over a whole sort, so such an index costs less."""
+    is_a_mean = node.op in ("Mean", "P", "Var")
+    own = 1 if is_a_mean or (node.index and node.args[2:]) else bool(node.index) / 4
+    return own + max(map(_nesting, node.args), default=0)
 
 
 def _require_integer(found: Node, typed: Node, place: str) -> None:

@@ -1,6 +1,7 @@
 """Read claim files. A mistake in one claim stays with that claim; the others are still checked."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -61,13 +62,21 @@ def _read_file(top: Fields, document: str, note: str) -> Iterator[Claim]:
         try:
             claim = replace(claim, id=_read_id(table))
             table.where = f"{top.where}, claim {claim.id!r}"
-            keys = _with_setups(table, setups)
-            found = _read_claim(claim, fields := ClaimFields(keys, table.where, shared))
-            if implied := implied_keys(str(found.kind), found.statement or {}, fields):
-                found = _read_claim(claim, ClaimFields(_merged(keys, implied), table.where, shared))
-            yield found
+            yield _of_its_kind(claim, _with_setups(table, setups), table.where, shared)
         except InputError as error:
             yield replace(claim, mistake=str(error))
+
+
+def _of_its_kind(claim: Claim, keys: dict[str, Any], where: str, shared: Shared) -> Claim:
+    """A claim about samples is decided by exact sums if it can be, whether or not it says so."""
+    fields = ClaimFields(keys, where, shared)
+    if "outcomes" in fields and "kind" not in fields and "by" not in fields:
+        with suppress(InputError):
+            return _of_its_kind(claim, keys | {"kind": "probability"}, where, shared)
+    found = _read_claim(claim, fields)
+    if implied := implied_keys(str(found.kind), found.statement or {}, fields):
+        return _read_claim(claim, ClaimFields(_merged(keys, implied), where, shared))
+    return found
 
 
 def _read_shared(top: Fields) -> Shared:
