@@ -6,7 +6,8 @@ from verify._report.mathml import typeset
 
 
 def read_aloud(text):
-    return "".join(ElementTree.fromstring(typeset(text)).itertext()).replace("\u00a0", " ")
+    shown = "".join(ElementTree.fromstring(typeset(text)).itertext())
+    return shown.replace("\u00a0", " ").replace("\u2009", "")
 
 
 @pytest.mark.parametrize(
@@ -35,6 +36,12 @@ def read_aloud(text):
         ("floor(x) + ceiling(x + 1)", "⌊x⌋+⌈x+1⌉"),
         ("gamma*gamma(x) + Phi(Phi_inv(p))", "γΓ(x)+Φ(Φ⁻¹(p))"),
         ("not (a < 1 or a > 2)", " not (a<1 or a>2)"),
+        ("sum(a(i) + 1 for i in 1..n)^2", "(∑i=1n(a(i)+1))2"),
+        ("sum(a(i) for i in 1..n)*b", "(∑i=1na(i))b"),
+        ("max(c(i, j) for i in 1..n for j in 1..i if j != k)", "max1≤i≤nmax1≤j≤i,j≠kc(i,j)"),
+        ("all(f(x) > 0 for x in real if x > 1) or a < 1", "(∀x∈ℝ with x>1:f(x)>0) or a<1"),
+        ("Mean(X^2) + P(X > 1)", "𝔼[X2]+ℙ(X>1)"),
+        ("limit(a(t) for t in integer) == 0", "limt→∞a(t)=0"),
     ],
 )
 def test_formulas_are_shown_as_typed_with_their_grouping(text, shown):

@@ -25,6 +25,7 @@ from verify._prove.notation import spoken
 from verify._prove.outline import MAX_FORMULA
 from verify._runtime.isolation import Job, LimitExceeded, run_each, run_limited
 from verify._search import instances, whole
+from verify._search.instances.hints import read_hint
 from verify._theories import Proof, Statement, decoded
 from verify._theories.statements import alone
 
@@ -49,6 +50,7 @@ def _typed(statement: Statement) -> theorems.Statement:
 
 def decide(statement: Statement, seconds: float) -> Finding:
     """The two searches run side by side, and the first answer counts."""
+    read_hint(statement.get("hints", {}).get("example", {}), meaning_in(statement).scope)
     end, delay = time.monotonic() + seconds, min(_HEAD_START, seconds / 10)
     jobs: list[Job[Finding | list[Node] | None]] = [
         Job(partial(_proof, statement, end), seconds),
