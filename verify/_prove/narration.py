@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import islice
 
-from theory._formula import Node, links, name
-from theory._formula.tree import OUTCOME, conjunction
+from theory._formula import Node
+from theory._formula.tree import OUTCOME
 from verify._logic import rules
 from verify._logic.normal import FALSE
 from verify._prove.folding import Folding
-from verify._prove.notation import range_of, with_range
+from verify._prove.notation import with_range
 from verify._prove.outline import MAX_FORMULA, MAX_LINES
 from verify._prove.passages import (
     ASSUMED,

@@ -89,7 +89,8 @@ class _Reader:
             elif isinstance(step, rules.Fix | rules.Suppose | rules.Induct | rules.Obtain):
                 found.cites += [facts[step.fact]] if isinstance(step, rules.Obtain) else []
                 found.entries.append(Move(step, sequent.goal, main.goal, added))
-            if added is not None and (source := _source(step, added, proofs, facts)):
+            if added is not None and getattr(step, "fact", True):
+                source = _source(step, added, proofs, facts)
                 found.entries.append(source)
                 facts |= _with_parts(step.name, source)  # type: ignore[union-attr]
             sequent = main
@@ -115,7 +116,7 @@ class _Reader:
 
 def _source(
     step: rules.Rule, formula: Node, proofs: tuple[Passage, ...], facts: Mapping[str, Source]
-) -> Source | None:
+) -> Source:
     match step:
         case rules.Use():
             return Source(formula, step.source, step.lemma)
@@ -124,11 +125,7 @@ def _source(
         case rules.Unroll():
             return Source(formula, "axiom", "written out")
         case rules.Rewrite(equation=equation, fact=fact):
-            return (
-                fact
-                and Source(formula, "", equations=(facts[equation],), original=facts[fact])
-                or None
-            )
+            return Source(formula, "", equations=(facts[equation],), original=facts[fact])
         case rules.Instance(fact=fact) | rules.Detach(fact=fact):
             return _continued(facts[fact], formula, proofs)
     return Source(formula, INDUCTION if isinstance(step, rules.Induct) else ASSUMED)
