@@ -14,6 +14,8 @@ from verify._logic.normal import (
     FALSE,
     TRUE,
     as_implication,
+    compared,
+    indicator,
     negation,
     normal,
     polynomial,
@@ -78,6 +80,15 @@ class Cases(Step, frozen=True):
     def premises(self, sequent: Sequent) -> list[Sequent]:
         case = sequent.condition(self.on)
         return [sequent.knowing(self.name, case), sequent.knowing(self.name, negation(case))]
+
+
+class Deny(Step, frozen=True):
+    """Prove the negation of a fact. Then anything follows."""
+
+    fact: str
+
+    def premises(self, sequent: Sequent) -> list[Sequent]:
+        return [sequent.showing(negation(sequent.fact(self.fact)))]
 
 
 class Split(Step, frozen=True):
@@ -246,6 +257,20 @@ def unrolled(term: Node) -> Node:
     return Node(term.op.capitalize(), tuple(terms)) if count > 1 else terms[0]
 
 
+class Indicate(Step, frozen=True):
+    """The indicator of a fact is 1, and that of its negation is 0."""
+
+    name: str
+    event: str
+    holds: bool
+
+    def premises(self, sequent: Sequent) -> list[Sequent]:
+        event = sequent.condition(self.event)
+        value = compared(indicator(event) - int(self.holds), "==")
+        case = event if self.holds else negation(event)
+        return [sequent.showing(case), sequent.knowing(self.name, value)]
+
+
 class Product(Record, frozen=True):
     """A weight times some facts, times a square. With an equation among the facts, it is 0."""
 
@@ -316,7 +341,7 @@ def lemma_at(lemma: Meaning, values: Mapping[str, Node]) -> Node:
 
 
 Rule = (
-    (Known | Have | Cases | Split | Suppose | Detach | Either)
+    (Known | Have | Cases | Deny | Split | Suppose | Detach | Either)
     | (Fix | Instance | Obtain | Induct)
-    | (Rewrite | Unroll | Combine | Reals | Use)
+    | (Rewrite | Unroll | Indicate | Combine | Reals | Use)
 )

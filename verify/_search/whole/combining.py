@@ -1,9 +1,10 @@
 """Find the weights with which products of facts add up to a contradiction."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -12,7 +13,7 @@ from scipy.optimize import nnls
 from theory._formula import Node
 from theory._formula.sorts import is_vector
 from verify._logic import rules
-from verify._logic.normal import FALSE, compared, negation, polynomial, square, times
+from verify._logic.normal import FALSE, TRUE, compared, negation, polynomial, square, times
 from verify._logic.polynomials import ONE, Monomial, Polynomial
 from verify._search.whole.contexts import Context
 from verify._search.whole.drafts import Draft, Fact, Item, Unfinished
@@ -45,6 +46,15 @@ class Product:
     def by(self, *facts: Fact) -> "Product":
         return Product((*self.facts, *facts), self.weight, self.squared)
 
+    def times(self, other: "Product") -> "Product":
+        weight = other.weight if self.weight is ONE else times(self.weight, other.weight)
+        squared = other.squared if self.squared is ONE else times(self.squared, other.squared)
+        return Product((*self.facts, *other.facts), weight, squared)
+
+
+def multiplied_out(*sums: Sequence[Product]) -> list[Product]:
+    return [reduce(Product.times, choice, Product()) for choice in itertools.product(*sums)]
+
 
 def is_usable(formula: Node) -> bool:
     return formula.op in (">", ">=", "==") and not is_vector(formula.args[0])
@@ -55,6 +65,8 @@ def combination(
 ) -> Draft | None:
     """A proof from the products. The goal may be multiplied by any of the `scales`."""
     products = list(products)
+    if goal == TRUE:
+        return context.known()
     if goal.op == "==":
         return both_ways(context, goal, lambda half: combination(context, half, products, scales))
     products += [Product(), *scales]
@@ -67,6 +79,7 @@ def combination(
 
     def write() -> list[Item]:
         cited = [fact for product in weights for fact in product.facts]
+        cited += context.introductions(*(product.value.tree for product in weights))
         stated = (
             rules.Product(
                 (product.weight * weight).tree.text,
@@ -94,12 +107,9 @@ def follows(
     context: Context, goal: Node, products: Iterable[Product], scales: Sequence[Product] = ()
 ) -> Draft:
     """For a goal that is sure to follow. The weights are found only if the proof is used."""
-    if goal.op == "==":
-        products = list(products)
+    products = list(products)
 
     def find() -> Draft | None:
-        if not goal.args:
-            return context.known()
         if (proof := combination(context, goal, products, scales)) is None:
             raise Unfinished(goal.text)
         return proof

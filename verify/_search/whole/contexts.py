@@ -2,46 +2,55 @@
 
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
 from theory._formula import Node, name
 from theory._formula.parser import Declared
-from theory._formula.tree import RELATIONS, binding
-from verify._logic.normal import TRUE, condition
+from theory._formula.tree import RELATIONS
+from verify._logic.normal import TRUE, condition, negation
 from verify._logic.rules import Have, Known
 from verify._search.prover.engine import OutOfTime
 from verify._search.whole.drafts import Draft, Fact, Item, Unfinished
 
 _NEW_NAMES = {"integer": "k", "": "y", "vector": "z", "outcome": "omega"}
+_MOST_NESTED_GOALS = 28
 
 
 @dataclass(frozen=True)
 class Effort:
-    """`level` says which methods are tried, and for how long; `depth`, how many may be stacked."""
+    """`level` says how far facts are drawn out, and `depth` how many methods may be stacked."""
 
     level: int
     depth: int
 
     @property
     def deeper(self) -> "Effort":
-        return Effort(self.level, self.depth - 1)
+        return Effort(self.level, max(self.depth - 1, 0))
+
+    @property
+    def for_a_side_goal(self) -> "Effort":
+        """Arithmetic on the facts at hand, and no more."""
+        return Effort(self.level, -1) if self.level else self
 
 
 GLANCE = Effort(0, 0)
 
 
 @dataclass
-class Session:
+class Search:
     """What all the contexts of one search share."""
 
     scope: dict[str, Declared]
     deadline: float
     strategy: Callable[["Context", Node, Effort], Draft | None]
     induction: str = ""
+    obtained: dict[str, Fact] = field(default_factory=dict)  # by the variable that each brings
     serials: Iterator[int] = field(default_factory=lambda: count(1))
     memo: dict[Hashable, Any] = field(default_factory=dict)
+    nesting: int = 0
 
     def seconds_left(self) -> float:
         if (left := self.deadline - time.monotonic()) <= 0:
@@ -61,11 +70,12 @@ class Session:
 class Context:
     """It sees the facts of the contexts around it, also those that they learn later."""
 
-    def __init__(self, session: Session, parent: "Context | None" = None) -> None:
-        self.session = session
+    def __init__(self, search: Search, parent: "Context | None" = None) -> None:
+        self.search = search
         self.chain: list[Context] = [*parent.chain, self] if parent else [self]
         self.depth = len(self.chain)
         self.listed: list[Fact] = []  # the facts that methods look through
+        self.assumption: Node | None = None
         self.memo: dict[Hashable, Any] = {}
         self._by_formula: dict[Node, Fact] = {}
         self._is_listed: set[Node] = set()
@@ -91,16 +101,28 @@ class Context:
         self.memo[key] = True
         return True
 
-    def learn(self, fact: Fact) -> list[Fact]:
+    def learn(self, fact: Fact | None, **traits: Any) -> list[Fact]:
         """List the fact, or each part of an `and`. Returns the parts."""
+        if fact is None:
+            return []
         self._by_formula.setdefault(fact.formula, fact)
         parts = parts_of(fact)
         for part in parts:
             self._by_formula.setdefault(part.formula, part)
             if not any(part.formula in context._is_listed for context in self.chain):
                 self._is_listed.add(part.formula)
-                self.listed.append(part)
+                self.listed.append(alias(part, **traits) if traits else part)
         return parts
+
+    @contextmanager
+    def generation(self, generation: int) -> Iterator[None]:
+        """What this context learns meanwhile is of this generation, unless it is of a later one."""
+        start = len(self.listed)
+        try:
+            yield
+        finally:
+            for fact in self.listed[start:]:
+                fact.generation = max(fact.generation, generation)
 
     def draft(self, *items: Item) -> Draft:
         return Draft(self.depth, lambda: items)
@@ -118,10 +140,16 @@ class Context:
     def known(self, *facts: Fact) -> Draft:
         return self.draft(*facts, Known())
 
+    def introductions(self, *terms: Node) -> list[Fact]:
+        """The facts that must be derived before these terms can be written."""
+        obtained = self.search.obtained
+        return [obtained[key] for term in terms for key in sorted(term.free) if key in obtained]
+
     def derived(self, formula: Node, steps: Callable[[str], Sequence[Item]]) -> Fact:
         """A fact that these steps add, given its label."""
-        label = self.session.new_label()
-        return Fact(label, formula, self.depth, Draft(self.depth, lambda: steps(label)))
+        label, earlier = self.search.new_label(), self.introductions(formula)
+        derivation = Draft(self.depth, lambda: [*earlier, *steps(label)])
+        return Fact(label, formula, self.depth, derivation)
 
     def have(self, formula: Node, proof: Draft) -> Fact:
         if (fact := self.find(formula)) is None:
@@ -130,17 +158,26 @@ class Context:
         return fact
 
     def prove(self, goal: Node, effort: Effort = GLANCE) -> Draft | None:
+        """A proof that is found is kept as a fact, and one that is not is not sought again."""
         if fact := self.find(goal):
             return self.known(fact)
         if goal == TRUE:
             return self.known()
-        self.session.seconds_left()
-        key = "tried", goal, effort
-        if self.memo.get(key) in (self.size, "now") or (effort.level and key in self.memo):
+        self.search.seconds_left()
+        key, is_thorough = ("tried", goal, effort), effort.level and effort.depth >= 0
+        if not effort.level and goal.op not in RELATIONS:  # its parts keep their own notes
+            self.memo[key] = "now" if self.memo.get(key) == "now" else None
+        if self.memo.get(key) in (self.size, "now") or (is_thorough and key in self.memo):
+            return None
+        if self.search.nesting > _MOST_NESTED_GOALS:
             return None
         self.memo[key] = "now"
-        proof = self.session.strategy(self, goal, effort)
-        self.memo[key] = None if proof else self.size
+        self.search.nesting += 1
+        try:
+            proof = self.search.strategy(self, goal, effort)
+        finally:
+            self.search.nesting -= 1
+            self.memo[key] = self.size
         if proof:
             self.have(goal, proof)
         return proof
@@ -149,45 +186,51 @@ class Context:
         proof = self.prove(goal, effort)
         return proof and self.have(goal, proof)
 
-    def assuming(self, formula: Node) -> tuple["Context", Fact]:
-        if ("assuming", formula) not in self.memo:
-            inner = Context(self.session, self)
-            fact = Fact(self.session.new_label(), formula, inner.depth)
+    def assuming(self, formula: Node, case_of: Node | None = None) -> tuple["Context", Fact]:
+        """The two cases of one formula share a label."""
+        if (key := ("assuming", formula, case_of or formula)) not in self.memo:
+            inner = Context(self.search, self)
+            label = self.memo.setdefault(("label", case_of or formula), self.search.new_label())
+            inner.assumption, fact = formula, Fact(label, formula, inner.depth)
             inner.learn(fact)
-            self.memo["assuming", formula] = inner, fact
-        return self.memo["assuming", formula]
+            self.memo[key] = inner, fact
+        return self.memo[key]
+
+    def denying(self, formula: Node) -> tuple["Context", Fact]:
+        return self.assuming(negation(formula), formula)
+
+    def aside(self, purpose: Hashable) -> "Context":
+        """A context for facts that serve one goal, and would only slow the others down."""
+        if (key := ("aside", purpose)) not in self.memo:
+            self.memo[key] = Context(self.search, self)
+        return self.memo[key]
 
     def fixing(self, sort: str, purpose: Hashable = None) -> tuple["Context", Node]:
         """A context with one more variable, which is the same each time that it is asked for."""
         if (key := ("fixing", sort, purpose)) not in self.memo:
-            self.memo[key] = Context(self.session, self), self.session.new_variable(sort)
+            self.memo[key] = Context(self.search, self), self.search.new_variable(sort)
         return self.memo[key]
 
     def at_one_index(self, binder: Node) -> tuple["Context", Node]:
         """A context with an arbitrary member of the binder's range."""
         inner, index = self.fixing(binder.args[0].sort)
-        if ends := binder.args[1:-1]:
-            within = Node("and", (Node("<=", (ends[0], index)), Node("<=", (index, ends[1]))))
-            inner, _ = inner.assuming(condition(within))
+        if binder.args[1:-1]:
+            inner, _ = inner.assuming(within(binder, index))
         return inner, index
+
+
+def within(binder: Node, index: Node) -> Node:
+    low, high = binder.args[1:-1]
+    return condition(Node("and", (Node("<=", (low, index)), Node("<=", (index, high)))))
+
+
+def alias(fact: Fact, **traits: Any) -> Fact:
+    """The same fact, with other traits for the search."""
+    return replace(fact, derivation=Draft(fact.depth, lambda: [fact]), **traits)
 
 
 def parts_of(fact: Fact) -> list[Fact]:
     if fact.formula.op != "and":
         return [fact] * (fact.formula != TRUE)
-    whole = Draft(fact.depth, lambda: [fact])
-    return [
-        Fact(
-            f"{fact.label}.{place}", part, fact.depth, whole, fact.generation, None, fact.is_routine
-        )
-        for place, part in enumerate(fact.formula.args, 1)
-    ]
-
-
-def is_comparison(formula: Node) -> bool:
-    return formula.op in RELATIONS
-
-
-def over(binder: Node, index: Node, body: Node, op: str = "") -> Node:
-    """A binder with the range of this one."""
-    return binding(op or binder.op, index, *binder.args[1:-1], body)
+    places = enumerate(fact.formula.args, 1)
+    return [alias(fact, label=f"{fact.label}.{place}", formula=part) for place, part in places]

@@ -24,6 +24,7 @@ class Fact:
     derivation: "Draft | None" = None
     generation: int = 0  # how many instances lie between it and the statement
     solves_for: Node | None = None  # of an equation that is meant for rewriting
+    is_for_rewriting: bool = True
     is_routine: bool = False  # whether the prover for real numbers knows it anyway
 
     @cached_property
@@ -54,14 +55,14 @@ class Draft:
         def add(fact: Fact) -> None:
             if fact not in found:
                 found[fact] = None
-                for earlier in (
-                    fact.derivation.needs if fact.derivation and fact.depth > self.depth else ()
-                ):
-                    add(earlier)
+                if fact.derivation and fact.depth > self.depth:
+                    for earlier in fact.derivation.needs:
+                        add(earlier)
 
         for item in self.items:
-            for fact in item.needs if isinstance(item, Draft) else [item] * isinstance(item, Fact):
-                add(fact)  # type: ignore[arg-type]
+            if isinstance(item, Draft | Fact):
+                for fact in item.needs if isinstance(item, Draft) else [item]:
+                    add(fact)
         return [fact for fact in found if fact.depth <= self.depth]
 
 

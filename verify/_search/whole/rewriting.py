@@ -5,7 +5,8 @@ from fractions import Fraction
 
 from theory._formula import Node
 from theory._formula.sorts import is_integer, is_vector
-from verify._logic.normal import normal, polynomial
+from theory._formula.tree import RELATIONS
+from verify._logic.normal import FALSE, normal, polynomial
 from verify._logic.polynomials import of_atom
 from verify._logic.rules import Rewrite, replaced, solved
 from verify._search.whole.contexts import Context, parts_of
@@ -19,12 +20,15 @@ Solutions = dict[Node, Fact]  # for each term that is to go, the equation that i
 
 def solutions(context: Context) -> Solutions:
     """No solution mentions a term that is to go."""
-    equations = tuple(fact for fact in context.facts if fact.formula.op == "==")
-    if (key := ("solutions", equations)) in context.session.memo:
-        return context.session.memo[key]
-    found: Solutions = {}
-    pending = list(equations)
-    for _ in range(_MOST_REWRITES + 4 * len(equations)):
+    equations = tuple(f for f in context.facts if f.formula.op == "==" and f.is_for_rewriting)
+    memo, done = context.search.memo, len(equations)
+    while done and ("solutions", equations[:done]) not in memo:
+        done -= 1
+    found: Solutions = memo.get(("solutions", equations[:done]), {})
+    if done == len(equations):
+        return found
+    found, pending = dict(found), list(equations[done:])
+    for _ in range(_MOST_REWRITES + 4 * len(pending)):
         if not pending:
             break
         equation = rewritten(context, pending.pop(0), found)
@@ -32,17 +36,17 @@ def solutions(context: Context) -> Solutions:
             for other in [a for a, e in found.items() if atom in atoms_in(e.formula)]:
                 pending.insert(0, found.pop(other))
             found[atom] = equation
-    context.session.memo[key] = found
+    memo["solutions", equations] = found
     return found
 
 
 def current_facts(context: Context) -> list[Fact]:
-    """The facts after rewriting, with the equations that did it. A quantified one stays as it is."""
+    """The comparisons after rewriting, with the equations that did it."""
     if context.memo.get("facts at") != context.size:
         solved_now = solutions(context)
         found = {fact.formula: fact for fact in solved_now.values()}
         for fact in context.facts:
-            if fact.formula.op != "all":
+            if fact.formula.op in RELATIONS or fact.formula == FALSE:
                 for part in parts_of(rewritten(context, fact, solved_now)):
                     found.setdefault(part.formula, part)
         context.memo["facts at"], context.memo["facts"] = context.size, list(found.values())
@@ -54,9 +58,9 @@ def rewritten(context: Context, fact: Fact, solved_now: Solutions) -> Fact:
         atom = next((a for a in atoms_in(fact.formula) if a in solved_now), None)
         if atom is None:
             break
-        if (key := ("rewritten", fact, atom, solved_now[atom])) not in context.session.memo:
-            context.session.memo[key] = _rewritten_once(context, fact, atom, solved_now[atom])
-        fact = context.session.memo[key]
+        if (key := ("rewritten", fact, atom, solved_now[atom])) not in context.search.memo:
+            context.search.memo[key] = _rewritten_once(context, fact, atom, solved_now[atom])
+        fact = context.search.memo[key]
     return fact
 
 
@@ -102,11 +106,11 @@ def _unknown_of(context: Context, equation: Fact) -> Node | None:
         return equation.solves_for
     if not is_vector(gap.tree):
         hard = [atom for atom in gap.atoms if not is_plain(atom)]
-        alone = hard if len(hard) == 1 and hard[0].op != "norm" else []
+        alone = hard if len(hard) == 1 else []
         names = [atom for atom in candidates if atom.op == "name"]
         calls = [atom for atom in candidates if atom.op == "apply" or atom in alone]
         candidates = (names or calls) if not equation.generation else (calls or names * (not hard))
-    order = list(context.session.scope)
+    order = list(context.search.scope)
     return max(candidates, key=lambda atom: _lateness(atom, order), default=None)
 
 

@@ -1,124 +1,162 @@
 """Signs of polynomials, and the proofs that take no more than adding up facts."""
 
+from collections.abc import Sequence
+from math import prod
+from typing import NamedTuple
+
 from theory._formula import Node
 from verify._logic.normal import FALSE, compared, polynomial
-from verify._logic.polynomials import ONE, Monomial, Polynomial, of_atom
-from verify._search.whole.combining import Product, combination, follows, is_usable
+from verify._logic.polynomials import ONE, Monomial, Polynomial, of_atom, of_monomial
+from verify._search.whole.combining import (
+    Product,
+    combination,
+    follows,
+    is_usable,
+    multiplied_out,
+)
 from verify._search.whole.contexts import GLANCE, Context, Effort
 from verify._search.whole.drafts import Draft, Fact
 from verify._search.whole.rewriting import current_facts
-from verify._search.whole.terms import factors, monomial_quotient
+from verify._search.whole.terms import factors, is_about_indices, monomial_quotient
 
-_MOST_PRODUCTS = 400
+_MOST_PRODUCTS = 300
 
 
-def sign(
-    context: Context, value: Polynomial, effort: Effort = GLANCE
-) -> tuple[int, Product] | None:
-    """1 or -1, and a product that is a positive multiple of the value times that."""
-    if (number := value.rational) is not None:
-        return (1 if number > 0 else -1, Product()) if number else None
-    value, flip = value * (1 / value.signed_content), 1 if value.signed_content > 0 else -1
+class Sign(NamedTuple):
+    """Positive multiples of the products add up to the value times `side`, which is 1 or -1."""
+
+    side: int
+    is_strict: bool
+    products: Sequence[Product]
+
+
+def sign(context: Context, value: Polynomial, effort: Effort = GLANCE) -> Sign | None:
+    if value.rational is not None:
+        return Sign(1 if value.rational > 0 else -1, True, [Product()]) if value else None
+    flip, value = 1 if value.signed_content > 0 else -1, value * (1 / value.signed_content)
     key = "sign", value
     found = context.recall(key)
-    if not (found and found[1].relation == ">") and context.memo.get((key, effort)) != context.size:
+    if not (found and found.is_strict) and context.memo.get((key, effort)) != context.size:
         context.memo[key, effort] = context.size
-        if better := _sign(context, value, effort):
-            found = context.memo[key] = better
-    return found and (found[0] * flip, found[1])
+        attempts = ((side, tried) for tried in dict.fromkeys([GLANCE, effort]) for side in (1, -1))
+        for side, tried in attempts:
+            if found and (found.is_strict or found.side != side):
+                continue
+            if better := positive(context, value * side, tried):
+                found = context.memo[key] = better._replace(side=side)
+        context.memo[key, effort] = context.size
+    return found and found._replace(side=found.side * flip)
 
 
-def _sign(context: Context, value: Polynomial, effort: Effort) -> tuple[int, Product] | None:
-    for attempt in dict.fromkeys([GLANCE, effort]):
-        for side in (1, -1):
-            if weak := context.establish(compared(value * side, ">="), attempt):
-                strict = compared(value * side, ">")
-                if fact := context.establish(strict, attempt):
-                    return side, Product((_untightened(context, fact, value * side),))
-                return side, Product((weak,))
-    return None
+def positive(context: Context, value: Polynomial, effort: Effort = GLANCE) -> Sign | None:
+    """That the value is not negative, and if it can be shown, that it is positive."""
+    if value.rational is not None:
+        return sign(context, value) if value.rational > 0 else None
+    strict = context.find(compared(value, ">"))
+    if not strict:
+        if (weak := context.establish(compared(value, ">="), effort)) is None:
+            return None
+        if not (strict := context.establish(compared(value, ">"), effort)):
+            return Sign(1, False, [Product((weak,))])
+    # A whole number's `n > 0` is held as `n - 1 >= 0`, so the 1 has to be put back.
+    return Sign(1, True, [Product((strict,)), *[Product()] * (strict.formula.op != ">")])
 
 
-def _untightened(context: Context, fact: Fact, value: Polynomial) -> Fact:
-    """A whole number's `n > 0` is stored as `n - 1 >= 0`, which a product must see as n."""
-    if fact.formula.op == ">":
-        return fact
-    return Positive(fact, value)
+def by_counting(context: Context, goal: Node) -> Draft | None:
+    """For a goal about indices, from the facts about them alone."""
+    if context.memo.get("index facts at") != context.size:
+        found = tuple(f for f in context.facts if is_about_indices(f.formula))
+        context.memo["index facts at"], context.memo["index facts"] = context.size, found
+    facts = context.memo["index facts"]
+    if (key := ("not by counting", goal, facts)) in context.search.memo:
+        return None
+    proof = combination(context, goal, (Product((f,)) for f in facts if is_usable(f.formula)))
+    if proof is None:
+        context.search.memo[key] = True
+    return proof
 
 
 def by_adding(context: Context, goal: Node, *, with_products: bool = False) -> Draft | None:
     facts = [fact for fact in current_facts(context) if is_usable(fact.formula)]
-    products = [Product((fact,)) for fact in facts]
+    products = [_alone(context, fact) for fact in facts]
     if proof := combination(context, goal, products):
         return proof
     if goal == FALSE:
         return None
     gap = polynomial(goal.args[0])
-    extra = [
-        p for monomial in gap.parts if _is_product(monomial) and (p := _signed(context, monomial))
-    ]
+    extra = [p for monomial in gap.parts if _is_product(monomial) for p in signed(context, monomial)]
     if with_products:
         extra += _multiples(context, gap, facts)
     return combination(context, goal, products + extra) if extra else None
+
+
+def _alone(context: Context, fact: Fact) -> Product:
+    return context.search.memo.setdefault(("product", fact), Product((fact,)))
 
 
 def _is_product(monomial: Monomial) -> bool:
     return sum(count for _, count in monomial) > 1
 
 
-def _signed(context: Context, monomial: Monomial) -> Product | None:
-    """The monomial or its negative, as a product of signs and a square."""
-    facts, squared = list[Fact](), ONE
+def signed(context: Context, monomial: Monomial) -> list[Product]:
+    """The monomial or its negative, as products of signs and a square. Empty if it has no sign."""
+    sums: list[Sequence[Product]] = []
     for atom, count in monomial:
         found = sign(context, of_atom(atom))
-        if found and (count % 2 or found[1].relation == ">"):
-            facts += found[1].facts * count
+        if found and (count % 2 or found.is_strict):
+            sums += [found.products] * count
         elif count % 2:
-            return None
+            return []
         else:
-            squared = squared * of_atom(atom) ** (count // 2)
-    return Product(tuple(facts), squared=squared)
+            sums.append([Product(squared=of_atom(atom) ** (count // 2))])
+    return multiplied_out(*sums) if sum(len(s) > 1 for s in sums) < 5 else []
+
+
+def sign_of_monomial(context: Context, monomial: Monomial) -> int:
+    """Of one that is `signed`."""
+    signs = (sign(context, of_atom(atom)) for atom, count in monomial if count % 2)
+    return prod(found.side for found in signs if found)
 
 
 def _multiples(context: Context, gap: Polynomial, facts: list[Fact]) -> list[Product]:
     """Each fact times a monomial that makes one of its terms a term of the goal; and so on, once."""
-    found: dict[tuple[Fact, Monomial], Product | None] = {}
-    wanted, seen = list(gap.parts), set(gap.parts)
+    found: dict[tuple[Fact, Monomial], list[Product]] = {}
+    wanted, seen = list(gap.parts), dict.fromkeys(gap.parts)
     for _ in range(2):
         for target in wanted:
             for fact in facts:
                 for monomial in fact.gap.parts if len(fact.gap.parts) > 1 else ():
                     scale = monomial_quotient(target, monomial) if monomial else None
                     if scale and (fact, scale) not in found and len(found) < _MOST_PRODUCTS:
-                        found[fact, scale] = _scaled(context, fact, scale)
-        wanted = [m for p in found.values() if p for m in p.value.parts if m not in seen]
-        wanted = list(dict.fromkeys(wanted))
-        seen.update(wanted)
-    signs = (_signed(context, m) for m in seen if _is_product(m))
-    return [product for product in (*found.values(), *signs) if product]
+                        found[fact, scale] = scaled(context, fact, scale)
+        reached = (m for products in found.values() for p in products for m in p.value.parts)
+        wanted = [monomial for monomial in dict.fromkeys(reached) if monomial not in seen]
+        seen.update(dict.fromkeys(wanted))
+    signs = [signed(context, monomial) for monomial in seen if _is_product(monomial)]
+    return [product for products in (*found.values(), *signs) for product in products]
 
 
-def _scaled(context: Context, fact: Fact, scale: Monomial) -> Product | None:
+def scaled(context: Context, fact: Fact, scale: Monomial) -> list[Product]:
     if fact.formula.op == "==":
-        return Product((fact,), weight=Polynomial({scale: ONE.parts[()]}))
-    signed = _signed(context, scale)
-    return signed and signed.by(fact)
+        return [Product((fact,), weight=of_monomial(scale))]
+    return [product.by(fact) for product in signed(context, scale)]
 
 
 def by_factors(context: Context, goal: Node, effort: Effort = GLANCE) -> Draft | None:
     """The goal's polynomial is a product of factors whose signs are known."""
+    if goal.op not in (">", ">="):
+        return None
     scale, found = factors(polynomial(goal.args[0]))
     if sum(count for _, count in found) < 2:
         return None
-    side, facts, squared = 1 if scale > 0 else -1, list[Fact](), ONE
+    side, sums = 1 if scale > 0 else -1, list[Sequence[Product]]()
     for base, count in found:
         if count % 2 == 0 and goal.op == ">=":
-            squared = squared * base ** (count // 2)
-        elif known := sign(context, base, effort):
-            side, facts = side * known[0] ** count, [*facts, *known[1].facts * count]
+            sums.append([Product(squared=base ** (count // 2) if count else ONE)])
+        elif (known := sign(context, base, effort)) and (known.is_strict or goal.op == ">="):
+            side *= known.side**count
+            sums += [known.products] * count
         else:
             return None
-    product = Product(tuple(facts), squared=squared)
-    if side < 0 or (goal.op == ">" and product.relation != ">"):
-        return None
-    return follows(context, goal, [product])
+    is_small = sum(len(products) > 1 for products in sums) < 7
+    return follows(context, goal, multiplied_out(*sums)) if side > 0 and is_small else None

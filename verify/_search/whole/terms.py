@@ -1,18 +1,27 @@
 """Looking into terms in normal form, and arithmetic on polynomials that the kernel has no need of."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import lru_cache
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-from theory._formula import Node
+from theory._formula import Node, number
 from theory._formula.sorts import is_vector
-from verify._logic.normal import polynomial
-from verify._logic.polynomials import ZERO, Monomial, Polynomial, of_atom, product, total
+from theory._formula.tree import INTEGER, RELATIONS
+from verify._logic.normal import polynomial, square
+from verify._logic.polynomials import (
+    ONE,
+    ZERO,
+    Monomial,
+    Polynomial,
+    constant,
+    of_atom,
+    product,
+    total,
+)
 from verify._logic.reals import NOT_REAL
-
-_ARITHMETIC = ("number", "+", "-", "*", "neg")
+from verify._logic.sequents import opened
 
 
 @lru_cache(maxsize=100_000)
@@ -70,34 +79,41 @@ def monomial_quotient(top: Monomial, bottom: Monomial) -> Monomial | None:
     return tuple((atom, count) for atom, count in powers.items() if count)
 
 
+def divided(top: Polynomial, bottom: Polynomial) -> tuple[Polynomial, Polynomial]:
+    """A quotient and a remainder."""
+    if value := bottom.rational:
+        return top * (1 / value), ZERO
+    if not bottom or set(bottom.atoms).isdisjoint(top.atoms):
+        return ZERO, top
+    atoms = tuple(dict.fromkeys(top.atoms + bottom.atoms))
+    whole, rest = divmod(in_flint(top, atoms), in_flint(bottom, atoms))
+    return from_flint(whole, atoms), from_flint(rest, atoms)
+
+
 def quotient(top: Polynomial, bottom: Polynomial) -> Polynomial | None:
     """If the division is exact."""
-    if value := bottom.rational:
-        return top * (1 / value)
-    if not top or not set(bottom.atoms) <= set(top.atoms):
-        return None if top or not bottom else ZERO
-    whole, rest = divmod(_in_flint(top, top.atoms), _in_flint(bottom, top.atoms))
-    return _from_flint(whole, top.atoms) if rest == 0 else None
+    whole, rest = divided(top, bottom)
+    return None if rest else whole
 
 
 @lru_cache(maxsize=20_000)
 def factors(value: Polynomial) -> tuple[Fraction, list[tuple[Polynomial, int]]]:
-    if (number := value.rational) is not None:
-        return number, []
+    if value.rational is not None:
+        return value.rational, []
     if len(value.parts) == 1:
         [(monomial, c)] = value.parts.items()
         return c, [(of_atom(atom), count) for atom, count in monomial]
-    scale, found = _in_flint(value, value.atoms).factor()
-    return _fraction(scale), [(_from_flint(base, value.atoms), int(k)) for base, k in found]
+    scale, found = in_flint(value, value.atoms).factor()
+    return _fraction(scale), [(from_flint(base, value.atoms), int(k)) for base, k in found]
 
 
 def lowest_terms(top: Polynomial, bottom: Polynomial) -> tuple[Polynomial, Polynomial]:
     if top.rational is not None or bottom.rational is not None:
         return top, bottom
     atoms = tuple(dict.fromkeys(top.atoms + bottom.atoms))
-    a, b = _in_flint(top, atoms), _in_flint(bottom, atoms)
+    a, b = in_flint(top, atoms), in_flint(bottom, atoms)
     common = a.gcd(b)
-    return _from_flint(a / common, atoms), _from_flint(b / common, atoms)
+    return from_flint(a / common, atoms), from_flint(b / common, atoms)
 
 
 def coordinates(vector: Polynomial) -> dict[Node, Polynomial]:
@@ -105,7 +121,7 @@ def coordinates(vector: Polynomial) -> dict[Node, Polynomial]:
     return {atom: by_powers(vector, atom)[1] for atom in vector.atoms if is_vector(atom)}
 
 
-def _in_flint(value: Polynomial, atoms: tuple[Node, ...]) -> fmpq_mpoly:
+def in_flint(value: Polynomial, atoms: tuple[Node, ...]) -> fmpq_mpoly:
     ring = fmpq_mpoly_ctx.get(("x", len(atoms)))
     rows = ((dict(monomial), c) for monomial, c in value.parts.items())
     return ring.from_dict(
@@ -113,7 +129,7 @@ def _in_flint(value: Polynomial, atoms: tuple[Node, ...]) -> fmpq_mpoly:
     )
 
 
-def _from_flint(value: fmpq_mpoly, atoms: tuple[Node, ...]) -> Polynomial:
+def from_flint(value: fmpq_mpoly, atoms: tuple[Node, ...]) -> Polynomial:
     return total(
         product(of_atom(a) ** int(k) for a, k in zip(atoms, powers, strict=True) if k)
         * _fraction(c)
@@ -123,3 +139,85 @@ def _from_flint(value: fmpq_mpoly, atoms: tuple[Node, ...]) -> Polynomial:
 
 def _fraction(value: fmpq) -> Fraction:
     return Fraction(int(value.p), int(value.q))
+
+
+def is_about_indices(formula: Node) -> bool:
+    """Whether it is a comparison that is linear in integer variables."""
+    return formula.op in RELATIONS and is_linear_in_integers(polynomial(formula.args[0]))
+
+
+@lru_cache(maxsize=100_000)
+def is_linear_in_integers(value: Polynomial) -> bool:
+    is_linear = all(sum(count for _, count in monomial) < 2 for monomial in value.parts)
+    return is_linear and all((atom.op, atom.sort) == ("name", INTEGER) for atom in value.atoms)
+
+
+def coefficient(value: Polynomial, atom: Node) -> Polynomial | None:
+    """If the polynomial is linear in the atom, and does not hold it inside another atom."""
+    powers = by_powers(value, atom)
+    is_nested = any(atom in atoms_in(other)[:-1] for other in value.atoms)
+    return powers.get(1) if powers.keys() <= {0, 1} and not is_nested else None
+
+
+def moving_part(monomial: Monomial, index: Node) -> Monomial:
+    return tuple(power for power in monomial if index.value in power[0].free)
+
+
+def at_index(binder: Node, index: Node | Polynomial) -> Polynomial:
+    return polynomial(opened(binder, index.tree if isinstance(index, Polynomial) else index))
+
+
+def ends(binder: Node) -> tuple[Polynomial, Polynomial]:
+    low, high = map(polynomial, binder.args[1:-1])
+    return low, high
+
+
+def length(binder: Node) -> Polynomial:
+    low, high = ends(binder)
+    return high - low + 1
+
+
+def family(binder: Node) -> tuple[Node, ...]:
+    """What binders over one range share. That of a mean is empty."""
+    return binder.args[1:-1]
+
+
+def has_binder(node: Node) -> bool:
+    return any(atom.index for atom in atoms_in(node))
+
+
+def exponents(value: Polynomial) -> dict[Node, Polynomial]:
+    """The value's size as a product of powers, with no thought for where that is valid."""
+    scale, found = value.signed_content, list[tuple[Node, Polynomial]]()
+    found += [(number(abs(scale)), ONE)] * (abs(scale) != 1)
+    if len(value.parts) != 1:
+        return dict([*found, ((value * (1 / scale)).tree, ONE)])
+    for atom, count in next(iter(value.parts)):
+        found += [(base, power * count) for base, power in _exponents_of_atom(atom).items()]
+    return multiplied(*({base: power} for base, power in found))
+
+
+def _exponents_of_atom(atom: Node) -> dict[Node, Polynomial]:
+    if atom.op == "exp":
+        return {Node("E"): polynomial(atom.args[0])}
+    if atom.op == "norm":
+        return raised(exponents(square(polynomial(atom.args[0]))), constant(Fraction(1, 2)))
+    if atom.op == "**":
+        return raised(exponents(polynomial(atom.args[0])), polynomial(atom.args[1]))
+    if power := {"sqrt": Fraction(1, 2), "/": Fraction(-1), "Abs": Fraction(1)}.get(atom.op):
+        return raised(exponents(polynomial(atom.args[-1])), constant(power))
+    return {atom: ONE}
+
+
+def raised(powers: Mapping[Node, Polynomial], exponent: Polynomial) -> dict[Node, Polynomial]:
+    return {base: power * exponent for base, power in powers.items()}
+
+
+def multiplied(*factors: Mapping[Node, Polynomial]) -> dict[Node, Polynomial]:
+    bases = dict.fromkeys(base for factor in factors for base in factor)
+    powers = {base: total(factor.get(base, ZERO) for factor in factors) for base in bases}
+    return {base: power for base, power in powers.items() if power}
+
+
+def common_factor(first: Polynomial, second: Polynomial) -> Polynomial:
+    return divided(first, lowest_terms(first, second)[0])[0]

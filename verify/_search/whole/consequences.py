@@ -1,0 +1,150 @@
+"""What follows from one fact, or from two atoms that are nearly the same."""
+
+from collections.abc import Collection
+
+from theory._formula import Node, name
+from theory._formula.sorts import is_integer, is_vector
+from theory._formula.tree import VECTOR, binding, with_arguments
+from verify._logic.normal import compared, negation, polynomial, times
+from verify._logic.polynomials import Polynomial, of_atom
+from verify._logic.rules import Either
+from verify._search.whole.combining import Product, both_ways, follows
+from verify._search.whole.connectives import denied
+from verify._search.whole.contexts import GLANCE, Context
+from verify._search.whole.denominators import cancelled, inverses
+from verify._search.whole.drafts import Fact, Item
+from verify._search.whole.instantiating import absorb
+from verify._search.whole.lemmas import applied
+from verify._search.whole.rewriting import solutions
+from verify._search.whole.signs import positive
+from verify._search.whole.terms import by_powers
+
+_MOST_STEPS = 3
+_CONVEX = {"exp": "exponential", "log": "logarithm", "sqrt": "root", "/": "inverse"}
+
+
+def squared(context: Context, fact: Fact) -> bool:
+    """From a bound on a length, a size or a root, that on its square."""
+    gap = fact.gap
+    for atom in (atom for atom in gap.atoms if atom.op in ("norm", "Abs", "sqrt")):
+        powers = by_powers(gap, atom)
+        if powers.keys() != {0, 1} or powers[1].rational is None:
+            continue
+        size, bound = of_atom(atom) * abs(powers[1].rational), powers[0]
+        is_upper = powers[1].rational < 0
+        bound = bound if is_upper else -bound
+        if len(bound.parts) > 3 or any(a.op == atom.op and is_upper for a in bound.atoms[2:]):
+            continue
+        if fact.formula.op == "==":
+            products = [Product((fact,), weight=size + bound)]
+        elif known := positive(context, size + bound):
+            products = [product.by(fact) for product in known.products]
+        else:
+            return False
+        formula = compared(times(gap, size + bound), "==" if fact.formula.op == "==" else ">=")
+        if formula.args:
+            found = context.have(formula, follows(context, formula, products))
+            context.learn(found, generation=fact.generation)
+    return True
+
+
+def sharpened(context: Context, fact: Fact) -> bool:
+    """What is not 0 and not negative is positive."""
+    if is_vector(fact.formula.args[0]):
+        return bool(context.learn(applied(context, "length of the nonzero", u=fact.gap)))
+    found = (applied(context, "not zero is positive", x=fact.gap * side) for side in (1, -1))
+    return bool(context.learn(next(filter(None, found), None), generation=fact.generation))
+
+
+def pinned(context: Context, fact: Fact) -> bool:
+    """An index that is at least a value and at most that value."""
+    equation = compared(fact.gap, "==")
+    if not context.prove(compared(fact.gap, "<=")):
+        return False
+    proof = both_ways(context, equation, context.prove)
+    return bool(proof and context.learn(context.have(equation, proof)))
+
+
+def narrowed(context: Context, fact: Fact) -> bool:
+    """The one alternative of an `or` that is not plainly false."""
+    parts = fact.formula.args
+    if any(context.prove(part) for part in parts):
+        return True
+    possible = [part for part in parts if not context.prove(negation(part))]
+    if len(possible) > 1:
+        return False
+    goal, items = (possible or parts)[0], list[Item]()
+    for part in parts:
+        inner, case = context.assuming(part, fact.formula)
+        items.append(inner.known(case) if part == goal else inner.later(lambda i=inner, c=case: denied(i, c, GLANCE)))  # type: ignore[misc]
+    absorb(context, context.have(goal, context.draft(fact, Either(case.label, fact.label), *items)))
+    return True
+
+
+def inner_products(context: Context, fact: Fact, vectors: Collection[Node]) -> None:
+    """An equation of vectors that cannot be solved for one, times each other vector."""
+    if fact not in solutions(context).values():
+        for vector in vectors:
+            if context.is_first_time(("inner product", fact.formula, vector)):
+                found = applied(context, "inner product with zero", u=fact.gap, v=vector)
+                context.learn(found, is_for_rewriting=False, generation=fact.generation + 1)
+
+
+def _with_argument(context: Context, atom: Node, place: int, value: Polynomial) -> bool:
+    """Put an equal value in the place of one argument."""
+    old = atom.args[place]
+    hole = name("#hole", VECTOR if is_vector(old) else "")
+    body = with_arguments(atom, (*atom.args[:place], hole, *atom.args[place + 1 :]))
+    kinds = ("vectors" if is_vector(term) else "numbers" for term in (old, atom))
+    key = "function from {} to {}".format(*kinds)
+    fact = applied(context, key, f=binding("lambda", hole, body), x=old, y=value)
+    return bool(context.learn(fact, solves_for=atom))
+
+
+def _open_places(atom: Node) -> list[int]:
+    if atom.index or atom.op in ("name", "dot", "Piecewise"):
+        return []
+    places = range(atom.op in ("apply", "/"), len(atom.args))
+    return [k for k in places if not is_integer(atom.args[k]) and atom.args[k].sort != "outcome"]
+
+
+def cancel_inside(context: Context, atom: Node, _: int) -> bool:
+    for place in _open_places(atom):
+        value = polynomial(atom.args[place])
+        if inverses(value) and (simpler := cancelled(context, value)) != value:
+            return _with_argument(context, atom, place, simpler)
+    return not any(inverses(polynomial(atom.args[place])) for place in _open_places(atom))
+
+
+def congruent(context: Context, first: Node, second: Node, _: int) -> bool:
+    """Two calls of one function whose arguments differ in spelling alone."""
+    first, second = sorted([first, second], key=lambda atom: -len(atom.text))
+    places = [k for k, (a, b) in enumerate(zip(first.args, second.args, strict=False)) if a != b]
+    if len(places) != 1 or places[0] not in _open_places(first) or len(first.args) != len(second.args):
+        return True
+    mine, theirs = (polynomial(atom.args[places[0]]) for atom in (first, second))
+    is_worth_trying = inverses(mine - theirs) or (first.op == "apply" and not is_vector(mine.tree))
+    if not is_worth_trying or (mine - theirs).rational is not None:
+        return True
+    return bool(context.prove(compared(mine - theirs, "=="))) and _with_argument(context, first, places[0], theirs)
+
+
+def next_power(context: Context, first: Node, second: Node, _: int) -> bool:
+    """Two whole powers of one base, a few steps apart."""
+    steps = (polynomial(first.args[1]) - polynomial(second.args[1])).rational
+    if first.args[0] != second.args[0] or not steps or abs(steps) > _MOST_STEPS:
+        return True
+    higher = first if steps > 0 else second
+    base, exponent = higher.args[0], polynomial(higher.args[1]) - 1
+    if is_integer(exponent.tree):
+        fact = applied(context, "whole power", x=base, n=exponent)
+    else:
+        fact = applied(context, "next power", x=base, y=exponent)
+    return bool(context.learn(fact, solves_for=higher))
+
+
+def tangent(context: Context, moving: Node, fixed: Node) -> None:
+    """Under a sum, a convex or concave function is compared with its tangent at a fixed point."""
+    if moving.op in _CONVEX:
+        fact = applied(context, f"tangent of the {_CONVEX[moving.op]}", x=moving.args[-1], y=fixed.args[-1])
+        context.learn(fact)

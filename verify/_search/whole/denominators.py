@@ -1,0 +1,64 @@
+"""Cancel x/x, and multiply a goal by its denominators."""
+
+from theory._formula import Node
+from verify._logic.normal import compared, polynomial, times
+from verify._logic.polynomials import ZERO, Polynomial, of_atom, total
+from verify._search.whole.combining import Product, follows, multiplied_out
+from verify._search.whole.contexts import GLANCE, Context, Effort
+from verify._search.whole.drafts import Draft
+from verify._search.whole.lemmas import Prover, applied
+from verify._search.whole.signs import sign
+from verify._search.whole.terms import by_powers, divided
+
+
+def inverses(value: Polynomial) -> list[Node]:
+    """Those with the longest divisors first, since a divisor may hold another inverse."""
+    return sorted((a for a in value.atoms if a.op == "/"), key=lambda atom: -len(atom.text))
+
+
+def _cancelled(value: Polynomial, inverse: Node) -> tuple[Polynomial, Polynomial]:
+    """The value with p/p cancelled, and the multiple of p/p - 1 that was taken from it."""
+    powers, divisor, taken = by_powers(value, inverse), polynomial(inverse.args[1]), ZERO
+    for count in range(max(powers, default=0), 0, -1):
+        whole, powers[count] = divided(powers.get(count, ZERO), divisor)
+        powers[count - 1] = powers.get(count - 1, ZERO) + whole
+        taken += whole * of_atom(inverse) ** (count - 1)
+    return total(part * of_atom(inverse) ** count for count, part in powers.items()), taken
+
+
+def cancelled(context: Context, value: Polynomial) -> Polynomial:
+    """An equal value, with each divisor cancelled that is known not to be 0."""
+    for inverse in inverses(value):
+        simpler, taken = _cancelled(value, inverse)
+        is_simpler = taken and len(simpler.parts) <= len(value.parts)
+        if is_simpler and context.prove(compared(polynomial(inverse.args[1]), "!=")):
+            value = times(simpler)
+    return value
+
+
+def by_clearing(
+    context: Context, goal: Node, finish: Prover, effort: Effort = GLANCE
+) -> Draft | None:
+    """Clear every denominator whose sign is known, and `finish` the goal that is left."""
+    gap = polynomial(goal.args[0]) if goal.op in (">", ">=", "==") else ZERO
+    for inverse in inverses(gap):
+        divisor = polynomial(inverse.args[1])
+        if not (equation := applied(context, "inverse", effort.for_a_side_goal, x=divisor)):
+            continue
+        count, (cleared, taken) = 0, _cancelled(gap, inverse)
+        while inverse in cleared.atoms:
+            count += 1
+            cleared, taken = _cancelled(gap * divisor**count, inverse)
+        side, scales = 1, [Product()]
+        if count:
+            if not (known := sign(context, divisor, effort.for_a_side_goal)) or not known.is_strict:
+                continue
+            side, scales = known.side**count, multiplied_out(*[known.products] * count)
+        simpler = compared(times(cleared) * side, goal.op)
+        if (proof := by_clearing(context, simpler, finish, effort)) is None:
+            return None
+        products = [Product((equation,), weight=times(taken))] if taken else []
+        if simpler.args:
+            products.append(Product((context.have(simpler, proof),)))
+        return follows(context, goal, products, scales)
+    return finish(goal)

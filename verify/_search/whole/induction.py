@@ -1,0 +1,101 @@
+"""Prove a goal by induction on one of its integers."""
+
+from collections.abc import Iterator
+
+from theory._formula import Node, name, substitute
+from theory._formula.sorts import is_integer
+from theory._formula.tree import INTEGER, binding, conjunction, implication, walk
+from verify._logic.normal import compared, normal, polynomial
+from verify._logic.polynomials import ONE, Polynomial, of_atom
+from verify._logic.rules import Induct, so_far
+from verify._logic.sequents import opened
+from verify._search.whole.connectives import in_cases
+from verify._search.whole.contexts import Context, Effort
+from verify._search.whole.drafts import Draft, Fact
+from verify._search.whole.instantiating import absorb, pattern_of
+from verify._search.whole.lemmas import detached, instance
+from verify._search.whole.terms import coefficient, is_about_indices
+
+_COUNTED = ("**", "factorial", "binomial", "gamma")
+
+
+def by_induction(context: Context, goal: Node, effort: Effort) -> Draft | None:
+    """Of the goal at each value from a start up to the variable, so the facts about that stay."""
+    for variable in _variables(context, goal):
+        for start, is_bound in _starts(context, goal, variable):
+            member = name("#member", INTEGER)
+            limits = [Node("<=", (start.tree, member))] * is_bound + [Node("<=", (member, variable))]
+            claim = substitute(goal, {str(variable.value): member})
+            every = normal(binding("all", member, implication(conjunction(limits), claim)))
+            if proof := _inducted(context, every, start, effort):
+                general = context.have(every, proof)
+                context.learn(general)
+                if fact := detached(context, instance(context, general, variable)):
+                    return context.known(fact)
+    return None
+
+
+def over_the_index(context: Context, goal: Node, effort: Effort) -> Draft | None:
+    """For an `all` over the integers. What it quantifies further in stays general."""
+    pattern = pattern_of(goal)
+    for premise in pattern.premises if goal.args[0].sort == INTEGER else ():
+        if (start := _lower_bound(premise, pattern.variable)) is not None:
+            if pattern.unknowns.keys().isdisjoint(start.tree.free):
+                return _inducted(context, goal, start, effort)
+    return None
+
+
+def _inducted(context: Context, every: Node, start: Polynomial, effort: Effort) -> Draft | None:
+    outer, now = context.fixing(INTEGER, ("induction", every, start))
+    inner, hypothesis = outer.assuming(normal(so_far(every, start.tree, now)))
+    inner.memo["inducting", now] = True
+    goal, is_later = normal(opened(every, now)), compared(of_atom(now) - start, ">")
+
+    def prove(case: Context, fact: Fact) -> Draft | None:
+        if fact.formula == is_later:
+            absorb(case, instance(case, hypothesis, (of_atom(now) - 1).tree))
+        else:
+            case.memo["peeling", start.tree] = True
+        return case.prove(goal, effort.deeper)
+
+    proof = in_cases(inner, is_later, prove, backward=True)
+    step = Induct(hypothesis.label, now.text, start.tree.text)
+    return proof and context.draft(*context.introductions(start.tree), step, proof)
+
+
+def _variables(context: Context, goal: Node) -> list[Node]:
+    """Those that end a range, then those that are an exponent or an index."""
+    places: list[Node] = [part.args[2] for part in walk(goal) if part.index and part.args[1:-1]]
+    for part in walk(goal):
+        if part.op == "apply" or part.op in _COUNTED:
+            places += [a for a in part.args[part.op in ("apply", "**") :] if part.op != "apply" or is_integer(a)]
+    names = (part for place in places for part in walk(place) if (part.op, part.sort) == ("name", INTEGER))
+    found = [n for n in dict.fromkeys(names) if n.value in goal.free]
+    hinted = name(context.search.induction, INTEGER)
+    found = list(dict.fromkeys([hinted] * (hinted.value in goal.free) + found))
+    return [variable for variable in found if not context.recall(("inducting", variable))][:2]
+
+
+def _lower_bound(formula: Node, variable: Node) -> Polynomial | None:
+    if formula.op == ">=" and is_about_indices(formula):
+        gap = polynomial(formula.args[0])
+        if coefficient(gap, variable) == ONE:
+            return of_atom(variable) - gap
+    return None
+
+
+def _starts(context: Context, goal: Node, variable: Node) -> Iterator[tuple[Polynomial, bool]]:
+    """Each with whether the variable is known to be at least that."""
+    bounds = (_lower_bound(fact.formula, variable) for fact in context.facts)
+    found = list(dict.fromkeys(bound for bound in bounds if bound is not None))
+    mentioned = [b for b in found if b.tree.free <= goal.free]
+    numbers = [bound for bound in mentioned if bound.rational is not None]
+    best = [b for b in mentioned if b.rational is None] + sorted(numbers, key=lambda b: -b.parts.get((), 0))[:1]
+    strongest = [b for b in best if all(context.prove(compared(b - c, ">=")) for c in best)]
+    yield from ((bound, True) for bound in (strongest or best)[:2])
+    if not best:
+        for part in walk(goal):
+            if part.index and part.args[1:-1] and part.args[2] == variable and part.args[1].free <= goal.free:
+                start = polynomial(part.args[1]) - 1
+                yield start, bool(context.prove(compared(of_atom(variable) - start, ">=")))
+                return

@@ -1,0 +1,174 @@
+"""Use quantified facts at the terms that a goal is about."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+
+from theory._formula import Node, name, number
+from theory._formula.sorts import has_sort, is_vector
+from theory._formula.tree import INTEGER, RELATIONS, VECTOR, bound_variable
+from verify._logic.normal import as_implication, normal, polynomial
+from verify._logic.polynomials import of_atom, total
+from verify._logic.rules import Obtain
+from verify._logic.sequents import opened
+from verify._search.whole.contexts import GLANCE, Context, Effort
+from verify._search.whole.drafts import Fact
+from verify._search.whole.lemmas import detached, instance
+from verify._search.whole.matching import head, matches, solutions
+from verify._search.whole.terms import atoms_in, by_powers, coefficient, is_about_indices
+
+Atoms = Mapping[Node, int]  # each with its generation
+
+_MOST_INSTANCES = {0: 12, 1: 40, 2: 90, 3: 200}  # in one round, at each level of effort
+_ARITHMETIC = ("name", "/", "E", "pi")
+
+
+class Pattern:
+    """A quantified fact, with every variable that it binds at the top as an unknown."""
+
+    def __init__(self, formula: Node) -> None:
+        self.unknowns: dict[str, Node] = {}
+        self.premises: list[Node] = []
+        self.conclusions: list[Node] = []
+        self._open(formula, self.conclusions)
+        self.variable = next(iter(self.unknowns.values()))
+        atoms = (atom for part in (*self.conclusions, *self.premises) for atom in atoms_in(part))
+        mine = [a for a in dict.fromkeys(atoms) if self._has_variable(a) and a.op != "name"]
+        calls = [atom for atom in mine if atom.op == "apply" or atom.index]
+        others = [atom for atom in mine if atom.op not in _ARITHMETIC]
+        innermost = [a for a in calls if not any(other in atoms_in(a)[:-1] for other in calls)]
+        self.triggers = innermost or others or mine
+
+    def _has_variable(self, node: Node) -> bool:
+        return self.variable.value in node.free
+
+    def _open(self, formula: Node, found: list[Node]) -> None:
+        if formula.op in ("all", "any"):
+            unknown = name(f"?{len(self.unknowns)}", formula.args[0].sort)
+            self.unknowns[str(unknown.value)] = unknown
+            self._open(normal(opened(formula, unknown)), found)
+        elif sides := as_implication(formula):
+            self._open(sides[0], self.premises)
+            self._open(sides[1], found)
+        elif formula.op in RELATIONS:
+            found.append(formula)
+        else:
+            for part in formula.args:
+                self._open(part, found)
+
+    @lru_cache(maxsize=50_000)  # noqa: B019 (patterns are cached too)
+    def values_at(self, atom: Node) -> list[Node]:
+        found = (
+            values.get(str(self.variable.value))
+            for trigger in self.triggers
+            if head(trigger) == head(atom)
+            for values in matches(trigger, atom, self.unknowns)
+        )
+        return [value for value in dict.fromkeys(found) if value]
+
+    def forced_values(self) -> Iterator[Node]:
+        """The value that an equation among the premises leaves, or a range of one member."""
+        key = str(self.variable.value)
+        for premise in self.premises:
+            if premise.op == "==" and self.unknowns.keys() & premise.free == {key}:
+                for values in solutions(premise.args[0], number(0), self.unknowns):
+                    yield values[key]
+
+    def bounds(self) -> Iterator[Node]:
+        """The values at which a premise is tight."""
+        key = str(self.variable.value)
+        for premise in self.premises:
+            if self.unknowns.keys() & premise.free == {key}:
+                yield from (v[key] for v in solutions(premise.args[0], number(0), self.unknowns))
+
+    def stationary_points(self) -> Iterator[Node]:
+        """Where a conclusion that is quadratic in a vector is sharpest; for a linear one, a step."""
+        own = Node("dot", (self.variable, self.variable))
+        for gap in (polynomial(part.args[0]) for part in self.conclusions):
+            dots = [a for a in gap.atoms if a.op == "dot" and self.variable in a.args and a != own]
+            slope = total(
+                of_atom(a.args[a.args[0] == self.variable]) * by_powers(gap, a)[1] for a in dots
+            )
+            if not slope or not self.unknowns.keys().isdisjoint(slope.tree.free):
+                continue
+            if scale := own in gap.atoms and coefficient(gap, own):
+                yield normal(Node("/", (slope.tree, (scale * -2).tree)))
+            else:
+                calls = (a for a in gap.atoms if a.op == "apply" and not self._has_variable(a))
+                bases = (arg for call in calls for arg in call.args[1:] if is_vector(arg))
+                yield from ((polynomial(base) - slope).tree for base in bases)
+
+
+pattern_of = lru_cache(maxsize=5000)(Pattern)
+
+
+def instantiate(
+    context: Context, atoms: Atoms, level: int, most: int, about: Node | None = None
+) -> None:
+    """Up to generation `most`. With `about`, only the instances that mention that variable."""
+    count, done = 0, 0
+    while count < _MOST_INSTANCES[level] and done < len(facts := context.facts):
+        for fact in (fact for fact in facts[done:] if fact.formula.op == "all"):
+            is_about = about is None or about.value in fact.formula.free
+            for value, generation in _values(fact, atoms, level):
+                generation = max(generation + 1, fact.generation)
+                is_wanted = is_about or (about and about.value in value.free)
+                is_partial = len(pattern_of(fact.formula).unknowns) > 1
+                if generation > most or not (is_wanted or is_partial):
+                    continue
+                if context.is_first_time(("instance", fact.formula, value)):
+                    count += 1
+                    found = instance(context, fact, value)
+                    found.generation = generation
+                    absorb(context, found)
+        done = len(facts)
+
+
+def _values(fact: Fact, atoms: Atoms, level: int) -> Iterator[tuple[Node, int]]:
+    pattern = pattern_of(fact.formula)
+    if forced := list(pattern.forced_values()):
+        yield forced[0], 0
+        return
+    heads, sort = {head(trigger) for trigger in pattern.triggers}, pattern.variable.sort
+    for atom, generation in atoms.items():
+        if head(atom) in heads:
+            yield from ((value, generation) for value in pattern.values_at(atom))
+    if not pattern.triggers or level > 1:
+        stated = [atom for atom, generation in atoms.items() if not generation]
+        is_rare = sort != VECTOR or not pattern.triggers or level > 2
+        names = (a for a in stated if a.op == "name" or (sort == VECTOR and is_vector(a)))
+        is_open = not pattern.triggers or sort in (INTEGER, VECTOR)
+        yield from ((a, bool(pattern.triggers)) for a in names if has_sort(a, sort) and is_open and is_rare)
+        yield from ((value, 1) for value in pattern.bounds() if not pattern.triggers)
+    if level > 1 and sort == VECTOR and fact.generation < 2:
+        yield from ((value, 0) for value in pattern.stationary_points())
+
+
+def absorb(context: Context, fact: Fact, effort: Effort = GLANCE) -> None:
+    """Learn a fact, with what it implies at once."""
+    for part in context.learn(fact):
+        draw_out(context, part, effort)
+
+
+def draw_out(context: Context, fact: Fact, effort: Effort = GLANCE) -> None:
+    """Use an implication whose premise holds, or name the value that an `any` speaks of."""
+    if context.recall(("drawn out", fact.formula)):
+        return
+    if fact.formula.op == "any":
+        context.memo["drawn out", fact.formula] = True
+        absorb(context, _obtained(context, fact), effort)
+    elif sides := as_implication(fact.formula):
+        parts = sides[0].args if sides[0].op == "and" else [sides[0]]
+        is_in_range = all(context.prove(part) for part in parts if is_about_indices(part))
+        if is_in_range and (found := detached(context, fact, effort)):
+            context.memo["drawn out", fact.formula] = True
+            absorb(context, found, effort)
+
+
+def _obtained(context: Context, fact: Fact) -> Fact:
+    variable = context.search.new_variable(bound_variable(fact.formula).sort)
+    found = context.derived(
+        normal(opened(fact.formula, variable)),
+        lambda label: [fact, Obtain(label, fact.label, variable.text)],
+    )
+    found.generation, context.search.obtained[variable.text] = fact.generation, found
+    return found

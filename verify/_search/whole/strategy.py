@@ -1,0 +1,167 @@
+"""Which methods to try on a goal, and in what order."""
+
+from collections.abc import Iterator
+
+from theory._formula import Node
+from theory._formula.sorts import is_vector
+from theory._formula.tree import RELATIONS
+from verify._logic.normal import FALSE, as_implication, compared, negation, polynomial
+from verify._search.whole import connectives
+from verify._search.whole.arithmetic import settled
+from verify._search.whole.combining import both_ways
+from verify._search.whole.contexts import Context, Effort
+from verify._search.whole.drafts import Draft
+from verify._search.whole.enriching import enrich
+from verify._search.whole.induction import by_induction, over_the_index
+from verify._search.whole.instantiating import draw_out, pattern_of
+from verify._search.whole.lemmas import applied
+from verify._search.whole.resolving import by_resolving
+from verify._search.whole.rewriting import after, rewritten_goal
+from verify._search.whole.signs import by_counting
+from verify._search.whole.squares import by_completing
+from verify._search.whole.terms import atoms_in, has_binder, is_about_indices, length
+from verify._search.whole.termwise import facts_by_terms
+
+_MOST_CASES = 3
+
+
+def prove(context: Context, goal: Node, effort: Effort) -> Draft | None:
+    if goal.op in RELATIONS or goal == FALSE:
+        return _comparison(context, goal, effort)
+    has_depth = effort.level and effort.depth > 0
+    if goal.op == "and":
+        proof = connectives.by_parts(context, goal, effort)
+        return proof or (by_induction(context, goal, effort) if has_depth and effort.level > 1 else None)
+    if as_implication(goal):
+        return connectives.by_supposing(context, goal, effort)
+    if goal.op == "or":
+        return connectives.by_one_part(context, goal, effort)
+    if effort.level and effort.depth >= 0:  # an `any` among the facts must be named first
+        enrich(context, [], effort.level)
+    if goal.op == "any":
+        return connectives.by_witness(context, goal, effort)
+    is_nested = len(pattern_of(goal).unknowns) > 1
+    proof = connectives.by_fixing(context, goal, effort)
+    return proof or (over_the_index(context, goal, effort) if has_depth and is_nested else None)
+
+
+def _comparison(context: Context, goal: Node, effort: Effort) -> Draft | None:
+    if is_about_indices(goal) and goal.op != "!=":
+        proof = by_counting(context, goal)
+        if proof or not effort.level:
+            return proof
+    if not effort.level or effort.depth < 0:
+        enrich(context, [goal], 0)
+        return settled(context, goal, effort)
+    if proof := context.prove(goal):
+        return proof
+    inner = context.aside(goal)
+    proof = _thoroughly(inner, goal, effort) or (effort.depth and by_induction(context, goal, effort))
+    return context.draft(proof) if proof else None
+
+
+def _thoroughly(context: Context, goal: Node, effort: Effort) -> Draft | None:
+    enrich(context, [goal], effort.level)
+    if proof := settled(context, goal, effort):
+        return proof
+    if _use_implications(context, effort):
+        enrich(context, [goal], effort.level)
+        if proof := settled(context, goal, effort):
+            return proof
+    current, steps = rewritten_goal(context, goal)
+    return after(context, steps, _by_methods(context, current, effort))
+
+
+def _use_implications(context: Context, effort: Effort) -> bool:
+    """Try the premises that a glance did not show. Says whether anything came of it."""
+    size = context.size
+    for fact in context.facts:
+        if as_implication(fact.formula) and fact.generation <= 1:
+            is_quantified = any(part.op == "all" for part in fact.formula.args[0].args[0].args)
+            draw_out(context, fact, Effort(1, 0) if is_quantified and effort.level > 1 else effort.for_a_side_goal)
+    return context.size > size
+
+
+def _by_methods(context: Context, goal: Node, effort: Effort) -> Draft | None:
+    if split := next(_inner_cases(goal), None):
+        return connectives.by_cases(context, goal, split, effort)
+    if effort.depth <= 0:
+        return None
+    if goal.op == "!=":
+        return _nonzero(context, goal, effort)
+    if goal != FALSE and (proof := _backward(context, goal, effort, effort.depth)):
+        return proof
+    for case in list(dict.fromkeys(_open_cases(context, goal)))[:_MOST_CASES]:
+        if proof := connectives.by_cases(context, goal, case, effort.deeper):
+            return proof
+    for fact in context.facts:
+        is_open = fact.formula.op == "or" and not as_implication(fact.formula)
+        if is_open and not context.recall(("done", "narrowed", fact.formula)) and not context.recall(("drawn out", fact.formula)):
+            if proof := connectives.by_alternatives(context, goal, fact, effort.deeper):
+                return proof
+            break
+    if goal.op == "==" and not is_vector(goal.args[0]) and effort.level > 1:
+        return both_ways(context, goal, lambda half: context.prove(half, effort))
+    if goal != FALSE and any(_undecided_premises(context)):
+        return connectives.by_contradiction(context, goal, lambda inner, _: connectives.absurd(inner, effort.deeper))
+    return None
+
+
+def _backward(context: Context, goal: Node, effort: Effort, steps: int) -> Draft | None:
+    """Term by term, perhaps after some `steps` in a chain of bounds."""
+    for fact in facts_by_terms(context, goal, effort):
+        context.learn(fact, is_for_rewriting=False)
+        enrich(context, [fact.formula], 0)
+        if proof := settled(context, goal, effort):
+            return proof
+
+    def finish(simpler: Node) -> Draft | None:
+        if simpler.op not in (">", ">="):
+            return None
+        proof = by_completing(context, simpler, effort)
+        proof = proof or _backward(context, simpler, effort, steps - 1)
+        if not proof and effort.level > 1 and has_binder(simpler) and steps == effort.depth:
+            return by_induction(context, simpler, effort)
+        return proof
+
+    return by_resolving(context, goal, effort.level, finish) if steps > 0 else None
+
+
+def _nonzero(context: Context, goal: Node, effort: Effort) -> Draft | None:
+    gap = polynomial(goal.args[0])
+    for side in () if is_vector(gap.tree) else (gap, -gap):
+        if fact := applied(context, "positive is not zero", effort, x=side):
+            return context.known(fact)
+    return connectives.by_contradiction(context, goal, lambda inner, _: connectives.absurd(inner, effort.deeper))
+
+
+def _inner_cases(goal: Node) -> Iterator[Node]:
+    """The cases on which the goal's own terms depend, where arithmetic cannot take them."""
+    for atom in atoms_in(goal):
+        if atom.op == "Piecewise":
+            yield atom.args[1]
+        elif atom.op == "Abs" and has_binder(atom):
+            yield compared(polynomial(atom.args[0]), ">=")
+        elif atom.op in ("Max", "Min") and len(atom.args) == 2 and has_binder(atom):
+            yield compared(polynomial(atom.args[0]) - polynomial(atom.args[1]), ">=")
+
+
+def _undecided_premises(context: Context) -> Iterator[Node]:
+    """Of each implication that lacks one part of its premise, that part."""
+    for fact in context.facts:
+        if (sides := as_implication(fact.formula)) and not context.recall(("drawn out", fact.formula)):
+            parts = sides[0].args if sides[0].op == "and" else [sides[0]]
+            missing = [part for part in parts if not context.prove(part)]
+            if len(missing) == 1 and missing[0].op in RELATIONS and not context.prove(negation(missing[0])):
+                yield missing[0]
+
+
+def _open_cases(context: Context, goal: Node) -> Iterator[Node]:
+    if doubtful := context.recall(("doubtful", goal)):
+        yield doubtful
+    for atom in atoms_in(goal):
+        if atom.index and atom.args[1:-1] and not context.prove(compared(length(atom), ">=")):
+            yield compared(length(atom), ">")
+    names = goal.free
+    premises = [part for part in _undecided_premises(context) if part.free & names]
+    yield from sorted(premises, key=lambda part: (part.op != "!=", not is_about_indices(part)))

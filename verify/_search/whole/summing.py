@@ -1,0 +1,75 @@
+"""See a polynomial as a sum or a mean of terms, and add up what holds of each term."""
+
+from collections.abc import Iterator
+
+from theory._formula import Node
+from verify._logic.normal import added_up, compared, inner_product, times
+from verify._logic.polynomials import ZERO, Monomial, Polynomial, of_atom, of_monomial, total
+from verify._search.whole.contexts import Context
+from verify._search.whole.drafts import Fact
+from verify._search.whole.lemmas import for_sort, over_range, surely
+from verify._search.whole.terms import at_index, family, monomial_quotient
+
+ADDED = ("sum", "Mean")
+
+_LEMMAS = {
+    ("sum", ">="): "nonnegative sum",
+    ("sum", ">"): "positive sum",
+    ("sum", "=="): "zero sum",
+    ("Mean", ">="): "mean of the nonnegative",
+    ("Mean", ">"): "mean of the positive",
+    ("Mean", "=="): "zero mean",
+}
+
+
+def total_of(binder: Node, index: Node, body: Polynomial) -> Polynomial:
+    """The sum or the mean of the body, over the binder's range."""
+    return added_up("Mean" if binder.op == "Mean" else "sum", index, family(binder), body)
+
+
+def summed(
+    context: Context, binder: Node, index: Node, body: Polynomial, relation: str
+) -> Fact | None:
+    """The context of the index must have `body relation 0` as a fact."""
+    op = "Mean" if binder.op == "Mean" else "sum"
+    values = over_range(binder, index, **{"X" if op == "Mean" else "f": body})
+    conclusion = compared(total_of(binder, index, body), relation)
+    return surely(context, for_sort(_LEMMAS[op, relation], body), conclusion, **values)
+
+
+def sums_in(atom: Node) -> list[Node]:
+    """The sums and means in which the atom is linear."""
+    return [part for part in (atom.args if atom.op == "dot" else [atom]) if part.op in ADDED]
+
+
+def term_of(atom: Node, binder: Node, index: Node) -> Polynomial:
+    """What adds up to the atom, over one of the `sums_in` it."""
+    if atom == binder:
+        return at_index(binder, index)
+    return inner_product(at_index(binder, index), of_atom(atom.args[atom.args[0] == binder]))
+
+
+def gathered(
+    context: Context, value: Polynomial, binder: Node, index: Node
+) -> tuple[Polynomial, Polynomial]:
+    """A body and a rest: the value is the total of the body over the binder's range, plus the rest."""
+    body, rest = list[Polynomial](), list[Polynomial]()
+    for monomial, c in value.parts.items():
+        term = next(_terms(context, monomial, binder, index), None)
+        (rest if term is None else body).append((of_monomial(monomial) if term is None else term) * c)
+    return total(body), total(rest)
+
+
+def _terms(context: Context, monomial: Monomial, binder: Node, index: Node) -> Iterator[Polynomial]:
+    for atom, _ in sorted(monomial, key=lambda power: -len(power[0].text)):
+        others = of_monomial(monomial_quotient(monomial, ((atom, 1),)) or ())
+        for own in sums_in(atom):
+            if family(own) == family(binder):
+                yield times(others, term_of(atom, own, index))
+        for own in sums_in(atom):
+            if swapped := context.recall(("swapped", own)):
+                whole = swapped if atom == own else inner_product(swapped, of_atom(atom.args[atom.args[0] == own]))
+                if any(family(s) == family(binder) for a in whole.atoms for s in sums_in(a)):
+                    body, rest = gathered(context, whole, binder, index)
+                    if rest == ZERO:
+                        yield times(others, body)
