@@ -13,9 +13,9 @@ from theory._formula import Node, links
 from theory._formula.declarations import read_declarations
 from verify._algebra.terms import TooLarge
 from verify._logic.normal import FALSE
-from verify._logic.rules import Have, Known, Rule
+from verify._logic.rules import Rule
 from verify._logic.statements import meaning_of
-from verify._logic.theorems import Statement, first_sequent
+from verify._logic.theorems import Statement
 from verify._search.prover.engine import OutOfTime
 from verify._search.whole import stated, strategy
 from verify._search.whole.claims import Claim

@@ -9,7 +9,7 @@ from theory._formula.tree import RELATIONS
 from verify._logic.normal import TRUE, compared, negation, normal, polynomial, times
 from verify._logic.polynomials import ONE, Polynomial, of_atom
 from verify._logic.rules import Indicate, Rewrite, replaced, solved
-from verify._search.whole.combining import Product, follows, is_usable
+from verify._search.whole.combining import Product, follows, is_usable, square_fact
 from verify._search.whole.connectives import in_cases
 from verify._search.whole.contexts import Context, Effort, parts_of
 from verify._search.whole.drafts import Draft, Fact
@@ -80,7 +80,7 @@ def _norm(context: Context, atom: Node, _: int) -> bool:
 def _inner_product(context: Context, atom: Node, _: int) -> bool:
     if atom.args[0] != atom.args[1]:
         return True
-    _routine(context, "squared length", u=atom.args[0])
+    context.learn(square_fact(context, polynomial(atom.args[0])), is_routine=True)
     if context.find(compared(polynomial(atom.args[0]), "!=")):
         return bool(context.learn(applied(context, "length of the nonzero", u=atom.args[0])))
     return False
@@ -146,7 +146,12 @@ def _sum(context: Context, atom: Node, level: int) -> bool:
     """A sum or a mean has the sign of its terms."""
     inner, index = context.at_one_index(atom)
     body = at_index(atom, index)
-    if is_vector(atom) or not (known := sign(inner, body) or _hard_sign(inner, body, level)):
+    # An equation may rewrite a term to a further sum, and that one's terms to yet another.
+    around = context.recall("sums around") or ()
+    if is_vector(atom) or sum(size <= len(atom.text) for size in around) > 1:
+        return is_vector(atom)
+    inner.memo["sums around"] = (*around, len(atom.text))
+    if not (known := sign(inner, body) or _hard_sign(inner, body, level)):
         return False
     is_strict = known.is_strict and (atom.op == "Mean" or context.prove(compared(length(atom), ">")))
     relation = ">" if is_strict else ">="

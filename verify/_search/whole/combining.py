@@ -64,9 +64,10 @@ def combination(
     context: Context, goal: Node, products: Iterable[Product], scales: Sequence[Product] = ()
 ) -> Draft | None:
     """A proof from the products. The goal may be multiplied by any of the `scales`."""
-    products = list(products)
-    if goal == TRUE:
-        return context.known()
+    products = [p for p in products if all(fact.formula != TRUE for fact in p.facts)]
+    absurd = [fact for product in products for fact in product.facts if fact.formula == FALSE]
+    if goal == TRUE or absurd:
+        return context.known(*absurd[:1])
     if goal.op == "==":
         return both_ways(context, goal, lambda half: combination(context, half, products, scales))
     products += [Product(), *scales]
@@ -115,6 +116,12 @@ def follows(
         return proof
 
     return context.later(find)
+
+
+def square_fact(context: Context, root: Polynomial) -> Fact:
+    """That the square of a number, or of a vector's length, is not negative."""
+    formula = compared(square(root), ">=")
+    return context.have(formula, follows(context, formula, [Product(squared=root)]))
 
 
 def _without_loose_ends(products: list[Product]) -> list[Product]:

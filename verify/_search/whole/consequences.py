@@ -8,7 +8,7 @@ from theory._formula.tree import VECTOR, binding, with_arguments
 from verify._logic.normal import compared, negation, polynomial, times
 from verify._logic.polynomials import Polynomial, of_atom
 from verify._logic.rules import Either
-from verify._search.whole.combining import Product, both_ways, follows
+from verify._search.whole.combining import Product, both_ways, follows, is_usable
 from verify._search.whole.connectives import denied
 from verify._search.whole.contexts import GLANCE, Context
 from verify._search.whole.denominators import cancelled, inverses
@@ -42,7 +42,7 @@ def squared(context: Context, fact: Fact) -> bool:
         else:
             return False
         formula = compared(times(gap, size + bound), "==" if fact.formula.op == "==" else ">=")
-        if formula.args:
+        if is_usable(formula):
             found = context.have(formula, follows(context, formula, products))
             context.learn(found, generation=fact.generation)
     return True

@@ -93,7 +93,10 @@ class Context:
 
     def recall(self, key: Hashable) -> Any:
         """What this context, or one around it, has noted under the key."""
-        return next((c.memo[key] for c in reversed(self.chain) if key in c.memo), None)
+        for context in reversed(self.chain):
+            if found := context.memo.get(key):
+                return found
+        return None
 
     def is_first_time(self, key: Hashable) -> bool:
         if self.recall(key):

@@ -4,7 +4,7 @@ from theory._formula import Node
 from verify._logic.normal import compared, polynomial, times
 from verify._logic.polynomials import ZERO, Polynomial, of_atom, total
 from verify._search.whole.combining import Product, follows, multiplied_out
-from verify._search.whole.contexts import GLANCE, Context, Effort
+from verify._search.whole.contexts import GLANCE, Context, Effort, parts_of
 from verify._search.whole.drafts import Draft
 from verify._search.whole.lemmas import Prover, applied
 from verify._search.whole.signs import sign
@@ -57,8 +57,7 @@ def by_clearing(
         simpler = compared(times(cleared) * side, goal.op)
         if (proof := by_clearing(context, simpler, finish, effort)) is None:
             return None
-        products = [Product((equation,), weight=times(taken))] if taken else []
-        if simpler.args:
-            products.append(Product((context.have(simpler, proof),)))
+        products = [Product((parts_of(equation)[-1],), weight=times(taken))] if taken else []
+        products.append(Product((context.have(simpler, proof),)))
         return follows(context, goal, products, scales)
     return finish(goal)

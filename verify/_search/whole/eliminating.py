@@ -238,5 +238,4 @@ def _written_out(
     last = compared(rest, ">=" if is_strict else goal.op)
     if last == goal or (fact := context.establish(last, effort)) is None:
         return None
-    products += [Product((fact,))] * bool(last.args)
-    return follows(context, goal, products, scale.products)
+    return follows(context, goal, [*products, Product((fact,))], scale.products)

@@ -5,7 +5,7 @@ level of effort says how many generations are followed.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import combinations, permutations
+from itertools import combinations, product
 
 from theory._formula import Node
 from theory._formula.sorts import is_vector
@@ -73,9 +73,13 @@ class Survey:
         if context.recall(("done", key, *nodes)):
             return
         names = frozenset().union(*(node.free for node in nodes))
-        assumed = sum(bool(c.assumption and c.assumption.free & names) for c in context.chain)
+        # What is assumed of a further variable says little about these names.
+        others = context.search.scope.keys() - context.search.memo["declared"].keys() - names
+        assumptions = (c.assumption.free for c in context.chain if c.assumption)
+        assumed = sum(bool(free & names) and others.isdisjoint(free) for free in assumptions)
         if context.is_first_time(("tried", key, *nodes, assumed, self.level)):
             generation = max(self.atoms.get(node, 0) for node in nodes) + step
+            context.memo["done", key, *nodes] = True  # so that it does not call itself
             with context.generation(generation):
                 context.memo["done", key, *nodes] = rule(context, *nodes, *more)
 
@@ -137,15 +141,17 @@ class Survey:
         if context.size > size:
             return
         changed: set[Node] = set()
-        for atom, other in permutations(ranged, 2):
+        stated = (a for a in self.atoms if a.index and family(a) and self.atoms[a] < 2)
+        valued = [a for a in stated if a not in ranged and set(atoms_in(a)[:-1]) <= set(self.current)]
+        for atom, other in product(ranged, [*ranged, *valued]):
             if family(atom) != family(other) and changed.isdisjoint((atom, other)) and self._is_mine(atom):
                 before = context.size
-                self._once(ranges.align, atom, other, step=0)
+                self._once(ranges.align, atom, other, step=0, more=[other in ranged])
                 changed |= {atom} if context.size > before else set()
         for atom in ranged:
             if atom not in changed and context.recall(("peeling", atom.args[2])):
                 self._once(ranges.peel_last, atom, step=0)
-        for first, second in self._pairs([a for a in self.current if a.op == "**"], lambda a: a.args[0]):
+        for first, second in self._pairs([a for a in self.atoms if a.op == "**"], lambda a: a.args[0]):
             self._once(consequences.next_power, first, second, step=0, more=[level])
         for first, second in self._pairs([a for a in self.current if a.args and not a.index], head):
             self._once(consequences.congruent, first, second, step=0, more=[level])

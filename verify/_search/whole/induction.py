@@ -16,6 +16,7 @@ from verify._search.whole.instantiating import absorb, pattern_of
 from verify._search.whole.lemmas import detached, instance
 from verify._search.whole.terms import coefficient, is_about_indices
 
+_EARLIER_CASES = 3  # their generation: most inductions need the last case alone
 _COUNTED = ("**", "factorial", "binomial", "gamma")
 
 
@@ -49,6 +50,7 @@ def _inducted(context: Context, every: Node, start: Polynomial, effort: Effort) 
     outer, now = context.fixing(INTEGER, ("induction", every, start))
     inner, hypothesis = outer.assuming(normal(so_far(every, start.tree, now)))
     inner.memo["inducting", now] = True
+    hypothesis.generation = _EARLIER_CASES
     goal, is_later = normal(opened(every, now)), compared(of_atom(now) - start, ">")
 
     def prove(case: Context, fact: Fact) -> Draft | None:

@@ -13,6 +13,7 @@ from verify._logic.normal import FALSE, compared, condition, negation, polynomia
 from verify._logic.reals import NOT_REAL, about_numbers, real_goal
 from verify._logic.rules import Reals, solved
 from verify._search.prover import find_steps
+from verify._search.whole.combining import square_fact
 from verify._search.whole.contexts import Context, Effort, parts_of
 from verify._search.whole.drafts import Draft, Fact
 from verify._search.whole.lemmas import applied
@@ -151,8 +152,7 @@ def _needed_for(context: Context, atom: Node) -> list[Fact] | None:
         fact = applied(context, "norm", u=atom.args[0])
         return parts_of(rewritten(context, fact, solutions(context))) if fact else []
     if atom.op == "dot" and atom.args[0] == atom.args[1]:
-        fact = applied(context, "squared length", u=atom.args[0])
-        return parts_of(fact) if fact else []
+        return [square_fact(context, polynomial(atom.args[0]))]
     if atom.op not in (*FUNCTIONS, "/", "**"):
         return []
     stand_ins = {arg: Node("name", value=f"_{k}") for k, arg in enumerate(atom.args)}

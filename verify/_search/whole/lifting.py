@@ -51,7 +51,7 @@ def lift(context: Context, atoms: Sequence[Node], binder: Node, level: int, enri
     found = list(_facts_to_add(inner, index, wanted))[: _MOST_LIFTED * level]
     for value, relation, products in found:
         formula = compared(value, relation)
-        if formula.args and context.is_first_time(("lifted", formula)):
+        if is_usable(formula) and context.is_first_time(("lifted", formula)):
             inner.have(formula, follows(inner, formula, products))
             context.learn(summed(context, binder, index, value, relation), is_for_rewriting=False)
 

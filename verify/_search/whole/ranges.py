@@ -76,10 +76,10 @@ def peel_first(context: Context, atom: Node) -> bool:
     return _rewrites(context, applied(context, key, **over_range(atom, f=atom.args[-1])), atom)
 
 
-def align(context: Context, atom: Node, other: Node) -> bool:
+def align(context: Context, atom: Node, other: Node, may_renumber: bool) -> bool:
     """Bring the atom's range nearer to that of the other."""
     (low, high), (other_low, other_high) = ends(atom), ends(other)
-    if atom.op == other.op == "sum" and (best := _best_renumbering(atom, other)):
+    if may_renumber and atom.op == other.op == "sum" and (best := _best_renumbering(atom, other)):
         if context.recall(("renumbered", other, atom)):
             return False
         key, offset = best

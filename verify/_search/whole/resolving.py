@@ -37,7 +37,7 @@ def by_resolving(
     for fact in facts:
         if len(fact.gap.parts) > 1 and not is_about_indices(fact.formula) and not fact.is_routine:
             for step in _steps(context, goal, gap, fact):
-                if step.goal.args and steps.setdefault(step.goal, step) is step:
+                if is_usable(step.goal) and steps.setdefault(step.goal, step) is step:
                     ranked.append((fact.generation, len(polynomial(step.goal.args[0]).atoms), len(ranked), fact, step))
     for *_, fact, step in sorted(ranked)[: _MOST_STEPS[level]]:
         used.append(fact.formula)

@@ -42,8 +42,7 @@ def by_completing(context: Context, goal: Node, effort: Effort) -> Draft | None:
             if not is_plausible(context, numeric_facts(context), simpler):
                 continue
         if fact := context.establish(simpler, effort):
-            products = [*squares, *[Product((fact,))] * bool(simpler.args)]
-            return follows(context, goal, products, scales)
+            return follows(context, goal, [*squares, Product((fact,))], scales)
     return None
 
 

@@ -14,7 +14,7 @@ from verify._logic.normal import compared, polynomial, square
 from verify._logic.sequents import function_of
 from verify._logic.statements import Meaning
 from verify._search.whole.claims import for_all
-from verify._search.whole.combining import Product, follows
+from verify._search.whole.combining import square_fact
 from verify._search.whole.contexts import Context
 from verify._search.whole.drafts import Fact
 
@@ -32,9 +32,7 @@ def learn_squares(context: Context, formulas: Sequence[Node]) -> None:
             typed.append(polynomial(base))
 
         def conclude(inner: Context, fixed: Mapping[str, Node], base: Node = base) -> Fact:
-            root = polynomial(substitute(base, fixed))
-            formula = compared(square(root), ">=")
-            return inner.have(formula, follows(inner, formula, [Product(squared=root)]))
+            return square_fact(inner, polynomial(substitute(base, fixed)))
 
         context.learn(for_all(context, around, conclude), generation=1)
 

@@ -39,7 +39,8 @@ def prove(context: Context, goal: Node, effort: Effort) -> Draft | None:
     if effort.level and effort.depth >= 0:  # an `any` among the facts must be named first
         enrich(context, [], effort.level)
     if goal.op == "any":
-        return connectives.by_witness(context, goal, effort)
+        proof = connectives.by_witness(context, goal, effort)
+        return proof or (by_induction(context, goal, effort) if has_depth else None)
     is_nested = len(pattern_of(goal).unknowns) > 1
     proof = connectives.by_fixing(context, goal, effort)
     return proof or (over_the_index(context, goal, effort) if has_depth and is_nested else None)
@@ -100,7 +101,10 @@ def _by_methods(context: Context, goal: Node, effort: Effort) -> Draft | None:
             if proof := connectives.by_alternatives(context, goal, fact, effort.deeper):
                 return proof
             break
-    if goal.op == "==" and not is_vector(goal.args[0]) and effort.level > 1:
+    if goal.op == "==" and is_vector(goal.args[0]):
+        fact = applied(context, "zero vector", effort.deeper if effort.depth > 1 else effort, u=goal.args[0])
+        return fact and context.known(fact)
+    if goal.op == "==" and effort.level > 1:
         return both_ways(context, goal, lambda half: context.prove(half, effort))
     if goal != FALSE and any(_undecided_premises(context)):
         return connectives.by_contradiction(context, goal, lambda inner, _: connectives.absurd(inner, effort.deeper))
