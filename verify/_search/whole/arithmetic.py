@@ -37,7 +37,9 @@ def _rewritten(context: Context, goal: Node, effort: Effort) -> Draft | None:
     if fact := context.find(goal):
         return context.known(fact)
     if goal == FALSE:
-        return by_adding(context, goal) or (by_all_facts(context, goal, effort) if effort.level else None)
+        return by_adding(context, goal) or (
+            by_all_facts(context, goal, effort) if effort.level else None
+        )
     gap = polynomial(goal.args[0])
     if is_vector(gap.tree) and is_available("zero vector"):
         key = "zero vector" if goal.op == "==" else "positive length"
@@ -81,7 +83,11 @@ def _with_search(context: Context, goal: Node, effort: Effort) -> Draft | None:
         return (
             by_adding(context, simpler, with_products=True)
             or by_completing(context, simpler, effort)
-            or (simpler != goal and _has_fewer_atoms(simpler, goal) and context.prove(simpler, effort.for_a_side_goal))
+            or (
+                simpler != goal
+                and _has_fewer_atoms(simpler, goal)
+                and context.prove(simpler, effort.for_a_side_goal)
+            )
             or None
         )
 

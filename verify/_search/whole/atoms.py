@@ -99,7 +99,9 @@ def _larger_of(context: Context, atom: Node, _: int) -> bool:
     for part in parts:
         state(compared(of_atom(atom) * side - part, ">="), [], is_routine=True)
     for part in parts:
-        facts = [context.establish(compared(part - other, ">=")) for other in parts if other != part]
+        facts = [
+            context.establish(compared(part - other, ">=")) for other in parts if other != part
+        ]
         if all(facts):
             known = [fact for fact in facts if fact and fact.formula != TRUE]
             state(compared(of_atom(atom) * side - part, "=="), known, solves_for=atom)
@@ -153,7 +155,9 @@ def _sum(context: Context, atom: Node, level: int) -> bool:
     inner.memo["sums around"] = (*around, len(atom.text))
     if not (known := sign(inner, body) or _hard_sign(inner, body, level)):
         return False
-    is_strict = known.is_strict and (atom.op == "Mean" or context.prove(compared(length(atom), ">")))
+    is_strict = known.is_strict and (
+        atom.op == "Mean" or context.prove(compared(length(atom), ">"))
+    )
     relation = ">" if is_strict else ">="
     context.learn(summed(context, atom, index, body * known.side, relation))
     return bool(is_strict)

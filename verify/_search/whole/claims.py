@@ -94,7 +94,11 @@ def _bodies(atom: Node, holes: Sequence[Node]) -> Iterator[Node]:
             yield from (term for term in (*inside, body, *arguments) if hole.value in term.free)
         elif not atom.index and not others and atom.op not in ("name", "dot", "Piecewise"):
             for k, arg in enumerate(atom.args):
-                if k >= (atom.op in ("apply", "/")) and has_sort(arg, hole.sort) and "#" not in arg.text:
+                if (
+                    k >= (atom.op in ("apply", "/"))
+                    and has_sort(arg, hole.sort)
+                    and "#" not in arg.text
+                ):
                     yield with_arguments(atom, (*atom.args[:k], hole, *atom.args[k + 1 :]))
 
 

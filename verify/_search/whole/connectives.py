@@ -44,7 +44,9 @@ def by_fixing(context: Context, goal: Node, effort: Effort) -> Draft | None:
     return proof and context.draft(Fix(variable.text), proof)
 
 
-def in_cases(context: Context, on: Node, prove: CaseProver, *, backward: bool = False) -> Draft | None:
+def in_cases(
+    context: Context, on: Node, prove: CaseProver, *, backward: bool = False
+) -> Draft | None:
     """`backward` tries the case in which the formula fails first."""
     cases, proofs = [context.assuming(on), context.denying(on)], dict[int, Draft]()
     for place in (1, 0) if backward else (0, 1):

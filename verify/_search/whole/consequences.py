@@ -76,7 +76,11 @@ def narrowed(context: Context, fact: Fact) -> bool:
     goal, items = (possible or parts)[0], list[Item]()
     for part in parts:
         inner, case = context.assuming(part, fact.formula)
-        items.append(inner.known(case) if part == goal else inner.later(lambda i=inner, c=case: denied(i, c, GLANCE)))  # type: ignore[misc]
+        items.append(
+            inner.known(case)
+            if part == goal
+            else inner.later(lambda i=inner, c=case: denied(i, c, GLANCE))
+        )  # type: ignore[misc]
     absorb(context, context.have(goal, context.draft(fact, Either(case.label, fact.label), *items)))
     return True
 
@@ -120,13 +124,19 @@ def congruent(context: Context, first: Node, second: Node, _: int) -> bool:
     """Two calls of one function whose arguments differ in spelling alone."""
     first, second = sorted([first, second], key=lambda atom: -len(atom.text))
     places = [k for k, (a, b) in enumerate(zip(first.args, second.args, strict=False)) if a != b]
-    if len(places) != 1 or places[0] not in _open_places(first) or len(first.args) != len(second.args):
+    if (
+        len(places) != 1
+        or places[0] not in _open_places(first)
+        or len(first.args) != len(second.args)
+    ):
         return True
     mine, theirs = (polynomial(atom.args[places[0]]) for atom in (first, second))
     is_worth_trying = inverses(mine - theirs) or (first.op == "apply" and not is_vector(mine.tree))
     if not is_worth_trying or (mine - theirs).rational is not None:
         return True
-    return bool(context.prove(compared(mine - theirs, "=="))) and _with_argument(context, first, places[0], theirs)
+    return bool(context.prove(compared(mine - theirs, "=="))) and _with_argument(
+        context, first, places[0], theirs
+    )
 
 
 def next_power(context: Context, first: Node, second: Node, _: int) -> bool:
@@ -146,5 +156,7 @@ def next_power(context: Context, first: Node, second: Node, _: int) -> bool:
 def tangent(context: Context, moving: Node, fixed: Node) -> None:
     """Under a sum, a convex or concave function is compared with its tangent at a fixed point."""
     if moving.op in _CONVEX:
-        fact = applied(context, f"tangent of the {_CONVEX[moving.op]}", x=moving.args[-1], y=fixed.args[-1])
+        fact = applied(
+            context, f"tangent of the {_CONVEX[moving.op]}", x=moving.args[-1], y=fixed.args[-1]
+        )
         context.learn(fact)

@@ -216,7 +216,11 @@ def _without_inverses(line: list[Polynomial]) -> list[Polynomial]:
 
 
 def _written_out(
-    context: Context, goal: Node, factor: Polynomial, weights: dict[Fact, Polynomial], effort: Effort
+    context: Context,
+    goal: Node,
+    factor: Polynomial,
+    weights: dict[Fact, Polynomial],
+    effort: Effort,
 ) -> Draft | None:
     effort, products, is_strict = effort.for_a_side_goal, list[Product](), False
     factor, weights = times(factor), {fact: times(w) for fact, w in weights.items() if w}

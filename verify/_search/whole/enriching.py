@@ -52,7 +52,11 @@ class Survey:
         sources = [(term, 0) for term in terms]
         sources += [(rewritten_goal(context, term)[0], 0) for term in terms]
         if level:
-            stated = (f for f in context.facts if f.formula.op in RELATIONS or (f.formula.op == "or" and not f.generation))
+            stated = (
+                f
+                for f in context.facts
+                if f.formula.op in RELATIONS or (f.formula.op == "or" and not f.generation)
+            )
             facts = (fact for fact in (*stated, *current_facts(context)) if not fact.is_routine)
             sources += [(fact.formula, fact.generation) for fact in facts]
         self.atoms: dict[Node, int] = {}
@@ -67,7 +71,14 @@ class Survey:
     def _is_mine(self, node: Node) -> bool:
         return self.about is None or self.about.value in node.free
 
-    def _once(self, rule: Callable[..., object], *nodes: Node, step: int = 1, more: Sequence[object] = (), key: Hashable = None) -> None:
+    def _once(
+        self,
+        rule: Callable[..., object],
+        *nodes: Node,
+        step: int = 1,
+        more: Sequence[object] = (),
+        key: Hashable = None,
+    ) -> None:
         """Apply a rule unless it is done, or has failed under the same assumptions."""
         context, key = self.context, key or rule.__name__
         if context.recall(("done", key, *nodes)):
@@ -88,7 +99,9 @@ class Survey:
         if self.level and self.about is None:
             claims.use_claims(context, self.atoms, self.level)
         for fact in context.facts:
-            if fact.formula.op == "any" or (as_implication(fact.formula) and self._may_hold(fact.formula)):
+            if fact.formula.op == "any" or (
+                as_implication(fact.formula) and self._may_hold(fact.formula)
+            ):
                 draw_out(context, fact)
         instantiate(context, self.atoms, self.level, self.most, self.about)
 
@@ -96,7 +109,11 @@ class Survey:
         """Whether the premise is worth another try."""
         if not self._is_mine(implication) or self.context.recall(("drawn out", implication)):
             return False
-        return bool(self.level) or not self.atoms.keys().isdisjoint(a for a in atoms_in(implication) if a.op != "name") or implication.args[1].op == "all"
+        return (
+            bool(self.level)
+            or not self.atoms.keys().isdisjoint(a for a in atoms_in(implication) if a.op != "name")
+            or implication.args[1].op == "all"
+        )
 
     def use_atoms(self) -> None:
         level = self.level
@@ -115,7 +132,9 @@ class Survey:
             if level and atom.op == "log":
                 self._once(totals.logarithm_of_product, atom, step=0, more=[level])
 
-    def _pairs(self, atoms: Sequence[Node], key: Callable[[Node], Hashable]) -> Iterator[tuple[Node, Node]]:
+    def _pairs(
+        self, atoms: Sequence[Node], key: Callable[[Node], Hashable]
+    ) -> Iterator[tuple[Node, Node]]:
         groups: dict[Hashable, list[Node]] = {}
         for atom in atoms:
             groups.setdefault(key(atom), []).append(atom)
@@ -127,31 +146,56 @@ class Survey:
         """One equation at a time, since each changes the atoms."""
         context, size, level = self.context, self.context.size, self.level
         for fact in current_facts(context):
-            if fact.formula.op == ">=" and not fact.generation and is_about_indices(fact.formula) and self._is_mine(fact.formula):
-                self._once(lambda c, _, f=fact: consequences.pinned(c, f), fact.formula, step=0, key="pinned")
+            if (
+                fact.formula.op == ">="
+                and not fact.generation
+                and is_about_indices(fact.formula)
+                and self._is_mine(fact.formula)
+            ):
+                self._once(
+                    lambda c, _, f=fact: consequences.pinned(c, f),
+                    fact.formula,
+                    step=0,
+                    key="pinned",
+                )
             if fact.formula.op == "!=" and self._is_mine(fact.formula):
-                self._once(lambda c, _, f=fact: consequences.sharpened(c, f), fact.formula, step=0, key="sharpened")
+                self._once(
+                    lambda c, _, f=fact: consequences.sharpened(c, f),
+                    fact.formula,
+                    step=0,
+                    key="sharpened",
+                )
         if context.size > size:
             return
         ranged = [atom for atom in self.current if atom.index and family(atom)]
         for atom in (atom for atom in ranged if atom.op == "sum" and self._is_mine(atom)):
             if not context.recall(("telescoped", atom)):
                 with context.generation(self.atoms[atom]):
-                    context.memo["telescoped", atom] = ranges.telescope(context, atom, self.current, level)
+                    context.memo["telescoped", atom] = ranges.telescope(
+                        context, atom, self.current, level
+                    )
         if context.size > size:
             return
         changed: set[Node] = set()
         stated = (a for a in self.atoms if a.index and family(a) and self.atoms[a] < 2)
-        valued = [a for a in stated if a not in ranged and set(atoms_in(a)[:-1]) <= set(self.current)]
+        valued = [
+            a for a in stated if a not in ranged and set(atoms_in(a)[:-1]) <= set(self.current)
+        ]
         for atom, other in product(ranged, [*ranged, *valued]):
-            if family(atom) != family(other) and changed.isdisjoint((atom, other)) and self._is_mine(atom):
+            if (
+                family(atom) != family(other)
+                and changed.isdisjoint((atom, other))
+                and self._is_mine(atom)
+            ):
                 before = context.size
                 self._once(ranges.align, atom, other, step=0, more=[other in ranged])
                 changed |= {atom} if context.size > before else set()
         for atom in ranged:
             if atom not in changed and context.recall(("peeling", atom.args[2])):
                 self._once(ranges.peel_last, atom, step=0)
-        for first, second in self._pairs([a for a in self.atoms if a.op == "**"], lambda a: a.args[0]):
+        for first, second in self._pairs(
+            [a for a in self.atoms if a.op == "**"], lambda a: a.args[0]
+        ):
             self._once(consequences.next_power, first, second, step=0, more=[level])
         for first, second in self._pairs([a for a in self.current if a.args and not a.index], head):
             self._once(consequences.congruent, first, second, step=0, more=[level])
@@ -164,13 +208,26 @@ class Survey:
             if fact.is_routine or not self._is_mine(formula):
                 continue
             if formula.op == "or" and not as_implication(formula):
-                self._once(lambda c, _, f=fact: consequences.narrowed(c, f), formula, key="narrowed")
+                self._once(
+                    lambda c, _, f=fact: consequences.narrowed(c, f), formula, key="narrowed"
+                )
             elif formula.op in (">", ">=", "==") and not is_vector(formula.args[0]):
                 if fact.generation < self.most or level > 1:
-                    self._once(lambda c, _, f=fact: consequences.squared(c, f), formula, step=0, key="squared")
+                    self._once(
+                        lambda c, _, f=fact: consequences.squared(c, f),
+                        formula,
+                        step=0,
+                        key="squared",
+                    )
         for fact in current_facts(context):
-            if fact.formula.op == "==" and is_vector(fact.formula.args[0]) and self._is_mine(fact.formula):
-                consequences.inner_products(context, fact, [a for a in self.current if is_vector(a)])
+            if (
+                fact.formula.op == "=="
+                and is_vector(fact.formula.args[0])
+                and self._is_mine(fact.formula)
+            ):
+                consequences.inner_products(
+                    context, fact, [a for a in self.current if is_vector(a)]
+                )
         with context.generation(self.most):
             vectors.cauchy_schwarz(context, young, level, self.about)
         norms = [atom for atom in self.current if atom.op == "norm"]
@@ -179,9 +236,16 @@ class Survey:
                 with context.generation(self.atoms[atom] + 1):
                     vectors.triangles(context, atom, norms, level)
             if atom.op == "norm" or (atom.op == "dot" and atom.args[0] == atom.args[1]):
-                self._once(totals.triangle, atom.args[0], step=self.atoms[atom] + 1 - self.atoms.get(atom.args[0], 0), more=[level])
+                self._once(
+                    totals.triangle,
+                    atom.args[0],
+                    step=self.atoms[atom] + 1 - self.atoms.get(atom.args[0], 0),
+                    more=[level],
+                )
         if self.about is not None:
-            for first, second in self._pairs([a for a in self.current if self.atoms[a] < self.most], head):
+            for first, second in self._pairs(
+                [a for a in self.current if self.atoms[a] < self.most], head
+            ):
                 if self._is_mine(first) != self._is_mine(second):
                     pair = (first, second) if self._is_mine(first) else (second, first)
                     self._once(consequences.tangent, *pair)
@@ -203,7 +267,9 @@ class Survey:
             for binder in sums_in(atom) or [atom] * bool(atom.index):
                 groups.setdefault(family(binder), [binder]).append(atom)
         for binder, *members in groups.values():
-            if fresh := [atom for atom in members if context.is_first_time(("lifted", atom, level))]:
+            if fresh := [
+                atom for atom in members if context.is_first_time(("lifted", atom, level))
+            ]:
                 with context.generation(min(self.atoms[atom] for atom in fresh) + 1):
                     lift(context, members, binder, level, enrich)
         if context.size > size:
@@ -213,7 +279,9 @@ class Survey:
                 totals.single_terms(context, atom, self.atoms, level)
         squared = {a for a in self.atoms if a.op in ADDED and not self.atoms[a]}
         for key in families:
-            if (members := [a for a in added if family(a) == key]) and any(map(self._is_mine, members)):
+            if (members := [a for a in added if family(a) == key]) and any(
+                map(self._is_mine, members)
+            ):
                 with context.generation(self.most):
                     totals.cauchy_schwarz(context, members[:12], squared, level)
         for first, second in self._pairs([a for a in self.current if a.op == "prod"], family):

@@ -25,7 +25,9 @@ def by_induction(context: Context, goal: Node, effort: Effort) -> Draft | None:
     for variable in _variables(context, goal):
         for start, is_bound in _starts(context, goal, variable):
             member = name("#member", INTEGER)
-            limits = [Node("<=", (start.tree, member))] * is_bound + [Node("<=", (member, variable))]
+            limits = [Node("<=", (start.tree, member))] * is_bound + [
+                Node("<=", (member, variable))
+            ]
             claim = substitute(goal, {str(variable.value): member})
             every = normal(binding("all", member, implication(conjunction(limits), claim)))
             if proof := _inducted(context, every, start, effort):
@@ -70,8 +72,17 @@ def _variables(context: Context, goal: Node) -> list[Node]:
     places: list[Node] = [part.args[2] for part in walk(goal) if part.index and part.args[1:-1]]
     for part in walk(goal):
         if part.op == "apply" or part.op in _COUNTED:
-            places += [a for a in part.args[part.op in ("apply", "**") :] if part.op != "apply" or is_integer(a)]
-    names = (part for place in places for part in walk(place) if (part.op, part.sort) == ("name", INTEGER))
+            places += [
+                a
+                for a in part.args[part.op in ("apply", "**") :]
+                if part.op != "apply" or is_integer(a)
+            ]
+    names = (
+        part
+        for place in places
+        for part in walk(place)
+        if (part.op, part.sort) == ("name", INTEGER)
+    )
     found = [n for n in dict.fromkeys(names) if n.value in goal.free]
     hinted = name(context.search.induction, INTEGER)
     found = list(dict.fromkeys([hinted] * (hinted.value in goal.free) + found))
@@ -92,12 +103,19 @@ def _starts(context: Context, goal: Node, variable: Node) -> Iterator[tuple[Poly
     found = list(dict.fromkeys(bound for bound in bounds if bound is not None))
     mentioned = [b for b in found if b.tree.free <= goal.free]
     numbers = [bound for bound in mentioned if bound.rational is not None]
-    best = [b for b in mentioned if b.rational is None] + sorted(numbers, key=lambda b: -b.parts.get((), 0))[:1]
+    best = [b for b in mentioned if b.rational is None] + sorted(
+        numbers, key=lambda b: -b.parts.get((), 0)
+    )[:1]
     strongest = [b for b in best if all(context.prove(compared(b - c, ">=")) for c in best)]
     yield from ((bound, True) for bound in (strongest or best)[:2])
     if not best:
         for part in walk(goal):
-            if part.index and part.args[1:-1] and part.args[2] == variable and part.args[1].free <= goal.free:
+            if (
+                part.index
+                and part.args[1:-1]
+                and part.args[2] == variable
+                and part.args[1].free <= goal.free
+            ):
                 start = polynomial(part.args[1]) - 1
                 yield start, bool(context.prove(compared(of_atom(variable) - start, ">=")))
                 return

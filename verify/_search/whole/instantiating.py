@@ -137,7 +137,9 @@ def _values(fact: Fact, atoms: Atoms, level: int) -> Iterator[tuple[Node, int]]:
         is_rare = sort != VECTOR or not pattern.triggers or level > 2
         names = (a for a in stated if a.op == "name" or (sort == VECTOR and is_vector(a)))
         is_open = not pattern.triggers or sort in (INTEGER, VECTOR)
-        yield from ((a, bool(pattern.triggers)) for a in names if has_sort(a, sort) and is_open and is_rare)
+        yield from (
+            (a, bool(pattern.triggers)) for a in names if has_sort(a, sort) and is_open and is_rare
+        )
         yield from ((value, 1) for value in pattern.bounds() if not pattern.triggers)
     if level > 1 and sort == VECTOR and fact.generation < 2:
         yield from ((value, 0) for value in pattern.stationary_points())

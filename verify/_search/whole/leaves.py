@@ -110,7 +110,9 @@ def _pulls(formula: Node) -> set[tuple[Node, int]]:
 def _defines(formula: Node, pulls: Counter[tuple[Node, int]]) -> bool:
     """Whether it is linear in a variable that nothing else mentions."""
     gap = polynomial(formula.args[0])
-    alone = (a for a in gap.atoms if pulls[a, 1] == pulls[a, -1] == 1 and a.op not in ("dot", "norm"))
+    alone = (
+        a for a in gap.atoms if pulls[a, 1] == pulls[a, -1] == 1 and a.op not in ("dot", "norm")
+    )
     return any(coefficient(gap, atom) for atom in alone)
 
 
@@ -138,12 +140,17 @@ def by_reals(context: Context, goal: Node, facts: Sequence[Fact], seconds: float
         except Rejected:
             return None
         gave_up = time.monotonic() < deadline
-        context.search.memo[key] = float("inf") if gave_up else seconds, (steps, unknowns) if steps else None
+        context.search.memo[key] = (
+            float("inf") if gave_up else seconds,
+            (steps, unknowns) if steps else None,
+        )
         steps = context.search.memo[key][1]
     if steps is None:
         return None
     texts = {key: term.text for key, term in steps[1].items()}
-    return context.draft(*given.values(), Reals(tuple(f.label for f in given.values()), steps[0], texts))
+    return context.draft(
+        *given.values(), Reals(tuple(f.label for f in given.values()), steps[0], texts)
+    )
 
 
 def _needed_for(context: Context, atom: Node) -> list[Fact] | None:

@@ -27,7 +27,9 @@ _MOST_LIFTED, _MOST_PAIRED = 40, 14
 _SAME = {"prod": "equal products", "max": "equal maxima", "min": "equal minima"}
 
 
-def lift(context: Context, atoms: Sequence[Node], binder: Node, level: int, enrich: Enricher) -> None:
+def lift(
+    context: Context, atoms: Sequence[Node], binder: Node, level: int, enrich: Enricher
+) -> None:
     """The atoms are binders over one range, or inner products with such binders."""
     inner, index = context.at_one_index(binder)
     binders = [atom for atom in atoms if atom.index]
@@ -90,7 +92,11 @@ def _facts_to_add(
     """Facts, their multiples and their products, that have a wanted monomial or lead to one."""
     facts = [fact for fact in current_facts(inner) if index.value in fact.formula.free]
     has_bare_index = any(atom == index for monomial in wanted for atom, _ in monomial)
-    facts = [f for f in facts if is_usable(f.formula) and (has_bare_index or not is_about_indices(f.formula))]
+    facts = [
+        f
+        for f in facts
+        if is_usable(f.formula) and (has_bare_index or not is_about_indices(f.formula))
+    ]
     moving = {fact: {moving_part(m, index) for m in fact.gap.parts} - {()} for fact in facts}
     reached, done = dict.fromkeys(wanted), set[tuple[Fact, Monomial]]()
     for turn in range(3):
@@ -124,6 +130,10 @@ def _pairs(
         product, [one], [other] = Product((first, second)), moving[first], moving[second]
         has_indicator = [atom.op for atom, _ in one + other].count("Piecewise") == 1
         is_split = has_indicator and (one in wanted or other in wanted) and len(one + other) == 2
-        is_hit = any(moving_part(m, index) in wanted for m in product.value.parts if moving_part(m, index) not in (one, other))
+        is_hit = any(
+            moving_part(m, index) in wanted
+            for m in product.value.parts
+            if moving_part(m, index) not in (one, other)
+        )
         if is_split or is_hit:
             yield product.value, ">=", [product]

@@ -85,7 +85,9 @@ def _polynomials(
     moving = [atom for atom in pattern.atoms if not open_names.isdisjoint(atom.free)]
     if nested := [atom for atom in moving if atom.op != "name"]:
         for atom in term.atoms:
-            for more in _atoms(max(nested, key=lambda a: a.op == "apply"), atom, (), values, unknowns):
+            for more in _atoms(
+                max(nested, key=lambda a: a.op == "apply"), atom, (), values, unknowns
+            ):
                 if len(more) > len(values):
                     yield from _all(again, more, unknowns)
         if not all(atom.op == "/" for atom in nested):

@@ -29,7 +29,9 @@ def _rewrites(context: Context, fact: Fact | None, atom: Node) -> bool:
 def evaluate(context: Context, atom: Node, level: int) -> bool:
     """Write out a range of known length, or find that it is empty, or sum a power of the index."""
     count, values = length(atom).rational, over_range(atom, f=atom.args[-1])
-    most = MAX_UNROLLED if is_plain(atom.args[-1]) and not atom.free else _MOST_UNROLLED * (level + 1)
+    most = (
+        MAX_UNROLLED if is_plain(atom.args[-1]) and not atom.free else _MOST_UNROLLED * (level + 1)
+    )
     powers = by_powers(at_index(atom, INDEX), INDEX)
     is_power = atom.op == "sum" and list(powers.values()) == [ONE]
     if count is not None and (atom.op in ("sum", "prod") or count > 0) and count <= most:
@@ -62,7 +64,9 @@ def telescope(context: Context, atom: Node, known: Collection[Node], level: int)
         partners = [a for a in moved.atoms if a in known and a != atom and a.op == "sum"]
         if partners := [a for a in partners if atoms_in(at_index(a, INDEX).tree) != (INDEX,)]:
             fact = telescoping(context, atom, at_index(atom, of_atom(INDEX) + step))
-            return _rewrites(context, fact, atom if step else max(partners, key=lambda a: len(a.text)))
+            return _rewrites(
+                context, fact, atom if step else max(partners, key=lambda a: len(a.text))
+            )
     return False
 
 
@@ -95,7 +99,9 @@ def align(context: Context, atom: Node, other: Node, may_renumber: bool) -> bool
         cut = other_high if below == 0 else other_low - 1 if above == 0 else None
         if cut is not None:
             values = over_range(atom, f=atom.args[-1])
-            return _rewrites(context, applied(context, for_sort("split", atom), **values, c=cut), atom)
+            return _rewrites(
+                context, applied(context, for_sort("split", atom), **values, c=cut), atom
+            )
     return False
 
 
@@ -111,7 +117,11 @@ def _best_renumbering(atom: Node, other: Node) -> tuple[str, Polynomial] | None:
         return len(theirs & _moving(at_index(atom, place)))
 
     shifts = dict.fromkeys([other_low - low, other_high - high, ONE, -ONE])
-    options = [(shared(index - s), "shift", s) for s in shifts if s and (other_low - low - s).rational is not None]
+    options = [
+        (shared(index - s), "shift", s)
+        for s in shifts
+        if s and (other_low - low - s).rational is not None
+    ]
     options += [(shared(s - index), "reverse", s) for s in (other_low + high, other_high + low)]
     count, key, offset = max(options, key=lambda option: option[0])
     is_far = (other_low - low).rational is None
@@ -183,7 +193,9 @@ def _triangle(
         order = inner, outer
     else:
         return
-    values = over_range(atom) | {"f": binding("lambda", order[0], binding("lambda", order[1], term.tree))}
+    values = over_range(atom) | {
+        "f": binding("lambda", order[0], binding("lambda", order[1], term.tree))
+    }
     if fact := applied(context, "swap over a triangle", **values):
         gap = polynomial(fact.formula.args[0])
         if scale := gap.parts.get(((atom, 1),)):

@@ -38,7 +38,15 @@ def by_resolving(
         if len(fact.gap.parts) > 1 and not is_about_indices(fact.formula) and not fact.is_routine:
             for step in _steps(context, goal, gap, fact):
                 if is_usable(step.goal) and steps.setdefault(step.goal, step) is step:
-                    ranked.append((fact.generation, len(polynomial(step.goal.args[0]).atoms), len(ranked), fact, step))
+                    ranked.append(
+                        (
+                            fact.generation,
+                            len(polynomial(step.goal.args[0]).atoms),
+                            len(ranked),
+                            fact,
+                            step,
+                        )
+                    )
     for *_, fact, step in sorted(ranked)[: _MOST_STEPS[level]]:
         used.append(fact.formula)
         try:

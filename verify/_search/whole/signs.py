@@ -84,7 +84,9 @@ def by_adding(context: Context, goal: Node, *, with_products: bool = False) -> D
     if goal == FALSE:
         return None
     gap = polynomial(goal.args[0])
-    extra = [p for monomial in gap.parts if _is_product(monomial) for p in signed(context, monomial)]
+    extra = [
+        p for monomial in gap.parts if _is_product(monomial) for p in signed(context, monomial)
+    ]
     if with_products:
         extra += _multiples(context, gap, facts)
     return combination(context, goal, products + extra) if extra else None

@@ -75,7 +75,11 @@ def hinted_values(
             raise InputError(f"in `at`, `{text}` is not of the type of {key}")
         variables = [name(p, entry.sort) for p, entry in own.items()]
         if OUTCOME in kind.parameters:
-            outcomes = (p for p in walk(value) if (p.op, p.sort) == ("name", OUTCOME) and p.value in value.free)
+            outcomes = (
+                p
+                for p in walk(value)
+                if (p.op, p.sort) == ("name", OUTCOME) and p.value in value.free
+            )
             variables.append(next(outcomes, name("#outcome", OUTCOME)))
         values[key] = function_of(variables, value)
     return values, others

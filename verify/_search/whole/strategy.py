@@ -31,7 +31,9 @@ def prove(context: Context, goal: Node, effort: Effort) -> Draft | None:
     has_depth = effort.level and effort.depth > 0
     if goal.op == "and":
         proof = connectives.by_parts(context, goal, effort)
-        return proof or (by_induction(context, goal, effort) if has_depth and effort.level > 1 else None)
+        return proof or (
+            by_induction(context, goal, effort) if has_depth and effort.level > 1 else None
+        )
     if as_implication(goal):
         return connectives.by_supposing(context, goal, effort)
     if goal.op == "or":
@@ -57,7 +59,9 @@ def _comparison(context: Context, goal: Node, effort: Effort) -> Draft | None:
     if proof := context.prove(goal):
         return proof
     inner = context.aside(goal)
-    proof = _thoroughly(inner, goal, effort) or (effort.depth and by_induction(context, goal, effort))
+    proof = _thoroughly(inner, goal, effort) or (
+        effort.depth and by_induction(context, goal, effort)
+    )
     return context.draft(proof) if proof else None
 
 
@@ -79,7 +83,11 @@ def _use_implications(context: Context, effort: Effort) -> bool:
     for fact in context.facts:
         if as_implication(fact.formula) and fact.generation <= 1:
             is_quantified = any(part.op == "all" for part in fact.formula.args[0].args[0].args)
-            draw_out(context, fact, Effort(1, 0) if is_quantified and effort.level > 1 else effort.for_a_side_goal)
+            draw_out(
+                context,
+                fact,
+                Effort(1, 0) if is_quantified and effort.level > 1 else effort.for_a_side_goal,
+            )
     return context.size > size
 
 
@@ -97,17 +105,25 @@ def _by_methods(context: Context, goal: Node, effort: Effort) -> Draft | None:
             return proof
     for fact in context.facts:
         is_open = fact.formula.op == "or" and not as_implication(fact.formula)
-        if is_open and not context.recall(("done", "narrowed", fact.formula)) and not context.recall(("drawn out", fact.formula)):
+        if (
+            is_open
+            and not context.recall(("done", "narrowed", fact.formula))
+            and not context.recall(("drawn out", fact.formula))
+        ):
             if proof := connectives.by_alternatives(context, goal, fact, effort.deeper):
                 return proof
             break
     if goal.op == "==" and is_vector(goal.args[0]):
-        fact = applied(context, "zero vector", effort.deeper if effort.depth > 1 else effort, u=goal.args[0])
+        fact = applied(
+            context, "zero vector", effort.deeper if effort.depth > 1 else effort, u=goal.args[0]
+        )
         return fact and context.known(fact)
     if goal.op == "==" and effort.level > 1:
         return both_ways(context, goal, lambda half: context.prove(half, effort))
     if goal != FALSE and any(_undecided_premises(context)):
-        return connectives.by_contradiction(context, goal, lambda inner, _: connectives.absurd(inner, effort.deeper))
+        return connectives.by_contradiction(
+            context, goal, lambda inner, _: connectives.absurd(inner, effort.deeper)
+        )
     return None
 
 
@@ -136,7 +152,9 @@ def _nonzero(context: Context, goal: Node, effort: Effort) -> Draft | None:
     for side in () if is_vector(gap.tree) else (gap, -gap):
         if fact := applied(context, "positive is not zero", effort, x=side):
             return context.known(fact)
-    return connectives.by_contradiction(context, goal, lambda inner, _: connectives.absurd(inner, effort.deeper))
+    return connectives.by_contradiction(
+        context, goal, lambda inner, _: connectives.absurd(inner, effort.deeper)
+    )
 
 
 def _inner_cases(goal: Node) -> Iterator[Node]:
@@ -153,10 +171,16 @@ def _inner_cases(goal: Node) -> Iterator[Node]:
 def _undecided_premises(context: Context) -> Iterator[Node]:
     """Of each implication that lacks one part of its premise, that part."""
     for fact in context.facts:
-        if (sides := as_implication(fact.formula)) and not context.recall(("drawn out", fact.formula)):
+        if (sides := as_implication(fact.formula)) and not context.recall(
+            ("drawn out", fact.formula)
+        ):
             parts = sides[0].args if sides[0].op == "and" else [sides[0]]
             missing = [part for part in parts if not context.prove(part)]
-            if len(missing) == 1 and missing[0].op in RELATIONS and not context.prove(negation(missing[0])):
+            if (
+                len(missing) == 1
+                and missing[0].op in RELATIONS
+                and not context.prove(negation(missing[0]))
+            ):
                 yield missing[0]
 
 

@@ -56,7 +56,9 @@ def gathered(
     body, rest = list[Polynomial](), list[Polynomial]()
     for monomial, c in value.parts.items():
         term = next(_terms(context, monomial, binder, index), None)
-        (rest if term is None else body).append((of_monomial(monomial) if term is None else term) * c)
+        (rest if term is None else body).append(
+            (of_monomial(monomial) if term is None else term) * c
+        )
     return total(body), total(rest)
 
 
@@ -68,7 +70,11 @@ def _terms(context: Context, monomial: Monomial, binder: Node, index: Node) -> I
                 yield times(others, term_of(atom, own, index))
         for own in sums_in(atom):
             if swapped := context.recall(("swapped", own)):
-                whole = swapped if atom == own else inner_product(swapped, of_atom(atom.args[atom.args[0] == own]))
+                whole = (
+                    swapped
+                    if atom == own
+                    else inner_product(swapped, of_atom(atom.args[atom.args[0] == own]))
+                )
                 if any(family(s) == family(binder) for a in whole.atoms for s in sums_in(a)):
                     body, rest = gathered(context, whole, binder, index)
                     if rest == ZERO:

@@ -47,7 +47,9 @@ def sharings(context: Context, value: Polynomial, binder: Node, index: Node) -> 
         yield Sharing(body + share + polynomial(Node("/", (left.tree, length(binder).tree))), ZERO)
 
 
-def _weights(context: Context, binder: Node, index: Node) -> Iterator[tuple[Polynomial, Polynomial]]:
+def _weights(
+    context: Context, binder: Node, index: Node
+) -> Iterator[tuple[Polynomial, Polynomial]]:
     """Terms whose total is known, with that total."""
     for fact in context.facts:
         if fact.formula.op == "==" and not is_vector(fact.formula.args[0]) and not fact.generation:
@@ -58,7 +60,11 @@ def _weights(context: Context, binder: Node, index: Node) -> Iterator[tuple[Poly
 
 def _differences(context: Context, binder: Node, index: Node) -> Iterator[Polynomial]:
     """Terms whose total is 0, since each of two kinds of weights adds up to a known number."""
-    weights = [(w * (1 / whole.rational)) for w, whole in _weights(context, binder, index) if whole.rational]
+    weights = [
+        (w * (1 / whole.rational))
+        for w, whole in _weights(context, binder, index)
+        if whole.rational
+    ]
     yield from (first - second for first in weights for second in weights if first != second)
 
 
@@ -68,13 +74,21 @@ def facts_by_terms(context: Context, goal: Node, effort: Effort) -> Iterator[Fac
     for binder in ranges_in(gap):
         inner, index = context.at_one_index(binder)
         options = list(dict.fromkeys(sharings(context, gap, binder, index)))
-        options += [Sharing(b + zero, r) for zero in _differences(context, binder, index) for b, r in options[:1]]
+        options += [
+            Sharing(b + zero, r)
+            for zero in _differences(context, binder, index)
+            for b, r in options[:1]
+        ]
         for body, rest in options:
             how = effort.deeper if ranges_in(rest) else effort.for_a_side_goal
             if not context.establish(compared(rest, weak), how):
                 continue
             is_strict = goal.op == ">" and not context.establish(compared(rest, ">"), how)
-            if is_strict and binder.op == "sum" and not context.prove(compared(length(binder), ">")):
+            if (
+                is_strict
+                and binder.op == "sum"
+                and not context.prove(compared(length(binder), ">"))
+            ):
                 continue
             relation = ">" if is_strict else weak
             if inner.establish(compared(body, relation), effort.deeper):

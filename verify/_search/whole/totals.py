@@ -35,7 +35,9 @@ def single_terms(context: Context, atom: Node, known: Collection[Node], level: i
 
 
 def _places(atom: Node, known: Collection[Node], level: int) -> Iterator[Node]:
-    calls = [a for a in atoms_in(at_index(atom, INDEX).tree) if a.op == "apply" and INDEX.value in a.free]
+    calls = [
+        a for a in atoms_in(at_index(atom, INDEX).tree) if a.op == "apply" and INDEX.value in a.free
+    ]
     for call in calls:
         for other in (other for other in known if head(other) == head(call)):
             yield from (m[INDEX.text] for m in matches(call, other, {INDEX.text: INDEX}) if m)
@@ -95,7 +97,9 @@ def geometric(context: Context, atom: Node, _: int) -> bool:
     return bool(context.learn(telescoping(context, atom, potential), is_for_rewriting=False))
 
 
-def cauchy_schwarz(context: Context, binders: Sequence[Node], squared: Collection[Node], level: int) -> None:
+def cauchy_schwarz(
+    context: Context, binders: Sequence[Node], squared: Collection[Node], level: int
+) -> None:
     """For three sums over one range, where one's term is the geometric mean of the others'."""
     inner, index = context.at_one_index(binders[0])
     terms = [ONE, *(at_index(atom, index) for atom in binders if not is_vector(atom))]
@@ -107,7 +111,9 @@ def cauchy_schwarz(context: Context, binders: Sequence[Node], squared: Collectio
         if c not in (a, b) and (_is_between(c, a, b, powers) or _is_inner_product(c, a, b))
     ]
     if level > 1:
-        alone = (at_index(atom, index) for atom in binders if atom in squared and not is_vector(atom))
+        alone = (
+            at_index(atom, index) for atom in binders if atom in squared and not is_vector(atom)
+        )
         triples += [(c, ONE, square(c)) for c in alone if not any(c == t[0] for t in triples)]
     key = "Cauchy-Schwarz for means" if binders[0].op == "Mean" else "Cauchy-Schwarz for sums"
     names = "ZXY" if binders[0].op == "Mean" else "hfg"
@@ -122,7 +128,10 @@ def _sizes(term: Polynomial) -> dict[Node, Polynomial]:
 
 
 def _is_between(
-    middle: Polynomial, first: Polynomial, second: Polynomial, powers: Mapping[Polynomial, Mapping[Node, Polynomial]]
+    middle: Polynomial,
+    first: Polynomial,
+    second: Polynomial,
+    powers: Mapping[Polynomial, Mapping[Node, Polynomial]],
 ) -> bool:
     """An indicator may be left out of the outer terms, as it is at most 1."""
     rest = multiplied(powers[first], powers[second], raised(powers[middle], -_TWO))
@@ -157,16 +166,29 @@ def product_rules(context: Context, atom: Node, _: int) -> bool:
     elif len(term.parts) > 1:
         return True
     elif term.tree.op == "exp":
-        fact = applied(context, "product of exponentials", **over_range(atom, INDEX, f=term.tree.args[0]))
+        fact = applied(
+            context, "product of exponentials", **over_range(atom, INDEX, f=term.tree.args[0])
+        )
     elif len(term.atoms) > 1 or term != of_atom(term.atoms[0]):
         first = of_atom(term.atoms[0])
         [(monomial, c)] = term.parts.items()
-        rest = of_monomial(tuple((a, k - (a == term.atoms[0])) for a, k in monomial if (a, k) != (term.atoms[0], 1))) * c
+        rest = (
+            of_monomial(
+                tuple(
+                    (a, k - (a == term.atoms[0]))
+                    for a, k in monomial
+                    if (a, k) != (term.atoms[0], 1)
+                )
+            )
+            * c
+        )
         fact = applied(context, "product of products", **over_range(atom, INDEX, f=first, g=rest))
     else:
         return True
     if fact and term.tree.op == "exp" and INDEX.value not in term.tree.free:
-        fact = applied(context, "product of exponentials", **over_range(atom, INDEX, f=term.tree.args[0]))
+        fact = applied(
+            context, "product of exponentials", **over_range(atom, INDEX, f=term.tree.args[0])
+        )
     return bool(context.learn(fact, solves_for=atom))
 
 

@@ -25,7 +25,9 @@ def take_out_factor(context: Context, atom: Node, _: int) -> bool:
     return bool(context.learn(fact, solves_for=atom))
 
 
-def cauchy_schwarz(context: Context, atoms: Collection[Node], level: int, about: Node | None) -> None:
+def cauchy_schwarz(
+    context: Context, atoms: Collection[Node], level: int, about: Node | None
+) -> None:
     """With the lengths where both are spoken of, and otherwise with their squares."""
     measured = [polynomial(atom.args[0]) for atom in atoms if atom.op == "norm"]
     squared = [of_atom(a.args[0]) for a in atoms if a.op == "dot" and a.args[0] == a.args[1]]
