@@ -27,6 +27,7 @@ bench: $(VENV)/dev.stamp
 fuzz: $(VENV)/dev.stamp
 	FUZZ_EXAMPLES=1000 $(BIN)/pytest -q tests/fuzz/test_parser.py
 	$(BIN)/python -m tests.fuzz.long_run --out out/fuzz $(ARGS)
+	$(BIN)/python -m tests.fuzz.whole.long_run --out out/fuzz $(WHOLE_ARGS)
 
 gpu-check: $(VENV)/experiments.stamp
 	$(BIN)/python -m benchmarks.engine $(ARGS)

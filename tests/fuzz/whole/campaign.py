@@ -15,8 +15,8 @@ from theory import InputError
 from verify._algebra import Rejected
 from verify._logic.statements import meaning_of
 from verify._logic.theorems import Certificate, check
-from verify._search.instances import described, find_counterexample, find_undefined
 from verify._search import whole
+from verify._search.instances import described, find_counterexample, find_undefined
 
 # In seconds. Nearly all that are decided at all need less.
 _TO_PROVE, _TO_PROVE_THE_FALSE, _TO_REFUTE, _TO_REFUTE_THE_PROVED = 0.3, 0.08, 0.08, 0.015

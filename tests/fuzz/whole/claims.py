@@ -11,14 +11,39 @@ from tests.fuzz.whole.syntax import free_names, read, with_other_indices, writte
 TOPICS = (*SCHEMAS, "by")
 
 # What fills each hole, without an index and with one, written #. The first is the most general.
-_NUMBERS = ("y", "2", "-1", "1/2", "0", "x*y", "a(k)", "n", "abs(y)", "x - 1", "phi(y)", "dot(u, v)")
+_NUMBERS = (
+    "y",
+    "2",
+    "-1",
+    "1/2",
+    "0",
+    "x*y",
+    "a(k)",
+    "n",
+    "abs(y)",
+    "x - 1",
+    "phi(y)",
+    "dot(u, v)",
+)
 _TERMS = (
     *("a(#)", "b(#)", "b(#)", "#", "a(#)*b(#)", "a(#)^2", "y*a(#)", "a(# + 1)", "a(#) - b(k)", "1"),
     *("abs(b(#))", "phi(a(#))", "#*a(#)", "M(#, k)", "N(#)", "dot(z(#), u)", "exp(b(#))", "y"),
     *("a(N(#))", "Max(a(#), 0)", "1/(1 + b(#)^2)", "sum(b(q) for q in 1..#)", "(-1)^#", "a(n - #)"),
 )
 _VECTORS = ("u", "v", "u - v", "y*u", "w(k)", "u + 2*v", "g(u)", "-v", "u/2")
-_RANDOM = ("X", "Y", "X + Y", "X*Y", "X^2", "y*Y", "Z(k)", "abs(X)", "X - Mean(X)", "dot(G, u)", "y")
+_RANDOM = (
+    "X",
+    "Y",
+    "X + Y",
+    "X*Y",
+    "X^2",
+    "y*Y",
+    "Z(k)",
+    "abs(X)",
+    "X - Mean(X)",
+    "dot(G, u)",
+    "y",
+)
 _FILLINGS = {
     "A": (_NUMBERS, _TERMS),
     "B": (_NUMBERS, _TERMS[1:]),
@@ -35,10 +60,16 @@ _FILLINGS = {
 _HOLE = re.compile(r"<([A-Z])(?::([^<>]*))?>")
 _INDICES = ("i", "j", "t", "s", "q", "r", "l", "o", "k", "n", "m", "x", "u", "i_1")
 _OTHER_CALLS = (
-    *({"sum", "prod", "max", "min", "mean"}, {"all", "any"}, {"Mean", "Var", "abs"}),
-    *({"a", "b"}, {"w", "z"}, {"Max", "Min"}, {"Sum", "Product"}),
+    *({"sum", "prod", "max", "min", "mean"}, {"all", "any", "eventually"}, {"Mean", "Var", "abs"}),
+    *({"a", "b"}, {"d", "h"}, {"w", "z"}, {"Max", "Min"}, {"Sum", "Product"}),
 )
-_OTHER_NAMES = ({"m", "n", "k"}, {"i", "j", "k"}, {"x", "y", "c", "Y"}, {"X", "Y", "x"}, {"u", "v", "G"})
+_OTHER_NAMES = (
+    {"m", "n", "k"},
+    {"i", "j", "k"},
+    {"x", "y", "c", "Y"},
+    {"X", "Y", "x"},
+    {"u", "v", "G"},
+)
 _OTHER_RELATIONS = {
     ast.Lt: (ast.LtE, ast.Gt),
     ast.LtE: (ast.Lt, ast.Lt, ast.GtE, ast.Eq),

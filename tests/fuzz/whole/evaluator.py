@@ -20,6 +20,8 @@ _REAL = mpmath.MPContext()
 _REAL.dps = 80
 _TIE = Fraction(1, 10**50)
 _LONGEST_RANGE = 2000
+# Every sequence that is drawn or tried has long settled by then, into a period of at most 2.
+LATE, _SETTLED = (Fraction(10**20), Fraction(10**20 + 1)), Fraction(1, 10**9)
 _RELATIONS = {
     ast.Lt: operator.lt,
     ast.LtE: operator.le,
@@ -78,7 +80,7 @@ def opposite(truth):
 
 
 class Evaluator:
-    """A subclass has `probabilities`, gives each name its `value`, and lists `samples` of a sort."""
+    """A subclass has `probabilities`, each name's `value`, and `samples` of a sort."""
 
     def __init__(self):
         self.is_rounded = False
@@ -90,7 +92,8 @@ class Evaluator:
 
     def _at_each_outcome(self, evaluate):
         before, found = self.outcome, []
-        for self.outcome in range(len(self.probabilities)):
+        for outcome in range(len(self.probabilities)):
+            self.outcome = outcome
             found.append(evaluate())
         self.outcome = before
         return found
@@ -99,6 +102,12 @@ class Evaluator:
         match node:
             case ast.Constant(value=True):
                 return True
+            case ast.Compare(left=ast.Call(func=ast.Name(id="limit"), args=[generator])):
+                terms = [self.term(generator.elt, at) for at in _late(generator, indices)]
+                limit = self.term(node.comparators[0], indices)
+                return all(abs(term - limit) < _SETTLED for term in terms)
+            case ast.Call(func=ast.Name(id="eventually"), args=[generator]):
+                return every(self.truth(generator.elt, at) for at in _late(generator, indices))
             case ast.Compare():
                 sides = [self.term(side, indices) for side in (node.left, *node.comparators)]
                 return self.are_related(node.ops, sides)
@@ -139,7 +148,9 @@ class Evaluator:
         if isinstance(first.iter, ast.Name):
             values = self.samples(first.iter.id)
         else:
-            values = self._span(self.term(first.iter.left, indices), self.term(first.iter.right, indices))
+            values = self._span(
+                self.term(first.iter.left, indices), self.term(first.iter.right, indices)
+            )
         for chosen in product(values, repeat=len(names)):
             inside = {**indices, **dict(zip(names, chosen, strict=True))}
             if all(self._test(test, inside) for test in first.ifs):
@@ -248,6 +259,10 @@ class Evaluator:
         self.is_rounded = True
         result = function(*(_REAL.mpf(x.numerator) / x.denominator for x in values))
         return Fraction(*map(int, mpmath.libmp.to_rational(result._mpf_)))
+
+
+def _late(generator, indices):
+    return [{**indices, generator.generators[0].target.id: time} for time in LATE]
 
 
 def _gathered(name, terms):

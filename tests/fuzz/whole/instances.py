@@ -2,16 +2,20 @@
 
 import ast
 from fractions import Fraction
-from itertools import product
 
-from tests.fuzz.whole.evaluator import Evaluator, Undefined, Vector
+from tests.fuzz.cases import fractions
+from tests.fuzz.whole.evaluator import LATE, Evaluator, Undefined, Vector
 from tests.fuzz.whole.schemas import TYPES
-from tests.fuzz.whole.syntax import read
+from tests.fuzz.whole.syntax import indices_of, read
 
-_NUMBERS = [Fraction(x) for x in "0 0 0 1 1 1 -1 -1 2 -2 3 1/2 1/2 -1/2 1/3 5/2 1/10 -7 10".split()]
+_NUMBERS = [
+    Fraction(k, 6) for k in (0, 0, 0, 6, 6, 6, -6, -6, 12, -12, 18, 3, 3, -3, 2, 15, 1, -42, 60)
+]
 _INTEGERS = [Fraction(k) for k in (0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 4, -1, -1, -2)]
-_SAMPLES = [Fraction(x) for x in "0 1 -1 1/2 -1/3 2 -3 1/1000 -1/1000 1000 -1000".split()]
+_SAMPLES = fractions("0", "1", "-1", "1/2", "-1/3", "2", "-3", "1e-3", "-1e-3", "1e3", "-1e3")
 _CURVES = ("0", "x", "-x", "x^2", "-x^2", "abs(x)", "x^3", "Max(x, 0)", "floor(x)", "sign(x)")
+_ODD = "(x - 2*floor(x/2))"
+_SEQUENCES = ("0", "1/Max(x, 1)", "-1/Max(x, 1)", "x", "-x", _ODD, f"(1 - 2*{_ODD})/Max(x, 1)")
 # Functions of a vector, each with a gradient, or with a map that is none.
 _SURFACES = (
     *(("0", "0*x"), ("dot(x, x)/2", "x"), ("-dot(x, x)/2", "-x"), ("dot(e, x)", "e")),
@@ -20,7 +24,7 @@ _SURFACES = (
 
 
 class Drawn(Evaluator):
-    """Each value is drawn when it is first needed. While `meeting` a hypothesis, it is picked to."""
+    """Each value is drawn when it is first needed. In a hypothesis, it is picked to meet it."""
 
     def __init__(self, chance):
         super().__init__()
@@ -30,6 +34,7 @@ class Drawn(Evaluator):
         self.probabilities = [Fraction(share, sum(shares)) for share in shares]
         self._formulas = dict(zip("fg", chance.choice(_SURFACES), strict=True))
         self._formulas["phi"] = chance.choice(_CURVES)
+        self._formulas |= {name: chance.choice(_SEQUENCES) for name in "dh"}
         self._scale, self._offset = abs(self._draw("")) or Fraction(1), self._draw("")
         self._direction = self._draw("vector")
 
@@ -58,9 +63,10 @@ class Drawn(Evaluator):
 
     def value(self, name, arguments):
         if name in self._formulas:
-            x = arguments[0] if name == "phi" else Vector([Fraction(0)] * self.dimension) + arguments[0]
+            zero = Vector([Fraction(0)] * self.dimension) if name in ("f", "g") else 0
+            x = zero + arguments[0]
             value = self.term(read(self._formulas[name]), {"x": x, "e": self._direction})
-            return value * self._scale + (0 if name == "g" else self._offset)
+            return value * self._scale + (0 if name in ("g", "h") else self._offset)
         if (key := self._key(name, arguments)) not in self.values:
             self.values[key] = self._draw(TYPES.get(name, ""))
         return self.values[key]
@@ -69,8 +75,16 @@ class Drawn(Evaluator):
         return _samples(sort, self.dimension, self.values.values())
 
     def truth(self, node, indices):
-        if self._is_meeting and isinstance(node, ast.Compare):
-            self._pick(node, indices)
+        match node:
+            case ast.Compare(left=ast.Call(args=[generator]), comparators=[ast.Name(id=name)]) if (
+                self._is_meeting and node.left.func.id == "limit"
+            ):
+                late = self.term(
+                    generator.elt, dict.fromkeys(indices_of(generator.generators[0]), LATE[0])
+                )
+                self.values.setdefault(self._key(name, ()), late.limit_denominator(1000))
+            case ast.Compare() if self._is_meeting and not set(LATE) & set(indices.values()):
+                self._pick(node, indices)
         return super().truth(node, indices)
 
     def _pick(self, comparison, indices):
@@ -132,10 +146,11 @@ def _samples(sort, dimension, known):
     """Fixed values of all sizes, and the latest of those that the instance has."""
     known = [x for x in dict.fromkeys(known) if isinstance(x, Vector) == (sort == "vector")][-4:]
     if sort == "vector":
-        pairs = product(_SAMPLES[:3] + _SAMPLES[-4::2], ((1, 0, 0), (-1, 1, 2)))
-        fixed = [Vector(size * x for x in (*way, *[0] * dimension)[:dimension]) for size, way in pairs]
+        ways = [(*way, *[0] * dimension)[:dimension] for way in ((1,), (-1, 1, 2))]
+        fixed = [Vector(way) * size for size in _SAMPLES[:3] + _SAMPLES[-4::2] for way in ways]
         return list(dict.fromkeys([*fixed, *known]))
-    return [x for x in dict.fromkeys([*_SAMPLES, *known]) if sort == "real" or x.denominator == 1]
+    numbers = list(dict.fromkeys([*_SAMPLES, *known]))
+    return numbers if sort == "real" else [*(x for x in numbers if x.denominator == 1), *LATE]
 
 
 def _shown(value):

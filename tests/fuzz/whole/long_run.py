@@ -35,18 +35,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("out/fuzz"), help="folder for the chunks")
     parser.add_argument("--seed", default="0", help="another seed gives other claims")
-    parser.add_argument("--whole", type=int, default=10_000, help="claims in all, at least")
-    options, _ = parser.parse_known_args()  # `make fuzz` passes the same options to both runs
+    parser.add_argument("--total", type=int, default=10_000, help="claims in all, at least")
+    options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
     counts, failures = {topic: Counter() for topic in TOPICS}, 0
     for turn in count():
-        if sum(own["claims"] for own in counts.values()) >= options.whole:
+        if sum(own["claims"] for own in counts.values()) >= options.total:
             break
         for topic in TOPICS:
             tally = _chunk(topic, f"{options.seed} {turn}", options.out)
             counts[topic].update(tally.counts)
             failures += len(tally.failures)
-            print(f"{topic}: {tally.counts['claims']} claims", *tally.failures, sep="\n", flush=True)
+            print(
+                f"{topic}: {tally.counts['claims']} claims", *tally.failures, sep="\n", flush=True
+            )
     print(f"\n{_table(counts)}\nfailures: {failures}")
     return int(failures > 0)
 

@@ -12,7 +12,9 @@ _DRAWS, _ENOUGH = 150, 40
 def against_proof(claim, chance):
     """Also how many instances met the hypotheses."""
     hypotheses, met = [read(text) for text in claim.given], 0
-    enough = _ENOUGH // 4 if any(" in real" in t or " in vector" in t for t in claim.given) else _ENOUGH
+    enough = (
+        _ENOUGH // 4 if any(" in real" in t or " in vector" in t for t in claim.given) else _ENOUGH
+    )
     for _ in range(_DRAWS):
         instance = Drawn(chance)
         try:

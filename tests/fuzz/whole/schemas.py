@@ -14,6 +14,7 @@ TYPES = {
     **dict.fromkeys(("X", "Y"), "random"),
     "N": "integer -> integer",
     "M": "integer, integer -> real",
+    **dict.fromkeys(("d", "h"), "integer -> real"),  # given by formulas, so that they have tails
     "phi": "real -> real",
     "f": "vector -> real",
     "g": "vector -> vector",
@@ -175,6 +176,17 @@ n >= 1 => 2^n >= 2*n
 n >= 1 => sum(1/(i*(i + 1)) for i in 1..n) == n/(n + 1)
 n >= 1; a(1) <= c; all(a(i) <= a(i - 1) for i in 2..n) => sum(a(i) for i in 1..n) <= n*c
 n >= 0; a(0) == 0; a(1) == 0; all(a(i + 2) == a(i + 1) + a(i) for i in 0..n - 2) => a(n) == 0
+""",
+    "limits": """
+eventually(d(t) > <C> for t in integer); eventually(h(t) >= 0 for t in integer) => eventually(d(t) + h(t) > <C> for t in integer)
+all(d(t) >= <C> for t in integer if t >= k) => eventually(d(t) >= <C> for t in integer)
+eventually(d(t) <= <C> for t in integer) => eventually(d(t + 1) <= <C> for t in integer)
+eventually(d(t) > <C> for t in integer) => not eventually(d(t) <= <C> for t in integer)
+eventually(t > <C> for t in integer)
+limit(d(t) for t in integer) == x; x > <C> => eventually(d(t) > <C> for t in integer)
+limit(d(t) for t in integer) == x; all(d(t) >= <C> for t in integer) => x >= <C>
+limit(d(t) for t in integer) == x; limit(h(t) for t in integer) == y => limit(d(t) + h(t) for t in integer) == x + y
+limit(<C> + 1/t for t in integer) == <C>
 """,
 }
 
