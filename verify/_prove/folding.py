@@ -13,7 +13,7 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from theory._errors import InputError
-from theory._formula import Node, name, number, substitute, walk
+from theory._formula import Node, name, number, substitute, variables, walk
 from theory._formula.declarations import read_declarations
 from theory._formula.definitions import head_names
 from theory._formula.explicit import explicit
@@ -182,14 +182,14 @@ def _defined_terms(statement: Statement) -> Iterator[_Term]:
         called, *parameters = head_names(head) if "count(" not in head else [head]
         options = product((INTEGER, VECTOR, ""), repeat=len(parameters))
         for sorts in options if len(parameters) <= _MOST_PARAMETERS else ():
-            variables = tuple(map(name, parameters, sorts))
-            types = {variable.text: Declared((), variable.sort) for variable in variables}
+            names = tuple(map(name, parameters, sorts))
+            types = {variable.text: Declared((), variable.sort) for variable in names}
             with suppress(InputError):
                 value = explicit(body, declared | types, statement["integer"])
                 outcomes = {p for p in walk(value) if p.sort == OUTCOME and p.value in value.free}
-                shown = Node("apply", (name(called), *variables)) if variables else name(called)
+                shown = Node("apply", (name(called), *names)) if names else name(called)
                 if value.args and not value.is_condition:
-                    indices = (*variables, *(o for o in outcomes if o.op == "name"))
+                    indices = (*names, *(o for o in outcomes if o.op == "name"))
                     yield _Term(value, indices, shown)
                 break
 
@@ -266,7 +266,10 @@ def _arguments(term: Node) -> dict[str, list[Node]]:
 
 
 def _tidied(node: Node) -> Node:
-    """With k + 1 - 1 as k."""
+    """With k + 1 - 1 as k, and with no index that has the name of one of its ends."""
+    if node.index and node.index in variables(*node.args[1:-1]):
+        index = name(fresh_name("j", node.free), node.args[0].sort)
+        node = binding(node.op, index, *node.args[1:-1], opened(node, index))
     if (
         node.op in ("+", "-")
         and node.args[1].op == "number"

@@ -1,25 +1,22 @@
-"""A whole proof as a person would write it. Formulas are in backticks.
+"""A whole proof as a person would write it. Formulas are in backticks."""
 
-Signs, ranges and that the terms are defined go without saying.
-"""
-
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 
-from theory._formula import Node
+from theory._formula import Node, links
+from theory._formula.sorts import is_vector
 from theory._formula.tree import OUTCOME
 from verify._logic import rules
 from verify._logic.normal import FALSE
 from verify._prove.folding import Folding
 from verify._prove.notation import with_range
-from verify._prove.outline import MAX_FORMULA, MAX_LINES
+from verify._prove.outline import MAX_FORMULA
 from verify._prove.passages import (
-    ASSUMED,
-    GIVEN,
     INDUCTION,
     INSTANCE,
     SHOWN,
+    SQUARE,
     Move,
     Passage,
     Source,
@@ -27,121 +24,157 @@ from verify._prove.passages import (
 )
 from verify._theories import Statement
 
-Names = Mapping[str, Node]  # what the proof's own variables are called
+MAX_LINES = 80
+
+# How a lemma is announced, by a part of its name. The first that fits counts.
+_PHRASES = {
+    "Cauchy-Schwarz": "By Cauchy-Schwarz",
+    "triangle inequality": "By the triangle inequality",
+    "tangent": "By a tangent",
+    "telescoping": "Telescoping",
+    "swap": "Changing the order",
+    "last ": "Splitting off the last term",
+    "first ": "Splitting off the first term",
+    "split": "Splitting the sum",
+    "shift": "Shifting the index",
+    "reverse": "Reversing the index",
+    "one": "Dropping the other terms",
+    "mean": "Taking means",
+    " sum": "Summing",
+    "product": "Multiplying",
+    "imum": "By the definition of the extreme",
+    "ima": "Term by term",
+}
 
 
-def narrated(statement: Statement, steps: tuple[rules.Rule, ...]) -> list[str]:
+def narrated(statement: Statement, steps: Iterable[rules.Rule]) -> list[str]:
     """Indented by two spaces for each level."""
     passage = passage_of(statement, steps)  # type: ignore[arg-type]
-    lines = list(islice(_Narrator(Folding(statement), passage).lines(passage, {}), MAX_LINES + 1))
+    narrator = _Narrator(Folding(statement), passage)
+    lines = list(islice(narrator.concluded(passage, _Place()), MAX_LINES + 1))
     if len(lines) > MAX_LINES:
         lines[MAX_LINES:] = ["The certificate holds the remaining steps."]
     return lines
 
 
-def _behind(sources: Iterable[Source]) -> Iterator[Source]:
-    """The facts that these are forms of, and the equations that made the forms."""
-    for source in sources:
-        yield from _behind([source.original]) if source.original else [source]
-        yield from _behind(source.equations)
-        if source.original:
-            yield from _behind(cited for proof in source.proofs for cited in proof.cites)
+@dataclass
+class _Place:
+    """What the proof's own variables are called here, and the formulas that have been stated."""
 
+    names: dict[str, Node] = field(default_factory=dict)
+    said: list[Node] = field(default_factory=list)
 
-def _branches(passage: Passage) -> list[Passage]:
-    moves = (entry for entry in passage.entries if isinstance(entry, Move))
-    return [branch for move in moves for branch in move.branches if not branch.is_about_domain]
-
-
-@cache
-def _is_worth_telling(passage: Passage) -> bool:
-    has_induction = any(
-        isinstance(entry, Move) and isinstance(entry.step, rules.Induct)
-        for entry in passage.entries
-    )
-    return (
-        has_induction
-        or any(map(_is_notable, _behind(passage.cites)))
-        or any(map(_is_worth_telling, _branches(passage)))
-    )
-
-
-def _is_notable(source: Source) -> bool:
-    if source.kind == SHOWN:
-        return any(map(_is_worth_telling, source.proofs))
-    return source.kind not in (GIVEN, ASSUMED)
-
-
-def _indented(lines: Iterable[str]) -> Iterator[str]:
-    return ("  " + line for line in lines)
+    def inner(self) -> "_Place":
+        return _Place(dict(self.names), list(self.said))
 
 
 class _Narrator:
     def __init__(self, folding: Folding, whole: Passage) -> None:
-        self.folding, self.needed = folding, set[Source]()
-        self._note_needs(whole)
+        self.folding, self.whole, self.needed = folding, whole, set[Source | Passage]()
+        pending: list[Source | Passage] = [whole]
+        while pending:
+            if (part := pending.pop()) not in self.needed:
+                self.needed.add(part)
+                is_a_fact = isinstance(part, Source)
+                pending += (
+                    [*part.proofs, *part.behind] if is_a_fact else [*part.cites, *part.branches]
+                )  # type: ignore[union-attr]
 
-    def _note_needs(self, passage: Passage) -> None:
-        for source in _behind(passage.cites):
-            if source not in self.needed:
-                self.needed.add(source)
-                for proof in source.proofs:
-                    self._note_needs(proof)
-        for branch in _branches(passage):
-            self._note_needs(branch)
-
-    def show(self, formula: Node, names: Names) -> str:
-        text = self.folding.text(formula, names)
+    def show(self, formula: Node, place: _Place) -> str:
+        text = self.folding.text(formula, place.names)
         return f"`{text}`" if len(text) <= MAX_FORMULA else "a long formula"
 
-    def lines(self, passage: Passage, names: Names) -> Iterator[str]:
-        names, goal = dict(names), passage.goal
-        for entry in passage.entries:
-            if isinstance(entry, Move):
-                yield from self._move(entry, names)
-                goal = entry.after
-            elif entry in self.needed and _is_notable(entry):
-                yield from self._fact(entry, names)
-        if passage.last is not None:
-            yield self._conclusion(passage, goal, names)
-
-    def _conclusion(self, passage: Passage, goal: Node, names: Names) -> str:
-        return "That is a contradiction." if goal == FALSE else f"So {self.show(goal, names)}."
-
-    def _fact(self, source: Source, names: Names) -> Iterator[str]:
-        formula = self.show(source.formula, names)
-        if source.kind == SHOWN:
-            yield f"Next, {formula}:"
-            yield from _indented(self.lines(source.proofs[0], names))
+    def concluded(self, passage: Passage, place: _Place) -> Iterator[str]:
+        """With its goal as its last line, unless that has just been said."""
+        before = len(place.said)
+        yield from self._lines(passage, place)
+        goal = passage.moves[-1].after if passage.moves else passage.goal
+        if passage.branches or (place.said[before:] and place.said[-1] == goal):
             return
-        reasons = {
-            INSTANCE: "By hypothesis",
-            INDUCTION: "By induction",
-            "by": f"By `{source.lemma}`",
-        }
-        yield f"{reasons.get(source.kind, f'By {source.lemma}')}, {formula}."
-        for proof in filter(_is_worth_telling, source.proofs):
-            yield from _indented([f"This needs {self.show(proof.goal, names)}:"])
-            yield from _indented(_indented(self.lines(proof, names)))
+        if goal == FALSE:
+            yield "That is a contradiction."
+        else:
+            opening = "So" if place.said[before:] else "By algebra,"
+            yield f"{opening} {self.show(goal, place)}."
+        place.said.append(goal)
 
-    def _move(self, move: Move, names: dict[str, Node]) -> Iterator[str]:
+    def _lines(self, passage: Passage, place: _Place) -> Iterator[str]:
+        entries = passage.entries
+        for entry, following in zip(entries, [*entries[1:], None], strict=False):
+            if isinstance(entry, Move):
+                yield from self._move(entry, following, place)
+            elif entry in self.needed and entry.formula not in place.said:
+                yield from self._fact(entry, place)
+
+    def _fact(self, source: Source, place: _Place) -> Iterator[str]:
+        is_the_claim = source.kind == SHOWN and source.formula in links(self.whole.goal)
+        for proof in source.proofs:
+            if is_the_claim and source.formula == self.whole.goal:
+                yield from self.concluded(proof, place)
+                place.said.append(source.formula)
+            elif proof.is_worth_telling or is_the_claim or (source.is_stated and proof.moves):
+                yield from self._aside(proof, place, is_stated=is_the_claim or source.is_stated)
+        for behind in source.behind:
+            if behind.kind == SQUARE:
+                yield from self._fact(behind, place)
+        if source.is_stated and source.formula not in place.said:
+            yield self._statement(source, place)
+            place.said.append(source.formula)
+
+    def _statement(self, source: Source, place: _Place) -> str:
+        if source.kind == SQUARE:
+            squared = "norm({})**2" if is_vector(source.formula) else "({})**2"
+            text = squared.format(self.folding.text(source.formula, place.names))
+            return f"Use that `{text} >= 0`." if len(text) <= MAX_FORMULA else "Complete a square."
+        openings = {INSTANCE: "By hypothesis", INDUCTION: "By induction"}
+        opening = openings.get(source.kind, f"By `{source.lemma}`")
+        if source.kind in ("library", "axiom"):
+            fitting = (phrase for part, phrase in _PHRASES.items() if part in source.lemma)
+            opening = next(fitting, f"By the lemma “{source.lemma}”")
+        return f"{opening}, {self.show(source.formula, place)}."
+
+    def _aside(self, proof: Passage, place: _Place, *, is_stated: bool) -> Iterator[str]:
+        """The proof of a step on the way. It is set apart only if it has a frame of its own."""
+        if proof.goal in place.said:
+            return
+        if not proof.moves:
+            is_a_link = is_stated and proof.goal in links(self.whole.goal)
+            yield from self.concluded(proof, place) if is_a_link else self._lines(proof, place)
+            return
+        if all(isinstance(move.step, rules.Fix | rules.Suppose) for move in proof.moves):
+            heading, *rest = self.concluded(proof, place.inner())
+            heading = heading.replace("Take any", "For any").removesuffix(".") + ":"
+        else:
+            heading = f"To show {self.show(proof.goal, place)}:"
+            rest = list(self.concluded(proof, place.inner()))
+        yield from (heading, *("  " + line for line in rest))
+        place.said.append(proof.goal)
+
+    def _move(self, move: Move, following: Source | Move | None, place: _Place) -> Iterator[str]:
         step = move.step
-        if isinstance(step, rules.Fix | rules.Induct):
-            taken = [value.text for value in names.values()]
-            names[step.variable] = index = self.folding.index_for(with_range(move.before), taken)
-            if isinstance(step, rules.Induct):
-                yield f"Induct on `{index.text}`."
-            else:
-                yield "Take any outcome." if index.sort == OUTCOME else f"Take any `{index.text}`."
-        elif isinstance(step, rules.Suppose) and move.added:
-            yield f"Suppose that {self.show(move.added, names)}."
+        if isinstance(step, rules.Fix | rules.Induct | rules.Obtain):
+            taken = [value.text for value in place.names.values()]
+            binder = move.before if move.added is None or isinstance(step, rules.Induct) else None
+            if binder is not None:
+                place.names[step.variable] = self.folding.index_for(with_range(binder), taken)
+        if isinstance(step, rules.Induct):
+            yield f"Induct on `{place.names[step.variable].text}`."
+        elif isinstance(step, rules.Fix):
+            index = place.names[step.variable]
+            taken_up = "outcome" if index.sort == OUTCOME else f"`{index.text}`"
+            if isinstance(following, Move) and isinstance(following.step, rules.Suppose):
+                taken_up += f" with {self.show(following.added or FALSE, place)}"
+                place.said.append(following.added or FALSE)
+            yield f"Take any {taken_up}."
         elif isinstance(step, rules.Obtain) and move.added:
-            yield f"There is `{step.variable}` with {self.show(move.added, names)}."
-        branches = [branch for branch in move.branches if not branch.is_about_domain]
-        for branch in branches:
-            if len(branches) == 1:
-                yield from self.lines(branch, names)
-                continue
-            heading = "Case" if branch.assumption else "Part"
-            yield f"{heading} {self.show(branch.assumption or branch.goal, names)}:"
-            yield from _indented(self.lines(branch, names))
+            yield f"Choose `{step.variable}` with {self.show(move.added, place)}."
+        elif move.added and move.added not in place.said:
+            yield f"Suppose that {self.show(move.added, place)}."
+        for branch in move.branches:
+            if len(move.branches) == 1:
+                yield from self.concluded(branch, place)
+            elif branch.assumption:
+                yield f"Case {self.show(branch.assumption, place)}:"
+                yield from ("  " + line for line in self.concluded(branch, place.inner()))
+            else:
+                yield from self._aside(branch, place, is_stated=True)

@@ -1,38 +1,65 @@
 """The kernel's many small steps, gathered into the few that a person would state.
 
 A fact keeps its origin while it is instantiated, detached and rewritten, so only its last form
-need be shown. `narration` puts the result into words.
+need be shown. Signs, ranges and that the terms are defined go without saying.
 """
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from theory._formula import Node, links
+from theory._formula import Node, links, walk
+from theory._formula.sorts import is_integer
+from theory._formula.tree import RELATIONS
 from verify._logic import rules
 from verify._logic.axioms import AXIOMS
-from verify._logic.normal import condition
+from verify._logic.normal import FALSE, condition, polynomial
 from verify._logic.sequents import Sequent
-from verify._logic.statements import meaning_of
+from verify._logic.statements import Meaning, meaning_of
 from verify._logic.theorems import Statement, first_sequent, library
 
-GIVEN, INSTANCE, ASSUMED, INDUCTION, SHOWN = "given", "instance", "assumed", "induction", "shown"
+# Where a fact comes from. The other kinds are "by", "library" and "axiom", as in `rules.Use`.
+GIVEN, INSTANCE, ASSUMED, INDUCTION = "given", "instance", "assumed", "induction"
+SHOWN, SQUARE, FORM = "shown", "square", "form"
+
+_HAS_A_NAME = re.compile("[A-Z]|inequality|tangent")
 
 
 @dataclass(eq=False)
 class Source:
-    """A fact. Its `kind` is one of those above, or else where its `lemma` comes from."""
+    """A fact. Of a `SQUARE`, the `formula` is what is squared."""
 
     formula: Node
     kind: str
     lemma: str = ""
     proofs: tuple["Passage", ...] = ()  # of itself, or of the conditions under which it holds
-    equations: tuple["Source", ...] = ()  # with which it was rewritten
-    original: "Source | None" = None  # if it is only a rewritten form, or a part, of that
+    behind: tuple["Source", ...] = ()  # what it is a `FORM` of, and the equations that rewrote it
+
+    @cached_property
+    def is_stated(self) -> bool:
+        """Whether it gets a line of its own."""
+        if self.kind in (SQUARE, INDUCTION):
+            return self.kind == INDUCTION or len(polynomial(self.formula).parts) > 1
+        if self.kind in (INSTANCE, "by"):
+            return self.formula.op != "!=" and not _is_about_sizes(self.formula)
+        if self.kind not in ("library", "axiom") or self.lemma.startswith("empty"):
+            return False
+        bodies = [p.args[-1] for p in walk(self.formula) if p.index and not p.is_condition]
+        is_of_interest = _HAS_A_NAME.search(self.lemma) or any(body.free for body in bodies)
+        is_gathering = self.proofs or _HAS_A_NAME.search(self.lemma) or self.formula.op == "=="
+        is_general = _HAS_A_NAME.search(self.lemma) or _has_binders(self.lemma, self.kind)
+        return bool(is_of_interest and is_gathering and is_general) and not _is_a_sign(self.formula)
+
+    @cached_property
+    def is_worth_telling(self) -> bool:
+        parts = (*self.proofs, *self.behind)
+        return self.is_stated or any(part.is_worth_telling for part in parts)
 
 
 @dataclass(eq=False)
 class Move:
-    """A step that changes the goal, or makes it branch, with what it introduces."""
+    """A step that changes the goal, or makes it branch, with the fact that it introduces."""
 
     step: rules.Step
     before: Node
@@ -43,23 +70,36 @@ class Move:
 
 @dataclass(eq=False)
 class Passage:
-    """A proof of one goal. Unless it branches, it ends in a step that `cites` some facts."""
+    """A proof of one goal. Unless it branches, its `last` step `cites` some facts."""
 
     goal: Node
     assumption: Node | None = None
     entries: list[Source | Move] = field(default_factory=list)
     cites: list[Source] = field(default_factory=list)
     last: rules.Step | None = None
-    is_about_domain: bool = False
+
+    @property
+    def moves(self) -> list[Move]:
+        return [entry for entry in self.entries if isinstance(entry, Move)]
+
+    @property
+    def branches(self) -> list["Passage"]:
+        return [branch for move in self.moves for branch in move.branches]
+
+    @cached_property
+    def is_worth_telling(self) -> bool:
+        return any(part.is_worth_telling for part in (*self.cites, *self.branches))
 
 
-def passage_of(statement: Statement, steps: tuple[rules.Rule, ...]) -> Passage:
+def passage_of(statement: Statement, steps: Iterable[rules.Rule]) -> Passage:
     """The kernel has accepted the steps."""
     meaning = meaning_of(statement)
     sequent = first_sequent(meaning)
     facts = {label: Source(formula, GIVEN) for label, formula in sequent.facts.items()}
-    conditions = set(links(meaning.conclusion)) - set(links(condition(meaning.claim)))
-    return _Reader(statement, iter(steps), conditions).passage(sequent, facts)
+    domain = set(links(meaning.conclusion)) - set(links(condition(meaning.claim)))
+    found = _Reader(statement, iter(steps), domain).passage(sequent, facts)
+    found.goal = condition(meaning.claim)
+    return found
 
 
 class _Reader:
@@ -68,93 +108,140 @@ class _Reader:
     ) -> None:
         self.statement, self.steps, self.domain = statement, steps, domain
 
-    def passage(self, sequent: Sequent, facts: Mapping[str, Source]) -> Passage:
-        found, facts = Passage(sequent.goal), dict(facts)
-        while True:
-            step = next(self.steps)
+    def passage(self, sequent: Sequent, known: Mapping[str, Source]) -> Passage:
+        found, facts = Passage(sequent.goal), dict(known)
+        for step in self.steps:
             if isinstance(step, rules.Known | rules.Combine | rules.Reals):
-                found.cites += _cited(step, sequent, facts)
+                squares = _squares(step, sequent)
+                found.entries += squares
+                found.cites += [*self._cited(step, sequent, facts), *squares]
                 found.last = step
-                return found
+                break
             *sides, main = self._premises(step, sequent)
+            if isinstance(step, rules.Either | rules.Obtain):
+                found.cites.append(facts[step.fact])
             if isinstance(step, rules.Cases | rules.Either | rules.Split):
-                found.cites += [facts[step.fact]] if isinstance(step, rules.Either) else []
-                branches = tuple(self._branch(step, sequent, p, facts) for p in (*sides, main))
-                found.entries.append(Move(step, sequent.goal, sequent.goal, None, branches))
-                return found
+                parts = [self._branch(step, sequent, part, facts) for part in (*sides, main)]
+                branches = (p for p in parts if p.assumption or p.goal not in self.domain)
+                found.entries.append(Move(step, sequent.goal, sequent.goal, None, tuple(branches)))
+                break
             proofs = tuple(self.passage(side, facts) for side in sides)
-            added = main.facts.get(getattr(step, "name", ""))
+            label = getattr(step, "name", "")
+            if isinstance(step, rules.Fix | rules.Suppose | rules.Induct | rules.Obtain):
+                found.entries.append(Move(step, sequent.goal, main.goal, main.facts.get(label)))
             if isinstance(step, rules.Rewrite) and not step.fact:
                 found.cites.append(facts[step.equation])
-            elif isinstance(step, rules.Fix | rules.Suppose | rules.Induct | rules.Obtain):
-                found.cites += [facts[step.fact]] if isinstance(step, rules.Obtain) else []
-                found.entries.append(Move(step, sequent.goal, main.goal, added))
-            if added is not None and getattr(step, "fact", True):
-                source = _source(step, added, proofs, facts)
-                found.entries.append(source)
-                facts |= _with_parts(step.name, source)  # type: ignore[union-attr]
+            elif label in main.facts:
+                added = _with_parts(label, _source(step, sequent, main.facts[label], proofs, facts))
+                found.entries += added.values()
+                facts |= added
             sequent = main
+        return found
 
     def _premises(self, step: rules.Rule, sequent: Sequent) -> list[Sequent]:
         if not isinstance(step, rules.Use):
             return step.premises(sequent)
-        if step.source == "library":
-            return step.premises(sequent, meaning_of(library()[step.lemma]["statement"]))
-        lemmas = AXIOMS if step.source == "axiom" else self.statement["by"]
-        return step.premises(sequent, meaning_of(lemmas[step.lemma]))
+        if step.source == "by":
+            return step.premises(sequent, meaning_of(self.statement["by"][step.lemma]))
+        return step.premises(sequent, _standard(step.lemma, step.source))
 
     def _branch(
         self, step: rules.Step, before: Sequent, premise: Sequent, facts: Mapping[str, Source]
     ) -> Passage:
-        new = {k: f for k, f in premise.facts.items() if before.facts.get(k) is not f}
-        found = self.passage(premise, {**facts, **{k: Source(f, ASSUMED) for k, f in new.items()}})
+        new = {k: Source(f, ASSUMED) for k, f in premise.facts.items() if before.facts.get(k) != f}
+        found = self.passage(premise, {**facts, **new})
         if isinstance(step, rules.Cases | rules.Either):
             found.assumption = premise.facts[step.name]
-        found.is_about_domain = isinstance(step, rules.Split) and premise.goal in self.domain
         return found
+
+    def _cited(
+        self, step: rules.Step, sequent: Sequent, facts: Mapping[str, Source]
+    ) -> list[Source]:
+        if isinstance(step, rules.Combine):
+            labels = [label for product in step.products for label in product.facts]
+        elif isinstance(step, rules.Reals):
+            labels = list(step.facts)
+        else:
+            wanted = {*links(sequent.goal), FALSE} - self.domain
+            labels = list({f: label for label, f in sequent.facts.items() if f in wanted}.values())
+        return [facts[label] for label in dict.fromkeys(labels) if label in facts]
+
+
+def _standard(lemma: str, kind: str) -> Meaning:
+    return meaning_of(AXIOMS[lemma] if kind == "axiom" else library()[lemma]["statement"])
+
+
+def _has_binders(lemma: str, kind: str) -> bool:
+    return any(part.index and not part.is_condition for part in walk(_standard(lemma, kind).claim))
+
+
+def _is_a_sign(formula: Node) -> bool:
+    return formula.op in (">", ">=", "!=") and len(polynomial(formula.args[0]).parts) == 1
+
+
+def _is_about_sizes(formula: Node) -> bool:
+    atoms = polynomial(formula.args[0]).atoms if formula.op in RELATIONS else [formula]
+    return all(atom.op == "name" and is_integer(atom) for atom in atoms)
+
+
+def _squares(step: rules.Step, sequent: Sequent) -> list[Source]:
+    products = step.products if isinstance(step, rules.Combine) else ()
+    return [Source(sequent.formula(product.square), SQUARE) for product in products]
 
 
 def _source(
-    step: rules.Rule, formula: Node, proofs: tuple[Passage, ...], facts: Mapping[str, Source]
+    step: rules.Rule,
+    sequent: Sequent,
+    formula: Node,
+    proofs: tuple[Passage, ...],
+    facts: Mapping[str, Source],
 ) -> Source:
     match step:
+        case rules.Use(source="library", lemma="length", at={"u": vector}):
+            return Source(formula, FORM, behind=(Source(sequent.formula(vector), SQUARE),))
         case rules.Use():
             return Source(formula, step.source, step.lemma)
         case rules.Have():
-            return Source(formula, SHOWN, proofs=proofs)
+            return _restated(formula, proofs[0]) or Source(formula, SHOWN, proofs=proofs)
         case rules.Unroll():
-            return Source(formula, "axiom", "written out")
+            return Source(formula, FORM)
         case rules.Rewrite(equation=equation, fact=fact):
-            return Source(formula, "", equations=(facts[equation],), original=facts[fact])
+            return Source(formula, FORM, behind=(facts[fact], facts[equation]))
         case rules.Instance(fact=fact) | rules.Detach(fact=fact):
             return _continued(facts[fact], formula, proofs)
     return Source(formula, INDUCTION if isinstance(step, rules.Induct) else ASSUMED)
 
 
+def _restated(formula: Node, proof: Passage) -> Source | None:
+    """A formula that only says of all values what a hypothesis or a claim says of each."""
+    if not (isinstance(proof.last, rules.Known) and proof.moves and len(proof.cites) == 1):
+        return None
+    [only] = proof.cites
+    is_direct = not any(part.is_worth_telling for part in (*only.proofs, *only.behind))
+    has_induction = any(isinstance(move.step, rules.Induct) for move in proof.moves)
+    if only.kind in (INSTANCE, "by") and is_direct and not has_induction:
+        return Source(formula, only.kind, only.lemma)
+    return None
+
+
 def _continued(earlier: Source, formula: Node, proofs: tuple[Passage, ...]) -> Source:
     equations: tuple[Source, ...] = ()
-    while earlier.original:
-        earlier, equations = earlier.original, equations + earlier.equations
-    equations += earlier.equations
-    if earlier.kind == SHOWN:  # that stands on its own, and this is a use of it
-        return Source(formula, "", proofs=proofs, equations=equations, original=earlier)
+    while earlier.kind == FORM and earlier.behind and not earlier.proofs:
+        earlier, equations = earlier.behind[0], equations + earlier.behind[1:]
+    if earlier.kind in (SHOWN, FORM, SQUARE):
+        return Source(formula, FORM, proofs=proofs, behind=(earlier, *equations))
     kind = INSTANCE if earlier.kind == GIVEN else earlier.kind
-    return replace(
-        earlier, formula=formula, kind=kind, proofs=earlier.proofs + proofs, equations=equations
-    )
+    behind = earlier.behind + equations
+    return Source(formula, kind, earlier.lemma, earlier.proofs + proofs, behind)
 
 
 def _with_parts(label: str, source: Source) -> dict[str, Source]:
-    parts = enumerate(source.formula.args if source.formula.op == "and" else (), 1)
-    return {label: source} | {f"{label}.{k}": Source(p, "", original=source) for k, p in parts}
-
-
-def _cited(step: rules.Step, sequent: Sequent, facts: Mapping[str, Source]) -> list[Source]:
-    if isinstance(step, rules.Combine):
-        labels = [label for product in step.products for label in product.facts]
-    elif isinstance(step, rules.Reals):
-        labels = list(step.facts)
-    else:
-        wanted = {*links(sequent.goal), rules.FALSE}
-        labels = list({f: label for label, f in sequent.facts.items() if f in wanted}.values())
-    return [facts[label] for label in dict.fromkeys(labels) if label in facts]
+    """Each part of an `and` is told apart, and only if it is used."""
+    if source.formula.op != "and":
+        return {label: source}
+    numbered = {f"{label}.{k}": part for k, part in enumerate(source.formula.args, 1)}
+    if source.kind in (SHOWN, FORM):
+        forms = {key: Source(part, FORM, behind=(source,)) for key, part in numbered.items()}
+        return {label: source} | forms
+    parts = {key: replace(source, formula=part) for key, part in numbered.items()}
+    return parts | {label: Source(source.formula, FORM, behind=tuple(parts.values()))}

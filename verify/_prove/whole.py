@@ -24,8 +24,9 @@ from verify._prove.narration import narrated
 from verify._prove.notation import spoken
 from verify._prove.outline import MAX_FORMULA
 from verify._runtime.isolation import Job, LimitExceeded, run_each, run_limited
-from verify._search import instances, whole
+from verify._search import instances
 from verify._search.instances.hints import read_hint
+from verify._search.whole import Hints, contradictory, find_proof
 from verify._theories import Proof, Statement, decoded
 from verify._theories.statements import alone
 
@@ -80,12 +81,10 @@ def proof_or_none(statement: Statement, end: float) -> Finding | None:
 def _proof(statement: Statement, end: float) -> Finding | list[Node]:
     """The finding, or what was left to prove."""
     hints, seconds = statement.get("hints", {}), end - time.monotonic()
-    if not hasattr(whole, "find_proof"):
-        return [meaning_in(statement).conclusion]
-    attempt = whole.find_proof(
+    attempt = find_proof(
         _typed(statement),
         seconds - min(_AFTER_A_PROOF, seconds / 8),
-        hints=whole.Hints(induction=hints.get("induction"), at=hints.get("at", {})),
+        hints=Hints(induction=hints.get("induction"), at=hints.get("at", {})),
     )
     if attempt.steps is None:
         return list(attempt.left)
@@ -94,7 +93,7 @@ def _proof(statement: Statement, end: float) -> Finding | list[Node]:
         hint = hints.get("example", {})
         patience = _BRIEFLY * (4 if hint else 1)
         example = _briefly(lambda s: instances.find_example(meaning, s, hint), end, patience)
-        if not example and _briefly(partial(whole.contradictory, _typed(alone(statement))), end):
+        if not example and _briefly(partial(contradictory, _typed(alone(statement))), end):
             return undecided(CONTRADICTORY)
     return explain(statement, msgspec.to_builtins(Certificate(attempt.steps, example)))
 
