@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from theory._formula import Node, links
+from theory._formula import Node, links, name
 from theory._formula.sorts import is_vector
-from theory._formula.tree import OUTCOME
+from theory._formula.tree import INTEGER, OUTCOME
 from verify._logic import rules
-from verify._logic.normal import FALSE
+from verify._logic.normal import FALSE, TRUE, as_implication
 from verify._prove.folding import Folding
-from verify._prove.notation import with_range
+from verify._prove.notation import range_of, with_range
 from verify._prove.outline import MAX_FORMULA
 from verify._prove.passages import (
     INDUCTION,
@@ -38,7 +38,8 @@ _PHRASES = {
     "split": "Splitting the sum",
     "shift": "Shifting the index",
     "reverse": "Reversing the index",
-    "one": "Dropping the other terms",
+    "one term": "Dropping the other terms",
+    "but one": "Dropping the other terms",
     "mean": "Taking means",
     " sum": "Summing",
     "product": "Multiplying",
@@ -51,10 +52,23 @@ def narrated(statement: Statement, steps: Iterable[rules.Rule]) -> list[str]:
     """Indented by two spaces for each level."""
     passage = passage_of(statement, steps)  # type: ignore[arg-type]
     narrator = _Narrator(Folding(statement), passage)
-    lines = list(islice(narrator.concluded(passage, _Place()), MAX_LINES + 1))
-    if len(lines) > MAX_LINES:
-        lines[MAX_LINES:] = ["The certificate holds the remaining steps."]
-    return lines
+    return _merged(islice(narrator.concluded(passage, _Place()), MAX_LINES + 1))
+
+
+def _merged(lines: Iterable[str]) -> list[str]:
+    """Two short facts with one reason make one sentence."""
+    found: list[str] = []
+    for count, line in enumerate(lines):
+        reason, comma, fact = line.partition(", `")
+        if count == MAX_LINES:
+            found.append("The certificate holds the remaining steps.")
+        elif (
+            comma and found and found[-1].startswith(reason + comma) and len(found[-1] + fact) < 90
+        ):
+            found[-1] = f"{found[-1].removesuffix('.')} and `{fact}"
+        else:
+            found.append(line)
+    return found
 
 
 @dataclass
@@ -73,12 +87,13 @@ class _Narrator:
         self.folding, self.whole, self.needed = folding, whole, set[Source | Passage]()
         pending: list[Source | Passage] = [whole]
         while pending:
-            if (part := pending.pop()) not in self.needed:
-                self.needed.add(part)
-                is_a_fact = isinstance(part, Source)
-                pending += (
-                    [*part.proofs, *part.behind] if is_a_fact else [*part.cites, *part.branches]
-                )  # type: ignore[union-attr]
+            if (part := pending.pop()) in self.needed:
+                continue
+            self.needed.add(part)
+            if isinstance(part, Passage):
+                pending += [*part.cites, *part.branches]
+            elif part.is_worth_telling or not (part.proofs and part.is_a_sign):
+                pending += [*part.proofs, *part.behind]
 
     def show(self, formula: Node, place: _Place) -> str:
         text = self.folding.text(formula, place.names)
@@ -86,23 +101,28 @@ class _Narrator:
 
     def concluded(self, passage: Passage, place: _Place) -> Iterator[str]:
         """With its goal as its last line, unless that has just been said."""
-        before = len(place.said)
-        yield from self._lines(passage, place)
-        goal = passage.moves[-1].after if passage.moves else passage.goal
-        if passage.branches or (place.said[before:] and place.said[-1] == goal):
+        has_reasons = False
+        for line in self._lines(passage, place):
+            has_reasons |= not line.startswith(("Take", "Suppose", "Induct"))
+            yield line
+        framing = [move for move in passage.moves if not isinstance(move.step, rules.Obtain)]
+        goal = framing[-1].after if framing else passage.goal
+        if passage.branches or (has_reasons and place.said[-1:] == [goal]):
             return
-        if goal == FALSE:
-            yield "That is a contradiction."
+        if goal in (TRUE, FALSE):
+            yield (
+                "That is a contradiction."
+                if goal == FALSE
+                else "Multiplied out, it is an identity."
+            )
         else:
-            opening = "So" if place.said[before:] else "By algebra,"
-            yield f"{opening} {self.show(goal, place)}."
+            yield f"{'So' if has_reasons else 'By arithmetic,'} {self.show(goal, place)}."
         place.said.append(goal)
 
     def _lines(self, passage: Passage, place: _Place) -> Iterator[str]:
-        entries = passage.entries
-        for entry, following in zip(entries, [*entries[1:], None], strict=False):
+        for entry in passage.entries:
             if isinstance(entry, Move):
-                yield from self._move(entry, following, place)
+                yield from self._move(entry, place)
             elif entry in self.needed and entry.formula not in place.said:
                 yield from self._fact(entry, place)
 
@@ -112,7 +132,9 @@ class _Narrator:
             if is_the_claim and source.formula == self.whole.goal:
                 yield from self.concluded(proof, place)
                 place.said.append(source.formula)
-            elif proof.is_worth_telling or is_the_claim or (source.is_stated and proof.moves):
+            elif proof not in self.needed or proof.goal == TRUE:
+                continue
+            elif not proof.moves or proof.is_worth_telling or is_the_claim or source.is_stated:
                 yield from self._aside(proof, place, is_stated=is_the_claim or source.is_stated)
         for behind in source.behind:
             if behind.kind == SQUARE:
@@ -143,34 +165,32 @@ class _Narrator:
             return
         if all(isinstance(move.step, rules.Fix | rules.Suppose) for move in proof.moves):
             heading, *rest = self.concluded(proof, place.inner())
-            heading = heading.replace("Take any", "For any").removesuffix(".") + ":"
+            heading = heading.replace("Take any outcome", "At each outcome").replace("Take", "For")
+            heading = heading.removesuffix(".") + ":"
         else:
             heading = f"To show {self.show(proof.goal, place)}:"
             rest = list(self.concluded(proof, place.inner()))
         yield from (heading, *("  " + line for line in rest))
         place.said.append(proof.goal)
 
-    def _move(self, move: Move, following: Source | Move | None, place: _Place) -> Iterator[str]:
-        step = move.step
+    def _move(self, move: Move, place: _Place) -> Iterator[str]:
+        step, supposed = move.step, as_implication(move.after)
         if isinstance(step, rules.Fix | rules.Induct | rules.Obtain):
             taken = [value.text for value in place.names.values()]
-            binder = move.before if move.added is None or isinstance(step, rules.Induct) else None
-            if binder is not None:
-                place.names[step.variable] = self.folding.index_for(with_range(binder), taken)
-        if isinstance(step, rules.Induct):
-            yield f"Induct on `{place.names[step.variable].text}`."
-        elif isinstance(step, rules.Fix):
-            index = place.names[step.variable]
-            taken_up = "outcome" if index.sort == OUTCOME else f"`{index.text}`"
-            if isinstance(following, Move) and isinstance(following.step, rules.Suppose):
-                taken_up += f" with {self.show(following.added or FALSE, place)}"
-                place.said.append(following.added or FALSE)
-            yield f"Take any {taken_up}."
-        elif isinstance(step, rules.Obtain) and move.added:
-            yield f"Choose `{step.variable}` with {self.show(move.added, place)}."
+            index = self.folding.index_for(with_range(move.before), taken)
+            place.names[step.variable] = index
+            named = "outcome" if index.sort == OUTCOME else f"`{index.text}`"
+            condition = move.added if isinstance(step, rules.Obtain) else supposed and supposed[0]
+            if condition:
+                named += (
+                    f" with {self._conditions(name(step.variable, index.sort), condition, place)}"
+                )
+                place.said.append(condition)
+            verbs = {rules.Fix: "Take any", rules.Induct: "Induct on", rules.Obtain: "Choose"}
+            yield f"{verbs[type(step)]} {named}."
         elif move.added and move.added not in place.said:
             yield f"Suppose that {self.show(move.added, place)}."
-        for branch in move.branches:
+        for branch in sorted(move.branches, key=lambda b: bool(b.assumption) and b.leans):
             if len(move.branches) == 1:
                 yield from self.concluded(branch, place)
             elif branch.assumption:
@@ -178,3 +198,12 @@ class _Narrator:
                 yield from ("  " + line for line in self.concluded(branch, place.inner()))
             else:
                 yield from self._aside(branch, place, is_stated=True)
+
+    def _conditions(self, variable: Node, condition: Node, place: _Place) -> str:
+        if variable.sort != INTEGER or (found := range_of(variable, links(condition))) is None:
+            return self.show(condition, place)
+        low, middle, high = (
+            self.folding.text(t, place.names) for t in (found[0], variable, found[1])
+        )
+        others = [self.show(other, place) for other in found[2]]
+        return " and ".join([f"`{low} <= {middle} <= {high}`", *others])

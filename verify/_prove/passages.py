@@ -11,10 +11,10 @@ from functools import cached_property
 
 from theory._formula import Node, links, walk
 from theory._formula.sorts import is_integer
-from theory._formula.tree import RELATIONS
+from theory._formula.tree import RELATIONS, conjunction
 from verify._logic import rules
 from verify._logic.axioms import AXIOMS
-from verify._logic.normal import FALSE, condition, polynomial
+from verify._logic.normal import FALSE, TRUE, as_implication, condition, polynomial
 from verify._logic.sequents import Sequent
 from verify._logic.statements import Meaning, meaning_of
 from verify._logic.theorems import Statement, first_sequent, library
@@ -37,6 +37,10 @@ class Source:
     behind: tuple["Source", ...] = ()  # what it is a `FORM` of, and the equations that rewrote it
 
     @cached_property
+    def is_a_sign(self) -> bool:
+        return self.kind not in (FORM, SQUARE) and _is_a_sign(self.formula)
+
+    @cached_property
     def is_stated(self) -> bool:
         """Whether it gets a line of its own."""
         if self.kind in (SQUARE, INDUCTION):
@@ -45,21 +49,27 @@ class Source:
             return self.formula.op != "!=" and not _is_about_sizes(self.formula)
         if self.kind not in ("library", "axiom") or self.lemma.startswith("empty"):
             return False
-        bodies = [p.args[-1] for p in walk(self.formula) if p.index and not p.is_condition]
-        is_of_interest = _HAS_A_NAME.search(self.lemma) or any(body.free for body in bodies)
-        is_gathering = self.proofs or _HAS_A_NAME.search(self.lemma) or self.formula.op == "=="
-        is_general = _HAS_A_NAME.search(self.lemma) or _has_binders(self.lemma, self.kind)
-        return bool(is_of_interest and is_gathering and is_general) and not _is_a_sign(self.formula)
+        if self.is_a_sign or _HAS_A_NAME.search(self.lemma):
+            return not self.is_a_sign
+        general = _gathered(_standard(self.lemma, self.kind).claim)
+        return bool(general) and any(body.free for body in _gathered(self.formula))
 
     @cached_property
     def is_worth_telling(self) -> bool:
+        """Why a sign holds is told only if it takes another claim, or induction."""
+        if self.is_stated:
+            return self.kind != SQUARE
         parts = (*self.proofs, *self.behind)
-        return self.is_stated or any(part.is_worth_telling for part in parts)
+        return self.leans if self.is_a_sign else any(part.is_worth_telling for part in parts)
+
+    @cached_property
+    def leans(self) -> bool:
+        return self.kind in ("by", INDUCTION) or any(p.leans for p in (*self.proofs, *self.behind))
 
 
 @dataclass(eq=False)
 class Move:
-    """A step that changes the goal, or makes it branch, with the fact that it introduces."""
+    """A step that opens the formula `before`, or branches, with the goal and fact that it gives."""
 
     step: rules.Step
     before: Node
@@ -90,6 +100,10 @@ class Passage:
     def is_worth_telling(self) -> bool:
         return any(part.is_worth_telling for part in (*self.cites, *self.branches))
 
+    @cached_property
+    def leans(self) -> bool:
+        return any(part.leans for part in (*self.cites, *self.branches))
+
 
 def passage_of(statement: Statement, steps: Iterable[rules.Rule]) -> Passage:
     """The kernel has accepted the steps."""
@@ -97,9 +111,7 @@ def passage_of(statement: Statement, steps: Iterable[rules.Rule]) -> Passage:
     sequent = first_sequent(meaning)
     facts = {label: Source(formula, GIVEN) for label, formula in sequent.facts.items()}
     domain = set(links(meaning.conclusion)) - set(links(condition(meaning.claim)))
-    found = _Reader(statement, iter(steps), domain).passage(sequent, facts)
-    found.goal = condition(meaning.claim)
-    return found
+    return _Reader(statement, iter(steps), domain).passage(sequent, facts)
 
 
 class _Reader:
@@ -109,7 +121,8 @@ class _Reader:
         self.statement, self.steps, self.domain = statement, steps, domain
 
     def passage(self, sequent: Sequent, known: Mapping[str, Source]) -> Passage:
-        found, facts = Passage(sequent.goal), dict(known)
+        goal = conjunction(link for link in links(sequent.goal) if link not in self.domain)
+        found, facts = Passage(goal), dict(known)
         for step in self.steps:
             if isinstance(step, rules.Known | rules.Combine | rules.Reals):
                 squares = _squares(step, sequent)
@@ -122,13 +135,14 @@ class _Reader:
                 found.cites.append(facts[step.fact])
             if isinstance(step, rules.Cases | rules.Either | rules.Split):
                 parts = [self._branch(step, sequent, part, facts) for part in (*sides, main)]
-                branches = (p for p in parts if p.assumption or p.goal not in self.domain)
+                branches = (p for p in parts if p.assumption or p.goal != TRUE)
                 found.entries.append(Move(step, sequent.goal, sequent.goal, None, tuple(branches)))
                 break
             proofs = tuple(self.passage(side, facts) for side in sides)
             label = getattr(step, "name", "")
             if isinstance(step, rules.Fix | rules.Suppose | rules.Induct | rules.Obtain):
-                found.entries.append(Move(step, sequent.goal, main.goal, main.facts.get(label)))
+                before = sequent.fact(step.fact) if isinstance(step, rules.Obtain) else sequent.goal
+                found.entries.append(Move(step, before, main.goal, main.facts.get(label)))
             if isinstance(step, rules.Rewrite) and not step.fact:
                 found.cites.append(facts[step.equation])
             elif label in main.facts:
@@ -171,11 +185,14 @@ def _standard(lemma: str, kind: str) -> Meaning:
     return meaning_of(AXIOMS[lemma] if kind == "axiom" else library()[lemma]["statement"])
 
 
-def _has_binders(lemma: str, kind: str) -> bool:
-    return any(part.index and not part.is_condition for part in walk(_standard(lemma, kind).claim))
+def _gathered(formula: Node) -> list[Node]:
+    """What its sums, means and the like range over."""
+    return [part.args[-1] for part in walk(formula) if part.index and not part.is_condition]
 
 
 def _is_a_sign(formula: Node) -> bool:
+    if formula.op == "all" or as_implication(formula):
+        return _is_a_sign(formula.args[-1])
     return formula.op in (">", ">=", "!=") and len(polynomial(formula.args[0]).parts) == 1
 
 
