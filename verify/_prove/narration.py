@@ -101,7 +101,7 @@ class _Narrator:
 
     def concluded(self, passage: Passage, place: _Place) -> Iterator[str]:
         """With its goal as its last line, unless that has just been said."""
-        has_reasons = False
+        has_reasons = bool(place.said) and not (passage.moves or passage.assumption)
         for line in self._lines(passage, place):
             has_reasons |= not line.startswith(("Take", "Suppose", "Induct"))
             yield line
