@@ -1,5 +1,6 @@
 """For a step that fails or stays open unexpectedly, look for what would make it go through."""
 
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -15,7 +16,7 @@ from verify._theories import Statement
 from verify._theories.lemmas import as_lemma
 from verify._theories.statements import is_plain
 
-SECONDS = 6.0
+SECONDS = 9.0
 _MOST_STEPS, _MOST_EARLIER = 20, 12
 
 
@@ -49,18 +50,24 @@ def _is_stuck(outcome: Outcome) -> bool:
 
 
 def _advice(outcome: Outcome, outcomes: Mapping[str, Outcome], seconds: float) -> str:
-    from verify._prove.advice import missing_hypothesis, missing_lemmas
+    from verify._prove.advice import missing_hypothesis, missing_lemmas, open_parts
 
     claim, finding = outcome.claim, outcome.finding
     statement = claim.statement or {}
     named = {k: v for k, v in statement.get("by", {}).items() if outcomes[k].verdict in ACCEPTED}
     statement, earlier = statement | {"by": named}, _earlier(claim, outcomes)
-    if finding.verdict == Verdict.UNDECIDED and not finding.witness and earlier:
-        seconds /= 2
-        if advice := missing_lemmas(statement, earlier, seconds):
+    end, said = time.monotonic() + seconds, []
+    if finding.verdict == Verdict.UNDECIDED and not finding.witness:
+        if earlier and (advice := missing_lemmas(statement, earlier, seconds / 3)):
             return advice
-    borrowed = (text for lemma in (named | earlier).values() for text in lemma["given"])
-    return missing_hypothesis(statement, finding, borrowed, seconds)
+        with suppress(InputError):  # it has an integral
+            said.append(open_parts(statement, seconds / 3))
+    borrowed = []
+    for lemma in (named | earlier).values():
+        unmet = [text for text in lemma["given"] if text not in statement["given"]]
+        borrowed += [*unmet, *[" and ".join(f"({text})" for text in unmet)] * (len(unmet) > 1)]
+    said.append(missing_hypothesis(statement, finding, borrowed, end - time.monotonic()))
+    return " ".join(filter(None, said))
 
 
 def _earlier(claim: Claim, outcomes: Mapping[str, Outcome]) -> dict[str, Statement]:

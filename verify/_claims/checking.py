@@ -105,7 +105,11 @@ class _Run:
         for claim in (self.claims[key] for key in keys if key in self.attempts):
             if any(verdicts[key] not in ACCEPTED for key in self.attempts[claim.id].finding.by):
                 by = (claim.statement or {})["by"]
-                again.append(offering(claim, {k: by[k] for k in by if verdicts[k] in ACCEPTED}))
+                retried = offering(claim, {k: by[k] for k in by if verdicts[k] in ACCEPTED})
+                # After a false lemma it may well be false too. After an open one it is a long shot.
+                if all(verdicts[key] != Verdict.REFUTED for key in by):
+                    retried = replace(retried, timeout=self._budget(claim) / 4)
+                again.append(retried)
         if again:
             self.attempt(again)
         for key in keys:

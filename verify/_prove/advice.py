@@ -12,19 +12,27 @@ from itertools import combinations, islice, permutations
 from theory._errors import InputError
 from theory._formula import Node, domain_conditions, links, name, number, walk
 from theory._formula.sorts import is_integer, is_vector
-from theory._formula.tree import INTEGER, OUTCOME, binding, bound_variable
+from theory._formula.tree import (
+    IMPLICATION,
+    INTEGER,
+    OUTCOME,
+    binding,
+    bound_variable,
+    with_arguments,
+)
 from verify._algebra import Rejected
 from verify._findings import Finding
 from verify._logic.normal import FALSE, TRUE, condition
 from verify._logic.statements import Meaning, defined_and_true
 from verify._logic.witnesses import Witness
 from verify._prove import whole
+from verify._prove.folding import Folding
 from verify._prove.notation import spoken
 from verify._runtime.isolation import LimitExceeded, run_limited
 from verify._search import instances
 from verify._theories import Statement, decoded
 
-_MOST_CANDIDATES = 300
+_MOST_CANDIDATES, _MOST_PARTS = 300, 12
 _TO_REFUTE, _TO_PROVE = 0.3, 2.0  # seconds for one candidate
 _ZERO, _ONE = number(0), number(1)
 
@@ -36,6 +44,29 @@ def missing_lemmas(statement: Statement, earlier: Mapping[str, Statement], secon
     if not found or not (added := [key for key in found.by if key not in named]):
         return ""
     return f"It is proved once 'by' names {' and '.join(f'`{key}`' for key in added)}."
+
+
+def open_parts(statement: Statement, seconds: float) -> str:
+    """Which links, or which conditions for its terms to be defined, are not proved on their own."""
+    end, claim = time.monotonic() + seconds, whole.meaning_in(statement).claim
+    parts = list(dict.fromkeys(p for c in (*domain_conditions(claim), claim) for p in _parts(c)))
+    unproved = []
+    for done, part in enumerate(parts if 1 < len(parts) <= _MOST_PARTS else ()):
+        share = (end - time.monotonic()) / min(len(parts) - done, 3)
+        if not _proof(statement | {"claim": spoken(part).text}, share):
+            unproved.append(Folding(statement).as_typed(part))
+    if len(unproved) in (0, len(parts)):
+        return ""
+    return f"Each of its parts is proved except {' and '.join(f'`{text}`' for text in unproved)}."
+
+
+def _parts(formula: Node) -> list[Node]:
+    """Conditions that together say the same."""
+    if formula.op == "all" or formula.value == IMPLICATION:
+        *frame, body = formula.args
+        return [with_arguments(formula, (*frame, part)) for part in _parts(body)]
+    is_joined = formula.op in ("and", "chain")
+    return [part for link in formula.args for part in _parts(link)] if is_joined else [formula]
 
 
 def missing_hypothesis(
@@ -65,13 +96,13 @@ def missing_hypothesis(
             if witness := instances.find_counterexample(tried, _TO_REFUTE):
                 witnesses.append(witness)
             elif _has_an_example(_proof(stronger, min(left - _TO_REFUTE, _TO_PROVE))):
-                return f"It is proved with the further hypothesis `{text}`."
+                return f"It is proved with the further hypothesis `{Folding(stronger).as_typed(tried.given[-1])}`."
     return ""
 
 
 def _proof(statement: Statement, seconds: float) -> Finding | None:
     attempt = partial(whole.proof_or_none, statement, time.monotonic() + seconds)
-    with suppress(LimitExceeded):
+    with suppress(LimitExceeded, InputError):
         return run_limited(attempt, seconds=seconds) if seconds > 0 else None
     return None
 

@@ -61,7 +61,7 @@ class Folding:
         own, *lemmas = map(meaning_of, (statement, *statement.get("by", {}).values()))  # type: ignore[arg-type]
         formulas = [own.claim, *own.given, *(lemma.claim for lemma in lemmas)]
         found = dict.fromkeys(term for formula in formulas for term in _terms(formula, ()))
-        defined = list(_defined_terms(statement))
+        self._definitions = defined = list(_defined_terms(statement))
         typed = [
             t._replace(shown=_abbreviated(t.value, defined)) for t in islice(found, _MOST_TERMS)
         ]
@@ -74,6 +74,10 @@ class Folding:
     def text(self, formula: Node, names: Mapping[str, Node] = {}) -> str:
         """`names` has what some of its variables are to be called."""
         return spoken(self._node(normal(substitute(formula, names)))).text
+
+    def as_typed(self, part: Node) -> str:
+        """A part of the explicit statement, with the names of its definitions."""
+        return spoken(_abbreviated(part, self._definitions)).text
 
     def index_for(self, binder: Node, taken: Collection[str] = ()) -> Node:
         """If it can, with the name that the statement has for an index of this range."""

@@ -15,6 +15,7 @@ from theory._formula.tree import IMPLICATION, RELATIONS
 from verify._algebra import Rejected
 from verify._findings import Cell, Evidence, Finding, certified, undecided
 from verify._logic import theorems
+from verify._logic.normal import condition
 from verify._logic.rules import MAX_UNROLLED, Use
 from verify._logic.statements import Meaning, meaning_of
 from verify._logic.theorems import Certificate
@@ -115,17 +116,17 @@ def _fault(statement: Statement, end: float) -> Finding | None:
             partial(instances.find_undefined, meaning), end, _BRIEFLY / 2 if witness else most
         )
         if hole is not None:
-            return _undefined(meaning, hole)
+            return _undefined(statement, hole)
         if witness is not None:
             return explain(statement, msgspec.to_builtins(Certificate(witness=witness)))
     return None
 
 
-def _undefined(meaning: Meaning, hole: Witness) -> Finding:
+def _undefined(statement: Statement, hole: Witness) -> Finding:
+    meaning = meaning_in(statement)
     values = instances.described(meaning, hole)
-    needs = [
-        spoken(c).text for c in domain_conditions(meaning.claim) if not holds_at(hole, c, meaning)
-    ]
+    unmet = (c for c in domain_conditions(meaning.claim) if not holds_at(hole, c, meaning))
+    needs = [*map(Folding(statement).as_typed, unmet)]
     reason = f": it needs `{needs[0]}`" if needs and len(needs[0]) <= MAX_FORMULA else ""
     return undecided(
         f"The claim is undefined{_at(values)}, which the hypotheses allow{reason}. "
@@ -134,17 +135,17 @@ def _undefined(meaning: Meaning, hole: Witness) -> Finding:
     )
 
 
-def holds_at(witness: Witness, condition: Node, meaning: Meaning) -> bool:
-    """True only if evaluating the condition shows it."""
+def holds_at(witness: Witness, formula: Node, meaning: Meaning) -> bool:
+    """True only if evaluating the formula shows it."""
     with suppress(Rejected):
-        return not open_conditions([condition], meaning.scope, witness)[0]
+        return not open_conditions([formula], meaning.scope, witness)[0]
     return False
 
 
 def _give_up(statement: Statement, left: list[Node]) -> Finding:
     said = ["No proof was found, and no counterexample among small instances."]
     folding, meaning = Folding(statement), meaning_in(statement)
-    texts = [folding.text(goal) for goal in left if goal != meaning.conclusion]
+    texts = [folding.text(goal) for goal in left or [condition(meaning.claim)]]
     if shown := [f"`{text}`" for text in dict.fromkeys(texts) if len(text) <= MAX_FORMULA]:
         said.append(f"Left to prove: {'; '.join(shown[:_MOST_LEFT])}.")
     if any(_is_too_long(part) for part in walk(meaning.claim)):
@@ -170,7 +171,7 @@ def explain(statement: Statement, proof: Proof) -> Finding:
     offered, statement = statement, alone(statement) | ({"by": by} if by else {})
     finding, meaning = certified("logic", statement, proof), meaning_in(statement)
     if certificate.witness is not None:
-        return _with_witness(finding, meaning, certificate.witness)
+        return _with_witness(finding, offered, certificate.witness)
     said = [
         "It holds wherever the hypotheses do." if meaning.given else "It holds without hypotheses."
     ]
@@ -191,13 +192,14 @@ def _means_of_constants(meaning: Meaning) -> list[Node]:
     return [mean for mean in means if mean.free and mean.index not in mean.args[-1].free]
 
 
-def _with_witness(finding: Finding, meaning: Meaning, witness: Witness) -> Finding:
+def _with_witness(finding: Finding, statement: Statement, witness: Witness) -> Finding:
+    meaning = meaning_in(statement)
     values, sides = instances.described(meaning, witness), instances.failing_sides(meaning, witness)
     summary, facts = f"It fails{_at(values)}", dict[str, Cell]()
     if sides is not None:
         facts = {"left": sides.left, "right": sides.right}
         if sides.comparison != meaning.claim and _comparisons(meaning.claim) > 1:
-            facts["broken link"] = spoken(sides.comparison).text
+            facts["broken link"] = Folding(statement).as_typed(sides.comparison)
             summary += f", in `{facts['broken link']}`"
         place = ", ".join(f"`{index} = {value}`" for index, value in sides.at.items())
         summary += f": with {place}," if place else ":"

@@ -94,10 +94,12 @@ def cited_hypotheses(claim: Claim) -> list[Line]:
 
 
 def _declarations(statement: Statement) -> list[str]:
+    if "declare" not in statement:
+        return []
     names = defaultdict(list)
     notation = statement.get("hints", {}).get("notation", {})
     counts = [term for typed, term in notation.items() if typed.startswith("count(")]
-    for name, _, type_ in (text.partition(": ") for text in statement.get("declare", ())):
+    for name, _, type_ in (text.partition(": ") for text in statement["declare"]):
         if f"floor({name})" not in counts:
             names[type_.replace("->", "→")].append(quoted(name))
     return [f"{', '.join(group)}: {type_}" for type_, group in names.items()]
