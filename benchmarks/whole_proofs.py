@@ -14,6 +14,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from rich.table import Table
@@ -147,7 +148,7 @@ def _median(results: list[Result]) -> float:
 
 def targets(title: str, results: list[Result]) -> dict[str, bool]:
     right = sum(result.is_(True) for result in results)
-    if title == "proofs":
+    if title.endswith("proofs"):
         return {"every step is proved": right == len(results)}
     if title == "slips":
         return {"most are refuted": 2 * right > len(results)}
@@ -177,14 +178,16 @@ def main() -> None:
     parser.add_argument("--truth", choices=("true", "false"), help="only such claims")
     parser.add_argument("--seconds", type=float, default=SECONDS, help="for each claim")
     options = parser.parse_args()
-    paths = options.files or [*sorted(DATA.glob("*steps.jsonl")), *sorted(DATA.glob("proofs/*"))]
+    paths = options.files or [*sorted(DATA.glob("*steps.jsonl")), *sorted(DATA.glob("*proofs/*"))]
     if missing := [path for path in paths if not path.is_file()]:
         parser.error(f"{missing[0]} is not a file")
     is_true = None if options.truth is None else options.truth == "true"
     run = Run(options.seconds, options.only or (), not options.no_peers, options.rows, is_true)
     slips = [path for path in paths if path.name == "slips.jsonl"]
     sets = {p.stem: run.steps(p) for p in paths if p.suffix == ".jsonl" and p not in slips}
-    sets["proofs"] = (result for p in paths if p.suffix == ".toml" for result in run.proof(p))
+    for path in (path for path in paths if path.suffix == ".toml"):
+        folder = path.resolve().parent.name
+        sets[folder] = chain(sets.get(folder, ()), run.proof(path))
     sets["slips"] = (result for path in slips for result in run.slips(path))
     is_whole = not options.only and is_true is None
     met = [score(title, list(results), is_whole=is_whole) for title, results in sets.items()]

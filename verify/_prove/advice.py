@@ -50,12 +50,12 @@ def open_parts(statement: Statement, seconds: float) -> str:
     """Which links, or which conditions for its terms to be defined, are not proved on their own."""
     end, claim = time.monotonic() + seconds, whole.meaning_in(statement).claim
     parts = list(dict.fromkeys(p for c in (*domain_conditions(claim), claim) for p in _parts(c)))
-    unproved = []
+    unproved: list[str] = []
     for done, part in enumerate(parts if 1 < len(parts) <= _MOST_PARTS else ()):
         share = (end - time.monotonic()) / min(len(parts) - done, 3)
         if not _proof(statement | {"claim": spoken(part).text}, share):
             unproved.append(Folding(statement).as_typed(part))
-    if len(unproved) in (0, len(parts)):
+    if len(unproved) in (0, len(parts)) or unproved == [Folding(statement).as_typed(claim)]:
         return ""
     return f"Each of its parts is proved except {' and '.join(f'`{text}`' for text in unproved)}."
 
