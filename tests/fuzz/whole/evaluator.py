@@ -171,7 +171,8 @@ class Evaluator:
                 return -self.term(inner, indices)
             case ast.BinOp(left=base, op=ast.Pow(), right=exponent):
                 base, names = self.term(base, indices), free_names(exponent) - indices.keys()
-                if base < 0 and any(TYPES.get(name) != "integer" for name in names):
+                divides = bool(free_names(exponent)) and "/" in ast.unparse(exponent)
+                if base < 0 and (divides or any(TYPES.get(name) != "integer" for name in names)):
                     raise Undefined
                 return self._power(base, self.term(exponent, indices))
             case ast.BinOp(left=left, op=op, right=right):
