@@ -111,7 +111,9 @@ def _fault(statement: Statement, end: float) -> Finding | None:
     """A claim that is undefined somewhere is called that, even if it is false elsewhere."""
     meaning = meaning_in(statement)
     for most in (_BRIEFLY, end - time.monotonic()):
-        witness = instances.find_counterexample(meaning, min(most, 0.8 * (end - time.monotonic())))
+        left = end - time.monotonic()
+        seconds = min(most, 0.8 * left)
+        witness = instances.find_counterexample(meaning, seconds, grace=(left - seconds) / 4)
         hole = _briefly(
             partial(instances.find_undefined, meaning), end, _BRIEFLY / 2 if witness else most
         )

@@ -1,8 +1,9 @@
 """Find instances of a claim in the language of whole proofs: counterexamples and examples.
 
-`search` goes through shapes: sizes, a dimension, outcomes, and one of the `families` for each
-function. `drafts` writes the conditions out on a shape, `systems` solves the equations among them,
-and `entries` optimises over the rest in `floats` and rounds the result.
+`search` goes through `shapes`: sizes, a dimension, outcomes, and one of the `families` for each
+function. `drafts` writes the conditions out on a shape, `quadratics` removes the quantifiers that
+it can, `systems` solves the equations, and `entries` optimises over the rest in `floats` and rounds
+the result.
 
 Nothing here is trusted. A witness is returned only after the kernel's own check accepts it.
 """
@@ -30,9 +31,13 @@ __all__ = [
 ]
 
 
-def find_counterexample(meaning: Meaning, seconds: float) -> Witness | None:
-    """A witness that the kernel accepts for `failing(meaning)`."""
-    return InstanceSearch(meaning.scope, failing(meaning), time.monotonic() + seconds).run()
+def find_counterexample(meaning: Meaning, seconds: float, grace: float = 0) -> Witness | None:
+    """A witness that the kernel accepts for `failing(meaning)`.
+
+    Once there is one, making it simpler may go on for `grace` seconds more.
+    """
+    search = InstanceSearch(meaning.scope, failing(meaning), time.monotonic() + seconds)
+    return search.simplest(grace)
 
 
 def find_example(meaning: Meaning, seconds: float, hint: Mapping[str, str] = {}) -> Witness | None:
@@ -41,9 +46,9 @@ def find_example(meaning: Meaning, seconds: float, hint: Mapping[str, str] = {})
     if hint:
         hinted = read_hint(hint, meaning.scope)
         search = InstanceSearch(meaning.scope, conditions, started + 0.7 * seconds, hinted)
-        if found := search.run():
+        if found := search.first():
             return found
-    return InstanceSearch(meaning.scope, conditions, started + seconds).run()
+    return InstanceSearch(meaning.scope, conditions, started + seconds).first()
 
 
 def undefined(meaning: Meaning) -> list[Node]:
@@ -55,4 +60,4 @@ def find_undefined(meaning: Meaning, seconds: float) -> Witness | None:
     """A witness that the kernel accepts for `undefined(meaning)`."""
     if not domain_conditions(meaning.claim):
         return None
-    return InstanceSearch(meaning.scope, undefined(meaning), time.monotonic() + seconds).run()
+    return InstanceSearch(meaning.scope, undefined(meaning), time.monotonic() + seconds).first()

@@ -78,17 +78,25 @@ class InstanceSearch:
         self._small_systems: list[tuple[Setting, Draft, PointSearch]] = []
         self._proofs: dict[Node, tuple[Rule, ...] | None] = {}
 
-    def run(self) -> Witness | None:
-        if self._shapes.is_fixed:
-            with suppress(Rejected):
-                require_true(self.conditions, self.scope, Witness({}))
-                return Witness({})
+    def first(self) -> Witness | None:
+        return found.witness if (found := self._search()) else None
+
+    def simplest(self, grace: float) -> Witness | None:
+        if not (found := self._search()):
             return None
+        self.deadline += grace
         with np.errstate(all="ignore"):
-            try:
+            return self._polished(self._shrunk(found))
+
+    def _search(self) -> _Found | None:
+        try:
+            with np.errstate(all="ignore"), suppress(Rejected):
+                if self._shapes.is_fixed:
+                    require_true(self.conditions, self.scope, Witness({}))
+                    return _Found(next(self._shapes.in_order()), Witness({}))
                 self._share_time()
-            except _Found as found:
-                return self._polished(self._shrunk(found))
+        except _Found as found:
+            return found
         return None
 
     def _share_time(self) -> None:
