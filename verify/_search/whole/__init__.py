@@ -62,7 +62,8 @@ def contradictory(statement: Statement, seconds: float) -> bool:
 def _first_context(statement: Statement, seconds: float, hints: Hints, source: Source) -> Context:
     meaning, declared = meaning_of(statement), read_declarations(statement.get("declare", []))
     deadline = time.monotonic() + seconds
-    context = Context(Search(dict(meaning.scope), deadline, strategy.prove, hints.induction or ""))
+    search = Search(dict(meaning.scope), deadline, strategy.prove, meaning.scope)
+    search.induction, context = hints.induction or "", Context(search)
     for place, hypothesis in enumerate(meaning.hypotheses, 1):
         context.learn(Fact(f"given {place}", hypothesis, context.depth))
     claims, terms = [], []
@@ -71,7 +72,7 @@ def _first_context(statement: Statement, seconds: float, hints: Hints, source: S
         values, others = stated.hinted_values(hints.at.get(key, {}), lemma, meaning, declared)
         claims.append(Claim(key, source, lemma, values))
         terms += others
-    context.search.memo |= {"claims": claims, "declared": meaning.scope, "hinted": terms}
+    context.search.memo |= {"claims": claims, "hinted": terms}
     same = (c.meaning.claim for c in claims if c.meaning.scope.items() <= meaning.scope.items())
     stated.learn_squares(context, [meaning.claim, *meaning.given, *same])
     return context

@@ -43,7 +43,7 @@ def _choices(
     context: Context, claim: Claim, atoms: Sequence[Node], level: int
 ) -> Iterator[dict[str, Node]]:
     """The same names first. Then any values for the names that no shared hypothesis speaks of."""
-    types, here = claim.meaning.scope, context.search.memo["declared"]
+    types, here = claim.meaning.scope, context.search.declared
     parts = (part for hypothesis in claim.meaning.hypotheses for part in links(hypothesis))
     root = context.chain[0]
     shared = frozenset().union(*(part.free for part in parts if root.find(part)))
@@ -71,7 +71,7 @@ def _fits(mine: Declared | None, theirs: Declared, key: str) -> bool:
 def _functions(context: Context, key: str, kind: Declared, atoms: Sequence[Node]) -> list[Node]:
     """Declared functions of this type, and terms of the goal as functions of a part of theirs."""
     holes = [name(f"#{place}", sort) for place, sort in enumerate(kind.parameters)]
-    here = context.search.memo["declared"]
+    here = context.search.declared
     names = sorted((k for k in here if _fits(here[k], kind, k)), key=lambda other: other != key)
     bodies = [Node("apply", (name(other, here[other].sort), *holes)) for other in names]
     for atom in atoms:

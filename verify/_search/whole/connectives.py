@@ -26,7 +26,7 @@ def by_parts(context: Context, goal: Node, effort: Effort) -> Draft | None:
         if (fact := context.establish(part, effort)) is None:
             return None
         if effort.level and effort.depth >= 0:
-            context.learn(fact)
+            context.learn(fact, generation=1)
         facts.append(fact)
     return context.known(*facts)
 

@@ -6,7 +6,7 @@ from theory._formula import Node, name
 from theory._formula.sorts import is_integer, is_vector
 from theory._formula.tree import VECTOR, binding, with_arguments
 from verify._logic.normal import compared, negation, polynomial, times
-from verify._logic.polynomials import Polynomial, of_atom
+from verify._logic.polynomials import ZERO, Polynomial, of_atom
 from verify._logic.rules import Either
 from verify._search.whole.combining import Product, both_ways, follows, is_usable
 from verify._search.whole.connectives import denied
@@ -17,34 +17,33 @@ from verify._search.whole.instantiating import absorb
 from verify._search.whole.lemmas import applied
 from verify._search.whole.rewriting import solutions
 from verify._search.whole.signs import positive
-from verify._search.whole.terms import by_powers
+from verify._search.whole.terms import coefficient
 
-_MOST_STEPS = 3
+_MOST_STEPS, _MOST_SQUARED = 3, 3
 _CONVEX = {"exp": "exponential", "log": "logarithm", "sqrt": "root", "/": "inverse"}
 
 
 def squared(context: Context, fact: Fact) -> bool:
-    """From a bound on a length, a size or a root, that on its square."""
+    """From a bound on a length or a size, that on its square."""
     gap = fact.gap
-    for atom in (atom for atom in gap.atoms if atom.op in ("norm", "Abs", "sqrt")):
-        powers = by_powers(gap, atom)
-        if powers.keys() != {0, 1} or powers[1].rational is None:
-            continue
-        size, bound = of_atom(atom) * abs(powers[1].rational), powers[0]
-        is_upper = powers[1].rational < 0
-        bound = bound if is_upper else -bound
-        if len(bound.parts) > 3 or any(a.op == atom.op and is_upper for a in bound.atoms[2:]):
-            continue
-        if fact.formula.op == "==":
-            products = [Product((fact,), weight=size + bound)]
-        elif known := positive(context, size + bound):
-            products = [product.by(fact) for product in known.products]
-        else:
-            return False
-        formula = compared(times(gap, size + bound), "==" if fact.formula.op == "==" else ">=")
-        if is_usable(formula):
-            found = context.have(formula, follows(context, formula, products))
-            context.learn(found, generation=fact.generation)
+    sizes = [atom for atom in gap.atoms if atom.op in ("norm", "Abs")]
+    linear = [atom for atom in sizes if (coefficient(gap, atom) or ZERO).rational]
+    if not linear or len(gap.parts) > _MOST_SQUARED:
+        return True
+    atom = min(linear, key=lambda size: gap.parts[((size, 1),)])
+    scale = gap.parts[((atom, 1),)]
+    size = of_atom(atom) * abs(scale)
+    other = gap + size * 2 if scale < 0 else size * 2 - gap  # the sum of the two sides
+    if fact.formula.op == "==":
+        products = [Product((fact,), weight=other)]
+    elif known := positive(context, other):
+        products = [product.by(fact) for product in known.products]
+    else:
+        return False
+    formula = compared(times(gap, other), "==" if fact.formula.op == "==" else ">=")
+    if is_usable(formula):
+        context.memo["done", squared, formula] = True
+        context.learn(context.have(formula, follows(context, formula, products)))
     return True
 
 
@@ -153,10 +152,9 @@ def next_power(context: Context, first: Node, second: Node, _: int) -> bool:
     return bool(context.learn(fact, solves_for=higher))
 
 
-def tangent(context: Context, moving: Node, fixed: Node) -> None:
+def tangent(context: Context, moving: Node, fixed: Node, _: int) -> bool:
     """Under a sum, a convex or concave function is compared with its tangent at a fixed point."""
-    if moving.op in _CONVEX:
-        fact = applied(
-            context, f"tangent of the {_CONVEX[moving.op]}", x=moving.args[-1], y=fixed.args[-1]
-        )
-        context.learn(fact)
+    key, values = f"tangent of the {_CONVEX.get(moving.op)}", (moving.args[-1], fixed.args[-1])
+    return moving.op not in _CONVEX or bool(
+        context.learn(applied(context, key, x=values[0], y=values[1]))
+    )

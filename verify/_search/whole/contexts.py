@@ -8,6 +8,7 @@ from itertools import count
 from typing import Any
 
 from theory._formula import Node, name
+from theory._formula.declarations import Declarations
 from theory._formula.parser import Declared
 from theory._formula.tree import RELATIONS
 from verify._logic.normal import TRUE, condition, negation
@@ -46,6 +47,7 @@ class Search:
     scope: dict[str, Declared]
     deadline: float
     strategy: Callable[["Context", Node, Effort], Draft | None]
+    declared: Declarations  # the part of the scope that the statement has
     induction: str = ""
     obtained: dict[str, Fact] = field(default_factory=dict)  # by the variable that each brings
     serials: Iterator[int] = field(default_factory=lambda: count(1))
@@ -76,6 +78,8 @@ class Context:
         self.depth = len(self.chain)
         self.listed: list[Fact] = []  # the facts that methods look through
         self.assumption: Node | None = None
+        self.variable: Node | None = None  # the one that it brings
+        self.is_surveyed = False
         self.memo: dict[Hashable, Any] = {}
         self._by_formula: dict[Node, Fact] = {}
         self._is_listed: set[Node] = set()
@@ -87,6 +91,12 @@ class Context:
     @property
     def size(self) -> int:
         return sum(len(context.listed) for context in self.chain)
+
+    @property
+    def focus(self) -> Node | None:
+        """The latest variable that came after the facts around it had been drawn out."""
+        first = next((c.depth for c in self.chain if c.is_surveyed), self.depth)
+        return next((c.variable for c in reversed(self.chain[first:]) if c.variable), None)
 
     def find(self, formula: Node) -> Fact | None:
         return next((c._by_formula[formula] for c in self.chain if formula in c._by_formula), None)
@@ -211,7 +221,9 @@ class Context:
     def fixing(self, sort: str, purpose: Hashable = None) -> tuple["Context", Node]:
         """A context with one more variable, which is the same each time that it is asked for."""
         if (key := ("fixing", sort, purpose)) not in self.memo:
-            self.memo[key] = Context(self.search, self), self.search.new_variable(sort)
+            inner = Context(self.search, self)
+            inner.variable = self.search.new_variable(sort)
+            self.memo[key] = inner, inner.variable
         return self.memo[key]
 
     def at_one_index(self, binder: Node) -> tuple["Context", Node]:

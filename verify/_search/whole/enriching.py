@@ -1,288 +1,210 @@
 """Before a comparison is tried, draw out the facts about its terms.
 
 Each new fact is one generation further from the statement than the atom that called for it. The
-level of effort says how many generations are followed.
+level of effort says how many generations are followed. At level 0 only the terms' own atoms count.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import combinations, product
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import product
 
 from theory._formula import Node
 from theory._formula.sorts import is_vector
-from theory._formula.tree import RELATIONS
 from verify._logic.normal import FALSE, as_implication
-from verify._search.whole import atoms as single
-from verify._search.whole import claims, consequences, ranges, totals, vectors
+from verify._search.whole import atoms, claims, consequences, ranges, totals, vectors
+from verify._search.whole.combining import is_usable
 from verify._search.whole.contexts import Context
 from verify._search.whole.instantiating import draw_out, instantiate
 from verify._search.whole.lifting import lift
 from verify._search.whole.matching import head
-from verify._search.whole.rewriting import current_facts, rewritten_goal, solutions
+from verify._search.whole.rewriting import current_facts
 from verify._search.whole.summing import ADDED, sums_in
-from verify._search.whole.terms import atoms_in, family, is_about_indices
+from verify._search.whole.surveys import Survey
+from verify._search.whole.terms import atoms_in, family, has_binder, is_about_indices
 
-_MOST_ROUNDS = {0: 4, 1: 16, 2: 24, 3: 32}
-_MOST_FACTS = {1: 250, 2: 500, 3: 900}
-_MOST_PAIRED = 8
+Stage = Callable[[Survey], None]
+
+_MOST_ROUNDS = {0: 4, 1: 20, 2: 28, 3: 36}
+_MOST_FACTS = {0: 2000, 1: 250, 2: 450, 3: 900}
 
 
-def enrich(context: Context, terms: Sequence[Node], level: int, about: Node | None = None) -> None:
-    """With `about`, only what mentions that variable. At level 0, only the terms' own atoms."""
-    for _ in range(_MOST_ROUNDS[level]):
-        size, survey = context.size, Survey(context, terms, level, about)
-        stages = [survey.use_facts, survey.use_atoms]
-        stages += [survey.use_ranges, survey.use_comparisons, survey.use_sums] * bool(level)
-        for stage in stages:
-            context.search.seconds_left()
-            stage()
-            if context.size > size:
+def enrich(context: Context, terms: Sequence[Node], level: int) -> None:
+    for _ in in_tiers(context, terms, level):
+        pass
+
+
+def in_tiers(context: Context, terms: Sequence[Node], level: int) -> Iterator[None]:
+    """Pauses after each tier of rules that found something, so that the goal can be tried."""
+    stages: list[Stage] = []
+    rounds = iter(range(_MOST_ROUNDS[level]))
+    for tier in _TIERS if level else [_TIERS[0][:2]]:
+        start, stages = context.size if stages else -1, [*stages, *tier]
+        for turn, _ in enumerate(rounds):
+            if not _one_round(Survey(context, terms, level), stages if turn else tier):
                 break
-        if context.size == size or context.size > _MOST_FACTS.get(level, context.size):
-            return
-        if level and context.find(FALSE):
-            return
+        if context.size > start:
+            yield
 
 
-class Survey:
-    """The atoms at hand, with their generations, and the rules that look at them."""
-
-    def __init__(self, context: Context, terms: Sequence[Node], level: int, about: Node | None):
-        self.context, self.level, self.about = context, level, about
-        self.most = level + 1
-        sources = [(term, 0) for term in terms]
-        sources += [(rewritten_goal(context, term)[0], 0) for term in terms]
-        if level:
-            stated = (
-                f
-                for f in context.facts
-                if f.formula.op in RELATIONS or (f.formula.op == "or" and not f.generation)
-            )
-            facts = (fact for fact in (*stated, *current_facts(context)) if not fact.is_routine)
-            sources += [(fact.formula, fact.generation) for fact in facts]
-        self.atoms: dict[Node, int] = {}
-        for formula, generation in sorted(sources, key=lambda source: source[1]):
-            for atom in atoms_in(formula):
-                self.atoms.setdefault(atom, generation)
-        gone = solutions(context).keys()
-        self.current = [atom for atom in self.atoms if gone.isdisjoint(atoms_in(atom))]
-        self.mine = [atom for atom in self.current if self._is_mine(atom)]
-        self.young = [atom for atom in self.mine if self.atoms[atom] < self.most]
-
-    def _is_mine(self, node: Node) -> bool:
-        return self.about is None or self.about.value in node.free
-
-    def _once(
-        self,
-        rule: Callable[..., object],
-        *nodes: Node,
-        step: int = 1,
-        more: Sequence[object] = (),
-        key: Hashable = None,
-    ) -> None:
-        """Apply a rule unless it is done, or has failed under the same assumptions."""
-        context, key = self.context, key or rule.__name__
-        if context.recall(("done", key, *nodes)):
-            return
-        names = frozenset().union(*(node.free for node in nodes))
-        # What is assumed of a further variable says little about these names.
-        others = context.search.scope.keys() - context.search.memo["declared"].keys() - names
-        assumptions = (c.assumption.free for c in context.chain if c.assumption)
-        assumed = sum(bool(free & names) and others.isdisjoint(free) for free in assumptions)
-        if context.is_first_time(("tried", key, *nodes, assumed, self.level)):
-            generation = max(self.atoms.get(node, 0) for node in nodes) + step
-            context.memo["done", key, *nodes] = True  # so that it does not call itself
-            with context.generation(generation):
-                context.memo["done", key, *nodes] = rule(context, *nodes, *more)
-
-    def use_facts(self) -> None:
-        context = self.context
-        if self.level and self.about is None:
-            claims.use_claims(context, self.atoms, self.level)
-        for fact in context.facts:
-            if fact.formula.op == "any" or (
-                as_implication(fact.formula) and self._may_hold(fact.formula)
-            ):
-                draw_out(context, fact)
-        instantiate(context, self.atoms, self.level, self.most, self.about)
-
-    def _may_hold(self, implication: Node) -> bool:
-        """Whether the premise is worth another try."""
-        if not self._is_mine(implication) or self.context.recall(("drawn out", implication)):
-            return False
-        return (
-            bool(self.level)
-            or not self.atoms.keys().isdisjoint(a for a in atoms_in(implication) if a.op != "name")
-            or implication.args[1].op == "all"
-        )
-
-    def use_atoms(self) -> None:
-        level = self.level
-        for atom in self.mine:
-            is_young = self.atoms[atom] < self.most
-            if family(atom) and atom.index:
-                self._once(ranges.evaluate, atom, step=0, more=[level])
-            if atom.op in single.RULES and (is_young or atom.op not in ("max", "min")):
-                self._once(single.RULES[atom.op], atom, more=[level])
-            if level:
-                self._once(consequences.cancel_inside, atom, step=0, more=[level])
-            if level and atom.op == "norm":
-                self._once(vectors.take_out_factor, atom, step=0, more=[level])
-            if level and atom.op == "prod":
-                self._once(totals.product_rules, atom, step=0, more=[level])
-            if level and atom.op == "log":
-                self._once(totals.logarithm_of_product, atom, step=0, more=[level])
-
-    def _pairs(
-        self, atoms: Sequence[Node], key: Callable[[Node], Hashable]
-    ) -> Iterator[tuple[Node, Node]]:
-        groups: dict[Hashable, list[Node]] = {}
-        for atom in atoms:
-            groups.setdefault(key(atom), []).append(atom)
-        for group in groups.values():
-            pairs = combinations(group[:_MOST_PAIRED], 2)
-            yield from (pair for pair in pairs if any(map(self._is_mine, pair)))
-
-    def use_ranges(self) -> None:
-        """One equation at a time, since each changes the atoms."""
-        context, size, level = self.context, self.context.size, self.level
-        for fact in current_facts(context):
-            if (
-                fact.formula.op == ">="
-                and not fact.generation
-                and is_about_indices(fact.formula)
-                and self._is_mine(fact.formula)
-            ):
-                self._once(
-                    lambda c, _, f=fact: consequences.pinned(c, f),
-                    fact.formula,
-                    step=0,
-                    key="pinned",
-                )
-            if fact.formula.op == "!=" and self._is_mine(fact.formula):
-                self._once(
-                    lambda c, _, f=fact: consequences.sharpened(c, f),
-                    fact.formula,
-                    step=0,
-                    key="sharpened",
-                )
+def _one_round(survey: Survey, stages: Sequence[Stage]) -> bool:
+    """Up to the first stage that finds something, since that changes what the others see."""
+    context, size = survey.context, survey.context.size
+    if size > _MOST_FACTS[survey.level] or context.find(FALSE):
+        return False
+    for stage in stages:
+        context.search.seconds_left()
+        stage(survey)
         if context.size > size:
-            return
-        ranged = [atom for atom in self.current if atom.index and family(atom)]
-        for atom in (atom for atom in ranged if atom.op == "sum" and self._is_mine(atom)):
-            if not context.recall(("telescoped", atom)):
-                with context.generation(self.atoms[atom]):
-                    context.memo["telescoped", atom] = ranges.telescope(
-                        context, atom, self.current, level
-                    )
-        if context.size > size:
-            return
-        changed: set[Node] = set()
-        stated = (a for a in self.atoms if a.index and family(a) and self.atoms[a] < 2)
-        valued = [
-            a for a in stated if a not in ranged and set(atoms_in(a)[:-1]) <= set(self.current)
-        ]
-        for atom, other in product(ranged, [*ranged, *valued]):
-            if (
-                family(atom) != family(other)
-                and changed.isdisjoint((atom, other))
-                and self._is_mine(atom)
-            ):
-                before = context.size
-                self._once(ranges.align, atom, other, step=0, more=[other in ranged])
-                changed |= {atom} if context.size > before else set()
-        for atom in ranged:
-            if atom not in changed and context.recall(("peeling", atom.args[2])):
-                self._once(ranges.peel_last, atom, step=0)
-        for first, second in self._pairs(
-            [a for a in self.atoms if a.op == "**"], lambda a: a.args[0]
+            return True
+    return False
+
+
+def _quantified_facts(survey: Survey) -> None:
+    context, level = survey.context, survey.level
+    if level and survey.focus is None:
+        claims.use_claims(context, survey.atoms, level)
+    for fact in context.facts:
+        if fact.formula.op == "any" or (as_implication(fact.formula) and survey.bears(fact)):
+            draw_out(context, fact)
+    instantiate(context, survey.atoms, level, survey.most, survey.is_mine)
+
+
+def _single_atoms(survey: Survey) -> None:
+    for atom in survey.mine:
+        if atom.index and family(atom):
+            survey.apply(ranges.evaluate, atom, step=0)
+        if atom.op in atoms.RULES and (atom in survey.young or atom.op not in ("max", "min")):
+            survey.apply(atoms.RULES[atom.op], atom)
+        for rule in (consequences.cancel_inside, *_SIMPLIFIERS.get(atom.op, ())) * bool(
+            survey.level
         ):
-            self._once(consequences.next_power, first, second, step=0, more=[level])
-        for first, second in self._pairs([a for a in self.current if a.args and not a.index], head):
-            self._once(consequences.congruent, first, second, step=0, more=[level])
+            survey.apply(rule, atom, step=0)
 
-    def use_comparisons(self) -> None:
-        context, level = self.context, self.level
-        young = [a for a in self.atoms if self.atoms[a] < self.most]
-        for fact in dict.fromkeys([*context.facts, *current_facts(context)]):
-            formula = fact.formula
-            if fact.is_routine or not self._is_mine(formula):
-                continue
-            if formula.op == "or" and not as_implication(formula):
-                self._once(
-                    lambda c, _, f=fact: consequences.narrowed(c, f), formula, key="narrowed"
-                )
-            elif formula.op in (">", ">=", "==") and not is_vector(formula.args[0]):
-                if fact.generation < self.most or level > 1:
-                    self._once(
-                        lambda c, _, f=fact: consequences.squared(c, f),
-                        formula,
-                        step=0,
-                        key="squared",
-                    )
-        for fact in current_facts(context):
-            if (
-                fact.formula.op == "=="
-                and is_vector(fact.formula.args[0])
-                and self._is_mine(fact.formula)
-            ):
-                consequences.inner_products(
-                    context, fact, [a for a in self.current if is_vector(a)]
-                )
-        with context.generation(self.most):
-            vectors.cauchy_schwarz(context, young, level, self.about)
-        norms = [atom for atom in self.current if atom.op == "norm"]
-        for atom in self.young:
-            if atom.op == "norm":
-                with context.generation(self.atoms[atom] + 1):
-                    vectors.triangles(context, atom, norms, level)
-            if atom.op == "norm" or (atom.op == "dot" and atom.args[0] == atom.args[1]):
-                self._once(
-                    totals.triangle,
-                    atom.args[0],
-                    step=self.atoms[atom] + 1 - self.atoms.get(atom.args[0], 0),
-                    more=[level],
-                )
-        if self.about is not None:
-            for first, second in self._pairs(
-                [a for a in self.current if self.atoms[a] < self.most], head
-            ):
-                if self._is_mine(first) != self._is_mine(second):
-                    pair = (first, second) if self._is_mine(first) else (second, first)
-                    self._once(consequences.tangent, *pair)
 
-    def use_sums(self) -> None:
-        context, level, size = self.context, self.level, self.context.size
-        added = [atom for atom in self.current if atom.op in ADDED]
-        families = {family(atom) for atom in added}
-        for first, second in self._pairs(added, family):
-            self._once(totals.proportional, first, second, step=0, more=[level])
-        for atom in (atom for atom in self.young if atom.op in ADDED):
-            if atom.op == "sum":
-                self._once(totals.geometric, atom, step=0, more=[level])
-            self._once(ranges.swap, atom, more=[families], key="swap")
-        if context.size > size:
-            return
-        groups: dict[tuple[Node, ...], list[Node]] = {}
-        for atom in self.young:
-            for binder in sums_in(atom) or [atom] * bool(atom.index):
-                groups.setdefault(family(binder), [binder]).append(atom)
-        for binder, *members in groups.values():
-            if fresh := [
-                atom for atom in members if context.is_first_time(("lifted", atom, level))
-            ]:
-                with context.generation(min(self.atoms[atom] for atom in fresh) + 1):
-                    lift(context, members, binder, level, enrich)
-        if context.size > size:
-            return
-        for atom in (atom for atom in self.young if atom.op == "sum"):
-            with context.generation(self.atoms[atom] + 1):
-                totals.single_terms(context, atom, self.atoms, level)
-        squared = {a for a in self.atoms if a.op in ADDED and not self.atoms[a]}
-        for key in families:
-            if (members := [a for a in added if family(a) == key]) and any(
-                map(self._is_mine, members)
-            ):
-                with context.generation(self.most):
-                    totals.cauchy_schwarz(context, members[:12], squared, level)
-        for first, second in self._pairs([a for a in self.current if a.op == "prod"], family):
-            self._once(totals.compare_products, first, second, more=[level])
+def _single_facts(survey: Survey) -> None:
+    context = survey.context
+    for fact in dict.fromkeys([*context.facts, *current_facts(context)]):
+        formula = fact.formula
+        if fact.is_routine or not survey.bears(fact):
+            continue
+        if formula.op == "or" and not as_implication(formula):
+            survey.apply_to_fact(consequences.narrowed, fact)
+        elif formula.op == "!=":
+            survey.apply_to_fact(consequences.sharpened, fact)
+        elif formula.op == ">=" and is_about_indices(formula):
+            if not fact.generation:
+                survey.apply_to_fact(consequences.pinned, fact)
+        elif is_usable(formula):
+            survey.apply_to_fact(consequences.squared, fact)
+    for fact in current_facts(context):
+        if fact.formula.op == "==" and is_vector(fact.formula.args[0]) and survey.bears(fact):
+            consequences.inner_products(context, fact, list(filter(is_vector, survey.current)))
+
+
+def _shifted_sums(survey: Survey) -> None:
+    context = survey.context
+    for atom in survey.mine:
+        if atom.op == "sum" and not context.recall(("telescoped", atom)):
+            with context.generation(survey.atoms[atom]):
+                done = ranges.telescope(context, atom, survey.atoms, survey.level)
+                context.memo["telescoped", atom] = done
+
+
+def _ranges(survey: Survey) -> None:
+    """An atom that has been given a value may still show how the others are to be cut."""
+    context, current = survey.context, set(survey.current)
+    ranged = [atom for atom in survey.atoms if atom.index and family(atom)]
+    models = [atom for atom in ranged if current.issuperset(atoms_in(atom)[:-1])]
+    for atom in (atom for atom in ranged if atom in survey.mine):
+        size = context.size
+        for other in (other for other in models if family(other) != family(atom)):
+            is_free = other in current and max(survey.atoms[atom], survey.atoms[other]) < 2
+            rule = ranges.align if is_free else ranges.trim
+            if context.size == size:
+                survey.apply(rule, atom, other, step=0)
+        if context.size == size and context.recall(("peeling", atom.args[2])):
+            survey.apply(ranges.peel_last, atom, step=0)
+
+
+def _near_twins(survey: Survey) -> None:
+    powers = [atom for atom in survey.atoms if atom.op == "**"]
+    for pair in survey.pairs(powers, lambda atom: atom.args[0]):
+        survey.apply(consequences.next_power, *pair, step=0)
+    for pair in survey.pairs([a for a in survey.current if a.args and not a.index], head):
+        survey.apply(consequences.congruent, *pair, step=0)
+    added = [a for a in survey.current if a.op in ADDED and survey.atoms[a] < survey.most]
+    for pair in survey.pairs(added, family):
+        survey.apply(totals.proportional, *pair, step=0)
+
+
+def _lengths(survey: Survey) -> None:
+    context, level = survey.context, survey.level
+    with context.generation(survey.most):
+        young = [atom for atom, generation in survey.atoms.items() if generation < survey.most]
+        vectors.cauchy_schwarz(context, young, level, survey.is_mine)
+    norms = [atom for atom in survey.current if atom.op == "norm"]
+    for atom in survey.young:
+        if atom.op == "norm":
+            with context.generation(survey.atoms[atom] + 1):
+                vectors.triangles(context, atom, norms, level)
+
+
+def _terms_of_sums(survey: Survey) -> None:
+    context, level = survey.context, survey.level
+    families = {family(atom) for atom in survey.current if atom.op in ADDED}
+    for atom in (atom for atom in survey.young if atom.op in ADDED):
+        survey.apply(partial(ranges.swap, families), atom, key=ranges.swap)
+    groups: dict[tuple[Node, ...], list[Node]] = {}
+    for atom in survey.young:
+        for binder in sums_in(atom) or [atom] * bool(atom.index):
+            groups.setdefault(family(binder), [binder]).append(atom)
+    for binder, *members in groups.values():
+        if fresh := [atom for atom in members if context.is_first_time(("lifted", atom, level))]:
+            with context.generation(min(survey.atoms[atom] for atom in fresh) + 1):
+                lift(context, members, binder, level, enrich)
+
+
+def _single_terms(survey: Survey) -> None:
+    for atom in survey.current:
+        if atom.op == "sum" and survey.atoms[atom] < survey.most:
+            with survey.context.generation(survey.atoms[atom] + 1):
+                totals.single_terms(survey.context, atom, survey.atoms, survey.level)
+
+
+def _tangents(survey: Survey) -> None:
+    """As in Jensen's inequality: at a sum or a mean."""
+    stated = [atom for atom in survey.current if not survey.atoms[atom] and atom.args]
+    for moving, fixed in product(stated, stated) if survey.focus else ():
+        is_pair = moving.op == fixed.op and survey.focus_in(moving) and not survey.focus_in(fixed)
+        if is_pair and not fixed.index and (has_binder(fixed) or survey.level > 2):
+            survey.apply(consequences.tangent, moving, fixed)
+
+
+def _standard_inequalities(survey: Survey) -> None:
+    context, level = survey.context, survey.level
+    for atom in survey.young:
+        if atom.op == "norm" or (atom.op == "dot" and atom.args[0] == atom.args[1]):
+            survey.apply(totals.triangle, atom)
+        if atom.op == "sum" and survey.atoms[atom] < 2:
+            survey.apply(totals.geometric, atom, step=survey.most)
+    added = [a for a in survey.current if a.op in ADDED and survey.atoms[a] < survey.most]
+    stated = [atom for atom in added if not survey.atoms[atom]]
+    for key in dict.fromkeys(map(family, added)):
+        members = [atom for atom in added if family(atom) == key]
+        if any(atom in survey.mine for atom in members):
+            with context.generation(survey.most - (level > 1)):
+                totals.cauchy_schwarz(context, members[:12], stated, level)
+    for pair in survey.pairs([atom for atom in survey.current if atom.op == "prod"], family):
+        survey.apply(totals.compare_products, *pair)
+
+
+_SIMPLIFIERS = {
+    "norm": [vectors.take_out_factor],
+    "prod": [totals.product_rules],
+    "log": [totals.logarithm_of_product],
+}
+_TIERS: list[list[Stage]] = [
+    [_quantified_facts, _single_atoms, _single_facts, _shifted_sums, _ranges, _near_twins],
+    [_lengths, _tangents, _terms_of_sums, _single_terms],
+    [_standard_inequalities],
+]

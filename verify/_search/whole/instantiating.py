@@ -1,6 +1,6 @@
 """Use quantified facts at the terms that a goal is about."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 
 from theory._formula import Node, name, number
@@ -102,16 +102,15 @@ pattern_of = lru_cache(maxsize=5000)(Pattern)
 
 
 def instantiate(
-    context: Context, atoms: Atoms, level: int, most: int, about: Node | None = None
+    context: Context, atoms: Atoms, level: int, most: int, is_mine: Callable[[Node], bool]
 ) -> None:
-    """Up to generation `most`. With `about`, only the instances that mention that variable."""
+    """Up to generation `most`. Either the fact or the value must be one that `is_mine`."""
     count, done = 0, 0
     while count < _MOST_INSTANCES[level] and done < len(facts := context.facts):
         for fact in (fact for fact in facts[done:] if fact.formula.op == "all"):
-            is_about = about is None or about.value in fact.formula.free
             for value, generation in _values(fact, atoms, level):
                 generation = max(generation + 1, fact.generation)
-                is_wanted = is_about or (about and about.value in value.free)
+                is_wanted = is_mine(fact.formula) or is_mine(value)
                 is_partial = len(pattern_of(fact.formula).unknowns) > 1
                 if generation > most or not (is_wanted or is_partial):
                     continue

@@ -21,7 +21,7 @@ from verify._search.whole.terms import (
     moving_part,
 )
 
-Enricher = Callable[[Context, Sequence[Node], int, Node], None]
+Enricher = Callable[[Context, Sequence[Node], int], None]
 
 _MOST_LIFTED, _MOST_PAIRED = 40, 14
 _SAME = {"prod": "equal products", "max": "equal maxima", "min": "equal minima"}
@@ -40,7 +40,7 @@ def lift(
         for own in sums_in(atom)
         if atom.op == "dot" and own.args[1:-1] == binder.args[1:-1]
     ]
-    enrich(inner, [term.tree for term in terms], level, index)
+    enrich(inner, [term.tree for term in terms], level)
     for atom in binders:
         _rewrite_terms(context, atom, inner, index)
         if atom.op == "prod":

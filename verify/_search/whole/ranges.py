@@ -70,7 +70,7 @@ def telescope(context: Context, atom: Node, known: Collection[Node], level: int)
     return False
 
 
-def peel_last(context: Context, atom: Node) -> bool:
+def peel_last(context: Context, atom: Node, _: int = 0) -> bool:
     key = _LAST.get(atom.op) or ("last vector" if is_vector(atom) else "last term")
     return _rewrites(context, applied(context, key, **over_range(atom, f=atom.args[-1])), atom)
 
@@ -80,29 +80,32 @@ def peel_first(context: Context, atom: Node) -> bool:
     return _rewrites(context, applied(context, key, **over_range(atom, f=atom.args[-1])), atom)
 
 
-def align(context: Context, atom: Node, other: Node, may_renumber: bool) -> bool:
-    """Bring the atom's range nearer to that of the other."""
+def trim(context: Context, atom: Node, other: Node, _: int = 0) -> bool:
+    """Peel a term off the atom, if its range is a little longer than that of the other."""
     (low, high), (other_low, other_high) = ends(atom), ends(other)
-    if may_renumber and atom.op == other.op == "sum" and (best := _best_renumbering(atom, other)):
+    above, below = (high - other_high).rational, (other_low - low).rational
+    if above is not None and 0 < above <= _MOST_PEELED and peel_last(context, atom):
+        return True
+    is_early = above is not None and below is not None and 0 < below <= _MOST_PEELED
+    return is_early and peel_first(context, atom)
+
+
+def align(context: Context, atom: Node, other: Node, _: int) -> bool:
+    """Bring the atom's range nearer to that of the other."""
+    values, are_sums = over_range(atom, f=atom.args[-1]), atom.op == other.op == "sum"
+    if are_sums and (best := _best_renumbering(atom, other)):
         if context.recall(("renumbered", other, atom)):
             return False
         key, offset = best
         context.memo["renumbered", atom, other] = True
-        values = over_range(atom, f=atom.args[-1])
         return _rewrites(context, applied(context, for_sort(key, atom), **values, s=offset), atom)
-    above, below = (high - other_high).rational, (other_low - low).rational
-    if above is not None and 0 < above <= _MOST_PEELED and peel_last(context, atom):
+    if trim(context, atom, other):
         return True
-    if below is not None and 0 < below <= _MOST_PEELED and above is not None:
-        return peel_first(context, atom)
-    if atom.op == other.op == "sum" and at_index(atom, INDEX) == at_index(other, INDEX):
-        cut = other_high if below == 0 else other_low - 1 if above == 0 else None
-        if cut is not None:
-            values = over_range(atom, f=atom.args[-1])
-            return _rewrites(
-                context, applied(context, for_sort("split", atom), **values, c=cut), atom
-            )
-    return False
+    (low, high), (other_low, other_high) = ends(atom), ends(other)
+    cut = other_high if low == other_low else other_low - 1 if high == other_high else None
+    if cut is None or not are_sums or at_index(atom, INDEX) != at_index(other, INDEX):
+        return False
+    return _rewrites(context, applied(context, for_sort("split", atom), **values, c=cut), atom)
 
 
 def _best_renumbering(atom: Node, other: Node) -> tuple[str, Polynomial] | None:
@@ -132,7 +135,7 @@ def _moving(value: Polynomial) -> set[Node]:
     return {atom for atom in atoms_in(value.tree) if INDEX.value in atom.free and atom != INDEX}
 
 
-def swap(context: Context, atom: Node, families: Collection[tuple[Node, ...]]) -> bool:
+def swap(families: Collection[tuple[Node, ...]], context: Context, atom: Node, _: int) -> bool:
     """Exchange a sum or a mean with one inside it, whose range is one of these."""
     outer = name("#outer", atom.args[0].sort)
     body = at_index(atom, outer)
@@ -146,7 +149,7 @@ def swap(context: Context, atom: Node, families: Collection[tuple[Node, ...]]) -
                 context.learn(fact, is_for_rewriting=False)
                 context.memo["swapped", atom] = swapped
                 for other in swapped.atoms:
-                    context.memo["done", "swap", other] = True
+                    context.memo["done", swap, other] = True
                 return True
     return False
 

@@ -10,7 +10,7 @@ from theory._formula.explicit import explicit
 from theory._formula.parser import Declared
 from theory._formula.sorts import has_sort, is_vector
 from theory._formula.tree import OUTCOME, bound_variable, substitute
-from verify._logic.normal import compared, polynomial, square
+from verify._logic.normal import polynomial
 from verify._logic.sequents import function_of
 from verify._logic.statements import Meaning
 from verify._search.whole.claims import for_all

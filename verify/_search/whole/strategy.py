@@ -9,9 +9,10 @@ from verify._logic.normal import FALSE, as_implication, compared, negation, poly
 from verify._search.whole import connectives
 from verify._search.whole.arithmetic import settled
 from verify._search.whole.combining import both_ways
+from verify._search.whole.consequences import narrowed
 from verify._search.whole.contexts import Context, Effort
 from verify._search.whole.drafts import Draft
-from verify._search.whole.enriching import enrich
+from verify._search.whole.enriching import enrich, in_tiers
 from verify._search.whole.induction import by_induction, over_the_index
 from verify._search.whole.instantiating import draw_out, pattern_of
 from verify._search.whole.lemmas import applied
@@ -38,8 +39,9 @@ def prove(context: Context, goal: Node, effort: Effort) -> Draft | None:
         return connectives.by_supposing(context, goal, effort)
     if goal.op == "or":
         return connectives.by_one_part(context, goal, effort)
-    if effort.level and effort.depth >= 0:  # an `any` among the facts must be named first
-        enrich(context, [], effort.level)
+    for fact in context.facts:
+        if fact.formula.op == "any":
+            draw_out(context, fact)
     if goal.op == "any":
         proof = connectives.by_witness(context, goal, effort)
         return proof or (by_induction(context, goal, effort) if has_depth else None)
@@ -66,9 +68,9 @@ def _comparison(context: Context, goal: Node, effort: Effort) -> Draft | None:
 
 
 def _thoroughly(context: Context, goal: Node, effort: Effort) -> Draft | None:
-    enrich(context, [goal], effort.level)
-    if proof := settled(context, goal, effort):
-        return proof
+    for _ in in_tiers(context, [goal], effort.level):
+        if proof := settled(context, goal, effort):
+            return proof
     if _use_implications(context, effort):
         enrich(context, [goal], effort.level)
         if proof := settled(context, goal, effort):
@@ -107,7 +109,7 @@ def _by_methods(context: Context, goal: Node, effort: Effort) -> Draft | None:
         is_open = fact.formula.op == "or" and not as_implication(fact.formula)
         if (
             is_open
-            and not context.recall(("done", "narrowed", fact.formula))
+            and not context.recall(("done", narrowed, fact.formula))
             and not context.recall(("drawn out", fact.formula))
         ):
             if proof := connectives.by_alternatives(context, goal, fact, effort.deeper):

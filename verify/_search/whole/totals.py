@@ -81,20 +81,30 @@ def proportional(context: Context, first: Node, second: Node, level: int) -> boo
             return True
         options.append((any(a.op == "/" for a in ratio.atoms), atom, top - times(ratio, bottom)))
     _, atom, gap = min(options, key=lambda option: option[0])
-    if not inner.establish(compared(gap, "=="), Effort(level, 0)):
+    if not inner.establish(compared(gap, "=="), Effort(1, 0)):
         return False
     return bool(context.learn(summed(context, atom, index, gap, "=="), solves_for=atom))
 
 
-def geometric(context: Context, atom: Node, _: int) -> bool:
-    """The sum of the terms one step on is a multiple of this one, and the two telescope."""
+def geometric(context: Context, atom: Node, level: int) -> bool:
+    """The next term is a constant multiple of this one, and their differences telescope."""
     if not _has_powers(atom):
         return True
-    term, place = at_index(atom, INDEX), of_atom(INDEX)
-    if (ratio := _ratio(at_index(atom, place + 1), term, INDEX)) is None:
-        return True
-    potential = at_index(atom, place - 1) if any(a.op == "/" for a in ratio.atoms) else term
-    return bool(context.learn(telescoping(context, atom, potential), is_for_rewriting=False))
+    inner, index = context.at_one_index(atom)
+    term, place = at_index(atom, index), of_atom(index)
+    for step in (1, -1):  # in the direction in which the ratio is no inverse
+        other = at_index(atom, place + step)
+        if (ratio := _ratio(other, term, index)) is None:
+            return True
+        if not any(part.op == "/" for part in ratio.atoms):
+            break
+    gap = other - times(ratio, term)
+    if not inner.establish(compared(gap, "=="), Effort(1, 0)):
+        return False
+    potential = at_index(atom, of_atom(INDEX) + min(step, 0))
+    for fact in (summed(context, atom, index, gap, "=="), telescoping(context, atom, potential)):
+        context.learn(fact, is_for_rewriting=False)
+    return True
 
 
 def cauchy_schwarz(
@@ -144,9 +154,9 @@ def _is_inner_product(middle: Polynomial, first: Polynomial, second: Polynomial)
     return {square(of_atom(vector)) for vector in middle.atoms[0].args} == {first, second}
 
 
-def triangle(context: Context, vector: Node, _: int) -> bool:
+def triangle(context: Context, atom: Node, _: int) -> bool:
     """The length of a sum or a mean of vectors is at most the sum or the mean of their lengths."""
-    value = polynomial(vector)
+    value = polynomial(atom.args[0])
     for binder in ranges_in(value):
         _inner, index = context.at_one_index(binder)
         for body, rest in sharings(context, value, binder, index):

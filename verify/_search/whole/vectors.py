@@ -1,6 +1,6 @@
 """The standard facts about the lengths and inner products at hand."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import reduce
 from itertools import combinations
 
@@ -26,7 +26,7 @@ def take_out_factor(context: Context, atom: Node, _: int) -> bool:
 
 
 def cauchy_schwarz(
-    context: Context, atoms: Collection[Node], level: int, about: Node | None
+    context: Context, atoms: Collection[Node], level: int, is_mine: Callable[[Node], bool]
 ) -> None:
     """With the lengths where both are spoken of, and otherwise with their squares."""
     measured = [polynomial(atom.args[0]) for atom in atoms if atom.op == "norm"]
@@ -39,7 +39,7 @@ def cauchy_schwarz(
         is_spoken_of = bool(crossed) and all(dot in atoms for dot in crossed)
         is_measured = u in measured and v in measured
         is_wanted = is_spoken_of or (is_measured and (level > 1 or len(measured) < 3))
-        if not is_wanted or (about and about.value not in u.tree.free | v.tree.free):
+        if not is_wanted or not (is_mine(u.tree) or is_mine(v.tree)):
             continue
         key = "Cauchy-Schwarz" if u in measured or v in measured else "Cauchy-Schwarz, squared"
         if context.is_first_time((key, u, v)):
