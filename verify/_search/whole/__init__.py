@@ -7,7 +7,9 @@ Nothing here is trusted.
 
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import product
 
 from theory._formula import Node, links
 from theory._formula.declarations import read_declarations
@@ -20,12 +22,15 @@ from verify._search.prover.engine import OutOfTime
 from verify._search.whole import stated, strategy
 from verify._search.whole.claims import Claim
 from verify._search.whole.contexts import Context, Effort, Search
-from verify._search.whole.drafts import Fact, written
+from verify._search.whole.drafts import Draft, Fact, written
+from verify._search.whole.induction import by_induction
+from verify._search.whole.instantiating import pattern_of
 from verify._search.whole.lemmas import Source
 
 __all__ = ["Attempt", "Hints", "contradictory", "find_proof"]
 
 _EFFORTS = [Effort(1, 0), Effort(1, 1), Effort(1, 2), Effort(2, 1), Effort(2, 2), Effort(3, 3)]
+_SHARE = 0.45
 _SECONDS_TO_WRITE = 5
 
 
@@ -47,16 +52,30 @@ def find_proof(
     statement: Statement, seconds: float, hints: Hints | None = None, source: Source = "by"
 ) -> Attempt:
     """`source` says where the kernel will look for the claims in `by`."""
-    context = _first_context(statement, seconds, hints or Hints(), source)
+    root = _first_context(statement, seconds, hints or Hints(), source)
     goal = meaning_of(statement).conclusion
-    steps = _search(context, goal, _EFFORTS)
-    return Attempt(steps, () if steps else tuple(p for p in links(goal) if not context.find(p)))
+    parts = links(goal)
+    with suppress(OutOfTime):
+        for part in parts:
+            if (fact := _established(root, statement, part)) is None:
+                break
+            root.learn(fact, generation=1)
+        else:
+            whole = root.known(*filter(None, map(root.find, parts)))
+            root.search.deadline += _SECONDS_TO_WRITE
+            return Attempt(tuple(written(whole)))
+        if len(parts) > 1 and (proof := _together(root, statement, goal)):
+            root.search.deadline += _SECONDS_TO_WRITE
+            return Attempt(tuple(written(proof)))
+    return Attempt(None, tuple(part for part in parts if not root.find(part)))
 
 
 def contradictory(statement: Statement, seconds: float) -> bool:
     """Whether the search finds that the hypotheses cannot hold together."""
-    context = _first_context(statement, seconds, Hints(), "by")
-    return _search(context, FALSE, [Effort(1, 0), Effort(2, 0)]) is not None
+    context = _views(_first_context(statement, seconds, Hints(), "by"), statement)[-1]
+    with suppress(OutOfTime, TooLarge):
+        return any(context.prove(FALSE, Effort(level, 0)) for level in (1, 2))
+    return False
 
 
 def _first_context(statement: Statement, seconds: float, hints: Hints, source: Source) -> Context:
@@ -65,7 +84,9 @@ def _first_context(statement: Statement, seconds: float, hints: Hints, source: S
     search = Search(dict(meaning.scope), deadline, strategy.prove, meaning.scope)
     search.induction, context = hints.induction or "", Context(search)
     for place, hypothesis in enumerate(meaning.hypotheses, 1):
-        context.learn(Fact(f"given {place}", hypothesis, context.depth))
+        for part in context.register(Fact(f"given {place}", hypothesis, context.depth)):
+            if not _quantifies(part.formula):
+                context.learn(part)
     claims, terms = [], []
     for key, text in statement.get("by", {}).items():
         lemma = meaning_of(text)
@@ -78,12 +99,51 @@ def _first_context(statement: Statement, seconds: float, hints: Hints, source: S
     return context
 
 
-def _search(context: Context, goal: Node, efforts: list[Effort]) -> tuple[Rule, ...] | None:
-    try:
-        for effort in efforts:
-            if proof := context.prove(goal, effort):
-                context.search.deadline += _SECONDS_TO_WRITE
-                return tuple(written(proof))
-    except (OutOfTime, TooLarge):
-        pass
+def _views(root: Context, statement: Statement) -> list[Context]:
+    """A step that names other claims often needs few hypotheses, and the rest only slow it down.
+
+    So the quantified ones are first left out, and then the recursions among them.
+    """
+    given = (part for hypothesis in meaning_of(statement).hypotheses for part in links(hypothesis))
+    quantified = [part for part in given if _quantifies(part)]
+    bounds = [part for part in quantified if not _has_equation(part)]
+    choices = [[], bounds, quantified] if statement.get("by") else [quantified]
+    views = []
+    for chosen in dict.fromkeys(map(tuple, choices)):
+        views.append(root.aside(chosen))
+        for formula in chosen:
+            views[-1].learn(root.find(formula))
+    return views
+
+
+def _quantifies(formula: Node) -> bool:
+    return formula.op == "all"
+
+
+def _has_equation(formula: Node) -> bool:
+    return formula.op == "all" and any(c.op == "==" for c in pattern_of(formula).conclusions)
+
+
+def _established(root: Context, statement: Statement, goal: Node) -> Fact | None:
+    """Each attempt but the last has a share of the time that is left."""
+    search, end = root.search, root.search.deadline
+    attempts = list(product(_EFFORTS, _views(root, statement)))
+    for place, (effort, view) in enumerate(attempts, 1):
+        share = 1 if place == len(attempts) else _SHARE
+        search.deadline = time.monotonic() + share * search.seconds_left()
+        try:
+            proof = view.prove(goal, effort)
+        except (OutOfTime, TooLarge):
+            proof = None
+        search.deadline = end
+        if proof:
+            return root.have(goal, root.draft(proof))
+    return None
+
+
+def _together(root: Context, statement: Statement, goal: Node) -> Draft | None:
+    """The parts of a goal may each need the others, in an induction."""
+    with suppress(TooLarge):
+        proof = by_induction(_views(root, statement)[-1], goal, Effort(1, 1))
+        return proof and root.draft(proof)
     return None

@@ -17,7 +17,7 @@ from verify._logic.normal import FALSE, TRUE, compared, negation, polynomial, sq
 from verify._logic.polynomials import ONE, Monomial, Polynomial
 from verify._search.whole.contexts import Context
 from verify._search.whole.drafts import Draft, Fact, Item, Unfinished
-from verify._search.whole.lemmas import Prover, applied
+from verify._search.whole.lemmas import Prover, conditional
 
 _TOLERANCE = 1e-9
 
@@ -95,13 +95,16 @@ def combination(
 
 
 def both_ways(context: Context, equation: Node, prove: Prover) -> Draft | None:
-    gap, halves = polynomial(equation.args[0]), []
+    """It cites no fact that it does not make, as that might since have been derived from this."""
+    gap, steps = polynomial(equation.args[0]), list[Item]()
+    if (lemma := conditional(context, "antisymmetry", x=gap)) is None:
+        return None
     for half in (compared(gap, ">="), compared(gap, "<=")):
         if (proof := prove(half)) is None:
             return None
-        halves.append(context.have(half, proof))
-    fact = applied(context, "antisymmetry", lambda _: context.known(*halves), x=gap)
-    return fact and context.known(fact)
+        steps += [rules.Have(context.search.new_label(), half.text), proof]
+    detach = rules.Detach(context.search.new_label(), lemma.label)
+    return context.draft(lemma, *steps, detach, rules.Known(), rules.Known())
 
 
 def follows(

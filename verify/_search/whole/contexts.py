@@ -114,18 +114,25 @@ class Context:
         self.memo[key] = True
         return True
 
-    def learn(self, fact: Fact | None, **traits: Any) -> list[Fact]:
-        """List the fact, or each part of an `and`. Returns the parts."""
-        if fact is None:
-            return []
-        self._by_formula.setdefault(fact.formula, fact)
+    def register(self, fact: Fact) -> list[Fact]:
+        """Let the fact, and each part of an `and`, be found. Returns the parts."""
         parts = parts_of(fact)
+        for known in (fact, *parts):
+            self._by_formula.setdefault(known.formula, known)
+        return parts
+
+    def learn(self, fact: Fact | None, **traits: Any) -> list[Fact]:
+        """The same, and list the parts for the methods to look through."""
+        parts = self.register(fact) if fact else []
         for part in parts:
-            self._by_formula.setdefault(part.formula, part)
             if not any(part.formula in context._is_listed for context in self.chain):
                 self._is_listed.add(part.formula)
-                self.listed.append(alias(part, **traits) if traits else part)
+                self.listed.append(alias(part, **traits))
         return parts
+
+    def can_name(self, term: Node) -> bool:
+        """Not if it holds a value that was obtained further in."""
+        return all(fact.depth <= self.depth for fact in self.introductions(term))
 
     @contextmanager
     def generation(self, generation: int) -> Iterator[None]:

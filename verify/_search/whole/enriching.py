@@ -11,7 +11,7 @@ from itertools import product
 from theory._formula import Node
 from theory._formula.sorts import is_vector
 from verify._logic.normal import FALSE, as_implication
-from verify._search.whole import atoms, claims, consequences, ranges, totals, vectors
+from verify._search.whole import atoms, claims, consequences, events, ranges, totals, vectors
 from verify._search.whole.combining import is_usable
 from verify._search.whole.contexts import Context
 from verify._search.whole.instantiating import draw_out, instantiate
@@ -33,11 +33,18 @@ def enrich(context: Context, terms: Sequence[Node], level: int) -> None:
         pass
 
 
-def in_tiers(context: Context, terms: Sequence[Node], level: int) -> Iterator[None]:
+def _for_lifting(context: Context, terms: Sequence[Node], level: int) -> None:
+    for _ in in_tiers(context, terms, level, _TIERS if level > 1 else _FOR_LIFTING):
+        pass
+
+
+def in_tiers(
+    context: Context, terms: Sequence[Node], level: int, tiers: Sequence[Sequence[Stage]] = ()
+) -> Iterator[None]:
     """Pauses after each tier of rules that found something, so that the goal can be tried."""
     stages: list[Stage] = []
     rounds = iter(range(_MOST_ROUNDS[level]))
-    for tier in _TIERS if level else [_TIERS[0][:2]]:
+    for tier in tiers or _TIERS if level else [_TIERS[0][:2]]:
         start, stages = context.size if stages else -1, [*stages, *tier]
         for turn, _ in enumerate(rounds):
             if not _one_round(Survey(context, terms, level), stages if turn else tier):
@@ -153,7 +160,7 @@ def _terms_of_sums(survey: Survey) -> None:
     context, level = survey.context, survey.level
     families = {family(atom) for atom in survey.current if atom.op in ADDED}
     for atom in (atom for atom in survey.young if atom.op in ADDED):
-        survey.apply(partial(ranges.swap, families), atom, key=ranges.swap)
+        survey.apply(partial(ranges.swap, families), atom, step=0, key=ranges.swap)
     groups: dict[tuple[Node, ...], list[Node]] = {}
     for atom in survey.young:
         for binder in sums_in(atom) or [atom] * bool(atom.index):
@@ -161,12 +168,12 @@ def _terms_of_sums(survey: Survey) -> None:
     for binder, *members in groups.values():
         if fresh := [atom for atom in members if context.is_first_time(("lifted", atom, level))]:
             with context.generation(min(survey.atoms[atom] for atom in fresh) + 1):
-                lift(context, members, binder, level, enrich)
+                lift(context, members, binder, level, _for_lifting)
 
 
 def _single_terms(survey: Survey) -> None:
     for atom in survey.current:
-        if atom.op == "sum" and survey.atoms[atom] < survey.most:
+        if atom.op == "sum" and survey.atoms[atom] < survey.level:
             with survey.context.generation(survey.atoms[atom] + 1):
                 totals.single_terms(survey.context, atom, survey.atoms, survey.level)
 
@@ -178,6 +185,12 @@ def _tangents(survey: Survey) -> None:
         is_pair = moving.op == fixed.op and survey.focus_in(moving) and not survey.focus_in(fixed)
         if is_pair and not fixed.index and (has_binder(fixed) or survey.level > 2):
             survey.apply(consequences.tangent, moving, fixed)
+
+
+def _events(survey: Survey) -> None:
+    for atom in survey.young:
+        if atom.op == "Piecewise" and not survey.context.recall("in a union bound"):
+            survey.apply(events.union_bound, atom)
 
 
 def _standard_inequalities(survey: Survey) -> None:
@@ -205,6 +218,7 @@ _SIMPLIFIERS = {
 }
 _TIERS: list[list[Stage]] = [
     [_quantified_facts, _single_atoms, _single_facts, _shifted_sums, _ranges, _near_twins],
-    [_lengths, _tangents, _terms_of_sums, _single_terms],
+    [_lengths, _events, _tangents, _terms_of_sums, _single_terms],
     [_standard_inequalities],
 ]
+_FOR_LIFTING = [_TIERS[0], [_events, _tangents, _terms_of_sums]]

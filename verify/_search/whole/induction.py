@@ -6,7 +6,7 @@ from theory._formula import Node, name, substitute
 from theory._formula.sorts import is_integer
 from theory._formula.tree import INTEGER, binding, conjunction, implication, walk
 from verify._logic.normal import compared, normal, polynomial
-from verify._logic.polynomials import ONE, Polynomial, of_atom
+from verify._logic.polynomials import Polynomial, of_atom
 from verify._logic.rules import Induct, so_far
 from verify._logic.sequents import opened
 from verify._search.whole.connectives import in_cases
@@ -14,7 +14,7 @@ from verify._search.whole.contexts import Context, Effort
 from verify._search.whole.drafts import Draft, Fact
 from verify._search.whole.instantiating import absorb, pattern_of
 from verify._search.whole.lemmas import detached, instance
-from verify._search.whole.terms import coefficient, is_about_indices
+from verify._search.whole.terms import bound_on
 
 _EARLIER_CASES = 3  # their generation: most inductions need the last case alone
 _COUNTED = ("**", "factorial", "binomial", "gamma")
@@ -42,7 +42,7 @@ def over_the_index(context: Context, goal: Node, effort: Effort) -> Draft | None
     """For an `all` over the integers. What it quantifies further in stays general."""
     pattern = pattern_of(goal)
     for premise in pattern.premises if goal.args[0].sort == INTEGER else ():
-        if (start := _lower_bound(premise, pattern.variable)) is not None:
+        if (start := bound_on(premise, pattern.variable, 1)) is not None:
             if pattern.unknowns.keys().isdisjoint(start.tree.free):
                 return _inducted(context, goal, start, effort)
     return None
@@ -89,17 +89,9 @@ def _variables(context: Context, goal: Node) -> list[Node]:
     return [variable for variable in found if not context.recall(("inducting", variable))][:2]
 
 
-def _lower_bound(formula: Node, variable: Node) -> Polynomial | None:
-    if formula.op == ">=" and is_about_indices(formula):
-        gap = polynomial(formula.args[0])
-        if coefficient(gap, variable) == ONE:
-            return of_atom(variable) - gap
-    return None
-
-
 def _starts(context: Context, goal: Node, variable: Node) -> Iterator[tuple[Polynomial, bool]]:
     """Each with whether the variable is known to be at least that."""
-    bounds = (_lower_bound(fact.formula, variable) for fact in context.facts)
+    bounds = (bound_on(fact.formula, variable, 1) for fact in context.facts)
     found = list(dict.fromkeys(bound for bound in bounds if bound is not None))
     mentioned = [b for b in found if b.tree.free <= goal.free]
     numbers = [bound for bound in mentioned if bound.rational is not None]

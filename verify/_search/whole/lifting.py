@@ -53,7 +53,11 @@ def lift(
     found = list(_facts_to_add(inner, index, wanted))[: _MOST_LIFTED * level]
     for value, relation, products in found:
         formula = compared(value, relation)
-        if is_usable(formula) and context.is_first_time(("lifted", formula)):
+        if (
+            is_usable(formula)
+            and context.can_name(formula)
+            and context.is_first_time(("lifted", formula))
+        ):
             inner.have(formula, follows(inner, formula, products))
             context.learn(summed(context, binder, index, value, relation), is_for_rewriting=False)
 
@@ -61,7 +65,11 @@ def lift(
 def _rewrite_terms(context: Context, atom: Node, inner: Context, index: Node) -> None:
     term = at_index(atom, index)
     simpler = cancelled(inner, polynomial(rewritten_goal(inner, term.tree)[0]))
-    if simpler == term or not inner.establish(compared(term - simpler, "==")):
+    if (
+        simpler == term
+        or not context.can_name(simpler.tree)
+        or not inner.establish(compared(term - simpler, "=="))
+    ):
         return
     if atom.op in _SAME:
         fact = applied(context, _SAME[atom.op], **over_range(atom, index, f=term, g=simpler))
@@ -80,7 +88,11 @@ def _bound_factors(context: Context, atom: Node, inner: Context, index: Node) ->
         if not scale or not any(term.parts):
             continue
         bound = term - fact.gap * (next(iter(term.parts.values())) / scale)
-        if bound and set(bound.atoms).isdisjoint(a for a in term.atoms if index.value in a.free):
+        if (
+            bound
+            and context.can_name(bound.tree)
+            and set(bound.atoms).isdisjoint(a for a in term.atoms if index.value in a.free)
+        ):
             for low, high in ((term, bound), (bound, term)):
                 values = over_range(atom, index, f=low, g=high)
                 context.learn(applied(context, "compare products", **values))

@@ -164,7 +164,7 @@ def _swaps(
 ) -> Iterator[tuple[Fact, Polynomial]]:
     term, rest = gathered(context, at_index(atom, outer), binder, inner)
     is_triangle = any(outer.value in end.free for end in family(binder))
-    if rest or not (is_triangle or family(binder) in families):
+    if rest or not (is_triangle or atom.op == "Mean" or family(binder) in families):
         return
     first, second = (binder, inner), (atom, outer)
     if is_triangle:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from theory._formula import Node, number
-from theory._formula.sorts import is_vector
+from theory._formula.sorts import is_integer, is_vector
 from theory._formula.tree import INTEGER, RELATIONS
 from verify._logic.normal import polynomial, square
 from verify._logic.polynomials import (
@@ -188,8 +188,8 @@ def has_binder(node: Node) -> bool:
 
 def exponents(value: Polynomial) -> dict[Node, Polynomial]:
     """The value's size as a product of powers, with no thought for where that is valid."""
-    scale, found = value.signed_content, list[tuple[Node, Polynomial]]()
-    found += [(number(abs(scale)), ONE)] * (abs(scale) != 1)
+    scale, found = value.content, list[tuple[Node, Polynomial]]()
+    found += [(number(scale), ONE)] * (scale != 1)
     if len(value.parts) != 1:
         return dict([*found, ((value * (1 / scale)).tree, ONE)])
     for atom, count in next(iter(value.parts)):
@@ -221,3 +221,11 @@ def multiplied(*factors: Mapping[Node, Polynomial]) -> dict[Node, Polynomial]:
 
 def common_factor(first: Polynomial, second: Polynomial) -> Polynomial:
     return divided(first, lowest_terms(first, second)[0])[0]
+
+
+def bound_on(formula: Node, index: Node, side: int) -> Polynomial | None:
+    """What the formula says that the index is at least (side 1), or at most (side -1)."""
+    gap = polynomial(formula.args[0]) if formula.op == ">=" else ZERO
+    if is_integer(gap.tree) and coefficient(gap, index) == constant(side):
+        return of_atom(index) - gap * side
+    return None

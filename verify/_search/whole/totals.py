@@ -120,7 +120,15 @@ def cauchy_schwarz(
         for c in powers
         if c not in (a, b) and (_is_between(c, a, b, powers) or _is_inner_product(c, a, b))
     ]
-    if level > 1:
+    stated = {
+        ONE,
+        *(at_index(atom, index) for atom in squared if family(atom) == family(binders[0])),
+    }
+    if level == 1:
+        triples = [
+            (c, a, b) for c, a, b in triples if {a, b} <= stated or (c in stated and c != ONE)
+        ]
+    else:
         alone = (
             at_index(atom, index) for atom in binders if atom in squared and not is_vector(atom)
         )
