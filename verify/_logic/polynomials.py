@@ -97,6 +97,7 @@ def constant(value: Fraction | int) -> Polynomial:
     return Polynomial({(): Fraction(value)})
 
 
+@lru_cache(maxsize=200_000)  # equal atoms are then one object, which is quick to compare
 def of_atom(atom: Node) -> Polynomial:
     return of_monomial(((atom, 1),))
 

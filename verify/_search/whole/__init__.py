@@ -13,6 +13,7 @@ from itertools import product
 
 from theory._formula import Node, links
 from theory._formula.declarations import read_declarations
+from theory._formula.tree import OUTCOME
 from verify._algebra.terms import TooLarge
 from verify._logic.normal import FALSE
 from verify._logic.rules import Rule
@@ -117,7 +118,9 @@ def _views(root: Context, statement: Statement) -> list[Context]:
 
 
 def _quantifies(formula: Node) -> bool:
-    return formula.op == "all"
+    """Over more than the outcomes."""
+    unknowns = pattern_of(formula).unknowns.values() if formula.op == "all" else ()
+    return any(variable.sort != OUTCOME for variable in unknowns)
 
 
 def _has_equation(formula: Node) -> bool:
@@ -127,7 +130,7 @@ def _has_equation(formula: Node) -> bool:
 def _established(root: Context, statement: Statement, goal: Node) -> Fact | None:
     """Each attempt but the last has a share of the time that is left."""
     search, end = root.search, root.search.deadline
-    attempts = list(product(_EFFORTS, _views(root, statement)))
+    attempts = list(product(_EFFORTS[bool(search.induction) :], _views(root, statement)))
     for place, (effort, view) in enumerate(attempts, 1):
         share = 1 if place == len(attempts) else _SHARE
         search.deadline = time.monotonic() + share * search.seconds_left()

@@ -86,7 +86,7 @@ def narrowed(context: Context, fact: Fact) -> bool:
 
 def inner_products(context: Context, fact: Fact, vectors: Collection[Node]) -> None:
     """An equation of vectors that cannot be solved for one, times each other vector."""
-    if fact not in solutions(context).values():
+    if fact.is_for_rewriting and fact not in solutions(context).values():
         for vector in vectors:
             if context.is_first_time(("inner product", fact.formula, vector)):
                 found = applied(context, "inner product with zero", u=fact.gap, v=vector)

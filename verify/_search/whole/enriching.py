@@ -73,7 +73,11 @@ def _quantified_facts(survey: Survey) -> None:
     for fact in context.facts:
         if fact.formula.op == "any" or (as_implication(fact.formula) and survey.bears(fact)):
             draw_out(context, fact)
-    instantiate(context, survey.atoms, level, survey.most, survey.is_mine)
+    if level:
+        context.memo.update((("instantiated", atom), True) for atom in survey.young)
+    seen = {a for a in survey.atoms if not level and context.recall(("instantiated", a))}
+    if triggers := {atom: age for atom, age in survey.atoms.items() if atom not in seen}:
+        instantiate(context, triggers, level, survey.most, survey.is_mine)
 
 
 def _single_atoms(survey: Survey) -> None:

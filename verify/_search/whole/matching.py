@@ -41,7 +41,7 @@ def _atoms(
     if head(pattern) != head(term) or len(pattern.args) != len(term.args):
         return
     if pattern.index:
-        inside = name(f"#{len(pattern.text)}", pattern.args[0].sort)
+        inside = name(f"@{len(pattern.text)}", pattern.args[0].sort)
         bodies = (normal(opened(pattern, inside)), normal(opened(term, inside)))
         options = [[*zip(pattern.args[1:-1], term.args[1:-1], strict=True), bodies]]
     else:
@@ -60,13 +60,15 @@ def _all(pairs: Pairs, values: Values, unknowns: Mapping[str, Node]) -> Iterator
     if not pairs:
         yield values
         return
-    filled = [(normal(substitute(pattern, values)), term) for pattern, term in pairs]
+    filled = [(_filled(pattern, values), term) for pattern, term in pairs]
     open_names = unknowns.keys() - values.keys()
     filled.sort(key=lambda pair: len(open_names & pair[0].free))
     (pattern, term), *later = filled
     if open_names.isdisjoint(pattern.free):
         if pattern == term:
             yield from _all(later, values, unknowns)
+    elif pattern.op == "name":
+        yield from _assigned([(pattern, term)], later, values, unknowns)
     elif pattern.is_condition:
         if pattern.op in (*RELATIONS, "and", "or") or pattern.index:
             yield from _atoms(pattern, term, later, values, unknowns)
@@ -99,9 +101,20 @@ def _polynomials(
         names = [unknowns[key] for key in sorted(open_names & pattern.tree.free)]
         variable = min(names, key=is_vector)
         guesses, remaining = [(variable, guess) for guess in _guesses(term, variable)], again
+    yield from _assigned(guesses, remaining, values, unknowns)
+
+
+def _assigned(
+    guesses: Pairs, later: Pairs, values: Values, unknowns: Mapping[str, Node]
+) -> Iterator[Values]:
+    """No value may mention the stand-in for a bound index."""
     for variable, value in guesses:
-        if has_sort(value, variable.sort) and not any(key[0] == "#" for key in value.free):
-            yield from _all(remaining, {**values, str(variable.value): value}, unknowns)
+        if has_sort(value, variable.sort) and not any(key[0] == "@" for key in value.free):
+            yield from _all(later, {**values, str(variable.value): value}, unknowns)
+
+
+def _filled(pattern: Node, values: Values) -> Node:
+    return pattern if pattern.free.isdisjoint(values) else normal(substitute(pattern, values))
 
 
 def _solved(pattern: Polynomial, term: Polynomial, variable: Node) -> Node | None:

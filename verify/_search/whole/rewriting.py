@@ -71,6 +71,7 @@ def _rewritten_once(context: Context, fact: Fact, atom: Node, equation: Fact) ->
         lambda label: [fact, equation, Rewrite(equation.label, atom.text, label, fact.label)],
     )
     found.generation, found.is_routine = fact.generation, fact.is_routine
+    found.is_for_rewriting = fact.is_for_rewriting
     found.solves_for = fact.solves_for and normal(replaced(fact.solves_for, atom, value))
     return found
 

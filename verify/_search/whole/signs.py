@@ -19,7 +19,7 @@ from verify._search.whole.drafts import Draft, Fact
 from verify._search.whole.rewriting import current_facts
 from verify._search.whole.terms import factors, is_about_indices, monomial_quotient
 
-_MOST_PRODUCTS = 300
+_MOST_PRODUCTS, _MOST_MULTIPLIED = 200, 10
 
 
 class Sign(NamedTuple):
@@ -87,7 +87,7 @@ def by_adding(context: Context, goal: Node, *, with_products: bool = False) -> D
     extra = [
         p for monomial in gap.parts if _is_product(monomial) for p in signed(context, monomial)
     ]
-    if with_products:
+    if with_products and len(gap.parts) <= _MOST_MULTIPLIED:
         extra += _multiples(context, gap, facts)
     return combination(context, goal, products + extra) if extra else None
 

@@ -9,7 +9,7 @@ from theory._formula.definitions import head_names
 from theory._formula.explicit import explicit
 from theory._formula.parser import Declared
 from theory._formula.sorts import has_sort, is_vector
-from theory._formula.tree import OUTCOME, bound_variable, substitute
+from theory._formula.tree import INTEGER, OUTCOME, bound_variable, substitute
 from verify._logic.normal import polynomial
 from verify._logic.sequents import function_of
 from verify._logic.statements import Meaning
@@ -25,6 +25,8 @@ def learn_squares(context: Context, formulas: Sequence[Node]) -> None:
     typed = context.search.memo.setdefault("typed vectors", [])
     for base, around in found:
         if not base.free <= context.search.scope.keys() | {str(v.value) for v in around}:
+            continue
+        if any(variable.sort not in (INTEGER, OUTCOME) for variable in around):
             continue
         if len(polynomial(base).parts) < 2 or not (around or is_vector(base)):
             continue

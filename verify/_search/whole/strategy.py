@@ -60,11 +60,12 @@ def _comparison(context: Context, goal: Node, effort: Effort) -> Draft | None:
         return settled(context, goal, effort)
     if proof := context.prove(goal):
         return proof
-    inner = context.aside(goal)
-    proof = _thoroughly(inner, goal, effort) or (
-        effort.depth and by_induction(context, goal, effort)
-    )
-    return context.draft(proof) if proof else None
+    is_hinted = context.search.induction in goal.free and effort.depth > 0
+    if is_hinted and (proof := by_induction(context, goal, effort)):
+        return proof
+    if proof := _thoroughly(context.aside(goal), goal, effort):
+        return context.draft(proof)
+    return by_induction(context, goal, effort) if effort.depth and not is_hinted else None
 
 
 def _thoroughly(context: Context, goal: Node, effort: Effort) -> Draft | None:
