@@ -120,8 +120,13 @@ class Draft(Writer):
         """An index that unknowns decide is guessed, and the guess becomes a condition on them."""
         if not written.free or not written.free <= self.unknowns.keys():
             return super().whole(written)
+        if written.args:  # so that the guesses for k and k + 1 agree
+            parts = [name(key) for key in sorted(written.free) if self.unknowns[key]]
+            written = substitute(written, {x.text: number(self.whole(x) or 0) for x in parts})
+        if not written.free:
+            return super().whole(written)
         if written not in self._guesses:
-            guess = self._guesses[written] = self._chance.choice([0, 1, 1, 2, 2, 3, 4])
+            guess = self._guesses[written] = self._chance.choice([0, 0, 1, 1, 2, 2, 3, 4, -1])
             if written.op in ("floor", "ceil"):
                 low, inner = guess - (written.op == "ceil"), written.args[0]
                 above, below = (">=", "<") if written.op == "floor" else (">", "<=")
