@@ -13,7 +13,7 @@ from verify._report.wording import Line, line, repair_words
 from verify._theories import Statement
 from verify._theories.axioms import declared_by
 
-_HYPOTHESES = "Hypotheses"
+_HYPOTHESES, _FURTHER = "Hypotheses", "Also given"
 _MOST_UNFOLDED = 6  # formulas in one line, other than hypotheses
 # These guide the search. The witness says what it found.
 _HINTS = ("Family", "Beyond", "Draw", "Control", "At")
@@ -63,10 +63,28 @@ def entry_lines(overview: Overview, erratum: Erratum) -> list[Line]:
     ]
 
 
-def formula_lines(claim: Claim) -> list[Line]:
-    """What the claim states, as it was typed."""
+def settings(overview: Overview) -> dict[str, Line]:
+    """For each document with a whole proof, the hypotheses that all its formulas share."""
+    by_document = defaultdict(list)
+    for claim in (outcome.claim for outcome in overview.outcomes.values()):
+        if claim.statement:
+            by_document[claim.document].append(claim)
+    found = {}
+    for document, (first, *others) in by_document.items():
+        given = (pair for pair in first.shown if pair[0] == "given")
+        shared = tuple(pair[1] for pair in given if all(pair in other.shown for other in others))
+        if shared and any(claim.by for claim in others):
+            found[document] = Line(_HYPOTHESES, shared, are_formulas=True)
+    return found
+
+
+def formula_lines(claim: Claim, setting: Line | None = None) -> list[Line]:
+    """What the claim states, as it was typed. A `setting` is referred to, and not repeated."""
     formulas = defaultdict(list)
     for key, text in claim.shown:
+        if setting and key == "given":
+            formulas[_FURTHER] += [text] * (text not in setting.items)
+            continue
         label, _, name = key.partition(": ")
         if claim.kind == "invariant" and label in _SET_UP:
             label, name = "set-up", _SET_UP[label]
@@ -79,6 +97,7 @@ def formula_lines(claim: Claim) -> list[Line]:
         *line("Properties", ", ".join(properties)),
         *line("Function", ", ".join(statement.get("function", ()))),
         *line("Declared", *_declarations(statement)),
+        *line(_HYPOTHESES, "those of the setting, above" if setting and statement else ""),
         *(
             Line(label, tuple(texts), are_formulas=True)
             for label, texts in formulas.items()

@@ -1,10 +1,12 @@
 """Lay out which statements use which: columns by depth, one drawing a connected group."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
 from verify._claims.dependencies import reachable
+from verify._claims.model import Outcome
 from verify._report.overview import Overview
 from verify._report.text import unquoted
 from verify._report.wording import error_tally
@@ -27,7 +29,7 @@ class Box:
 @dataclass(frozen=True)
 class Drawing:
     boxes: list[Box]
-    arrows: list[str]  # SVG paths
+    arrows: dict[str, bool]  # SVG paths, each with whether the kernel checked that use
     width: float
     height: float
 
@@ -43,7 +45,8 @@ def lay_out(overview: Overview) -> Graph:
 
     Where not all fits, main results and statements with errors are drawn first.
     """
-    uses = _folded(overview)
+    uses = _folded(overview, lambda outcome: outcome.relies_on)
+    checked = _folded(overview, lambda outcome: outcome.finding.by + outcome.claim.parts)
     results = set(overview.results)
     faulty = {
         overview.statement_of[outcome.claim.id]
@@ -59,7 +62,7 @@ def lay_out(overview: Overview) -> Graph:
         ranked = sorted(group, key=lambda key: (key not in faulty) + (key not in results))
         left_out += ranked[room:]
         if chosen := set(ranked[:room]):
-            drawings.append(_draw(_among([key for key in group if key in chosen], uses)))
+            drawings.append(_draw(_among([key for key in group if key in chosen], uses), checked))
     return Graph(drawings, left_out)
 
 
@@ -84,10 +87,10 @@ def _shortened(words: str) -> str:
     return words if len(words) <= _LINE_LENGTH else words[: _LINE_LENGTH - 1] + "…"
 
 
-def _folded(overview: Overview) -> Uses:
+def _folded(overview: Overview, used_by: Callable[[Outcome], Iterable[str]]) -> Uses:
     uses: Uses = {key: [] for key in overview.statements}
     for key, outcome in overview.outcomes.items():
-        uses[overview.statement_of[key]] += [overview.statement_of[k] for k in outcome.relies_on]
+        uses[overview.statement_of[key]] += [overview.statement_of[k] for k in used_by(outcome)]
     return {key: [k for k in dict.fromkeys(used) if k != key] for key, used in uses.items()}
 
 
@@ -117,7 +120,7 @@ def _among(chosen: list[str], uses: Uses) -> Uses:
     return kept
 
 
-def _draw(uses: Uses) -> Drawing:
+def _draw(uses: Uses, checked: Uses) -> Drawing:
     columns: list[list[str]] = []
     left = dict(uses)
     while left:
@@ -131,12 +134,13 @@ def _draw(uses: Uses) -> Drawing:
         for row, key in enumerate(column):
             y = (row + 0.5) * rows / len(column) * _ROW - BOX_HEIGHT / 2
             boxes[key] = Box(key, 1 + index * _COLUMN, round(y, 1))
-    arrows = []
-    for key, direct in uses.items():
-        implied = reachable(
-            [further for used in direct for further in uses[used]], uses.__getitem__
-        )
-        arrows += [_arrow(boxes[used], boxes[key], boxes) for used in direct if used not in implied]
+    solid = {key: [used for used in uses[key] if used in checked[key]] for key in uses}
+    arrows = {}
+    for key in uses:
+        for links in (uses, solid):
+            implied = reachable([k for used in links[key] for k in links[used]], links.__getitem__)
+            for used in (used for used in links[key] if used not in implied):
+                arrows[_arrow(boxes[used], boxes[key], boxes)] = used in solid[key]
     return Drawing(
         list(boxes.values()), arrows, (len(columns) - 1) * _COLUMN + BOX_WIDTH + 2, rows * _ROW
     )

@@ -71,7 +71,8 @@ def _result(overview: Overview, key: str) -> Result:
     granted = overview.standings[basis].granted
     unproved = defaultdict(list)
     for other in overview.foundations(basis):
-        unproved[overview.standings[other].label].append(other)
+        if other not in standing.assumes:  # those are named in its standing
+            unproved[overview.standings[other].label].append(other)
     weakest_first = [(label, unproved[label]) for label in reversed(Label) if label in unproved]
     further = "more, further back" if overview.outcomes[basis].rests_on_more else ""
     details = [
