@@ -24,7 +24,7 @@ def with_advice(
     outcomes: Mapping[str, Outcome], *, workers: int, timeout: float | None
 ) -> dict[str, Outcome]:
     """The advice follows the summary, and changes no verdict."""
-    stuck = [outcome for outcome in outcomes.values() if _is_stuck(outcome)][:_MOST_STEPS]
+    stuck = [o for o in outcomes.values() if _is_stuck(o, outcomes)][:_MOST_STEPS]
 
     def jobs() -> Iterator[Job[str]]:
         for outcome in stuck:
@@ -40,13 +40,15 @@ def with_advice(
     return advised
 
 
-def _is_stuck(outcome: Outcome) -> bool:
+def _is_stuck(outcome: Outcome, outcomes: Mapping[str, Outcome]) -> bool:
+    """After a false lemma, that is the place to look."""
     claim = outcome.claim
     if claim.kind != "inequality" or not claim.statement or claim.mistake or outcome.failure:
         return False
     is_a_step = bool(claim.by) or not is_plain(claim.statement)
     is_open = outcome.verdict not in ACCEPTED and not outcome.finding.by
-    return is_a_step and is_open and not outcome.as_expected
+    is_first = all(outcomes[key].verdict != Verdict.REFUTED for key in claim.by)
+    return is_a_step and is_open and is_first and not outcome.as_expected
 
 
 def _advice(outcome: Outcome, outcomes: Mapping[str, Outcome], seconds: float) -> str:

@@ -103,6 +103,14 @@ class Assumptions:
         conditional = undecided(f"It follows from {named}.", evidence=finding.evidence)
         return replace(conditional, by=finding.by)
 
+    def traced(self, finding: Finding, lemmas: tuple[str, ...]) -> Finding:
+        """A false claim that has a proof from these lemmas has its error from one of them."""
+        false = [f"`{key}`" for key in lemmas if self.verdicts[key] == Verdict.REFUTED]
+        if finding.verdict != Verdict.REFUTED or not false:
+            return finding
+        origin = f"It follows from {' and '.join(false)}, so the error lies earlier."
+        return replace(finding, summary=f"{finding.summary} {origin}")
+
     def note(self, claim: Claim, finding: Finding) -> None:
         is_proved = finding.verdict == Verdict.PROVED
         self.verdicts[claim.id] = finding.verdict

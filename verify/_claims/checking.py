@@ -87,7 +87,8 @@ class _Run:
                 if earlier := self.attempts.get(claim.id):
                     if isinstance(result, _Attempt) and result.finding.certificate:
                         seconds = earlier.seconds + result.seconds
-                        self.attempts[claim.id] = replace(result, seconds=seconds)
+                        finding = self.assumptions.traced(result.finding, earlier.finding.by)
+                        self.attempts[claim.id] = replace(result, finding=finding, seconds=seconds)
                 elif isinstance(result, InputError):
                     self.claims[claim.id] = replace(claim, mistake=f"claim {claim.id!r}: {result}")
                 elif isinstance(result, LimitExceeded):

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import combinations, islice, permutations
 
 from theory._errors import InputError
-from theory._formula import Node, domain_conditions, links, name, number, walk
+from theory._formula import Node, domain_conditions, links, number, walk
 from theory._formula.sorts import is_integer, is_vector
 from theory._formula.tree import (
     IMPLICATION,
@@ -33,7 +33,7 @@ from verify._search import instances
 from verify._theories import Statement, decoded
 
 _MOST_CANDIDATES, _MOST_PARTS = 300, 12
-_TO_REFUTE, _TO_PROVE = 0.3, 2.0  # seconds for one candidate
+_TO_REFUTE, _TO_PROVE = 0.6, 4.0  # seconds for one candidate
 _ZERO, _ONE = number(0), number(1)
 
 
@@ -81,7 +81,8 @@ def missing_hypothesis(
     witnesses = []
     if finding.certificate and finding.certificate.kind == "logic":
         witnesses.append(decoded(finding.certificate.proof["witness"], Witness))
-    texts = dict.fromkeys([*borrowed, *(spoken(c).text for c in _candidates(meaning))])
+    distinct = {condition(candidate): candidate for candidate in _candidates(meaning)}
+    texts = dict.fromkeys([*borrowed, *(spoken(c).text for c in distinct.values())])
     for text in islice(texts, _MOST_CANDIDATES):
         if (left := end - time.monotonic()) < _TO_REFUTE:
             break
@@ -120,27 +121,30 @@ def _is_new(tried: Meaning, meaning: Meaning) -> bool:
 
 
 def _candidates(meaning: Meaning) -> Iterator[Node]:
-    """The plainest first: signs, what makes the terms defined, and then bounds on sizes."""
+    """The plainest first: what makes the terms defined, signs, and then bounds on sizes."""
     places = list(dict.fromkeys(p for f in (meaning.claim, *meaning.given) for p in _places(f, ())))
     unknowns = [place for place in places if place[0].op in ("name", "apply")]
-    reals = [(term, around) for term, around in unknowns if not is_integer(term)]
+    # A hypothesis on all values of a function is seldom what is missing, and is slow to try.
+    ranged = [(term, around) for term, around in unknowns if all(b.args[2:] for b in around)]
+    reals = [(term, around) for term, around in ranged if not is_integer(term)]
     scalars = [term for term, _ in reals if term.op == "name"]
-    for relation, bound in ((">=", _ZERO), (">", _ZERO), (">=", _ONE)):
-        yield from (_at_each(Node(relation, (t, bound)), around) for t, around in unknowns)
+    sizes = [term for term, _ in ranged if term.op == "name" and term.sort == INTEGER]
     yield from domain_conditions(meaning.claim)
+    for relation in (">=", ">"):
+        yield from (_at_each(Node(relation, (term, _ZERO)), around) for term, around in ranged)
     for term, around in places:
         if term.op == "-" and term.args[0].op == "number":
             yield _at_each(Node("<=", term.args[::-1]), around)
-    for relation in ("<=", "<"):
-        yield from (_at_each(Node(relation, (t, _ONE)), around) for t, around in reals)
     yield from (Node("<=", (Node("*", pair), _ONE)) for pair in combinations(scalars, 2))
+    for relation in ("<=", "<", ">="):
+        yield from (_at_each(Node(relation, (term, _ONE)), around) for term, around in reals)
     for term, around in reals:
-        if len(around) == 1 and around[0].args[2:]:
+        if len(around) == 1:
             total = binding("sum", bound_variable(around[0]), *around[0].args[1:3], term)
             yield Node("<=", (total, _ONE))
-    for names in (scalars, [t for t, _ in unknowns if t.op == "name" and t.sort == INTEGER]):
-        yield from (Node("<=", pair) for pair in permutations(names, 2))
-    yield from (Node(">=", (name(t.text, t.sort), number(2))) for t, _ in unknowns if not t.args)
+    yield from (Node(">=", (size, number(2))) for size in sizes)
+    yield from (Node("<=", pair) for names in (scalars, sizes) for pair in permutations(names, 2))
+    yield from (_at_each(Node(">=", (term, _ZERO)), around) for term, around in unknowns)
 
 
 def _places(node: Node, around: tuple[Node, ...]) -> Iterator[tuple[Node, tuple[Node, ...]]]:

@@ -13,7 +13,7 @@ from verify._report.wording import Line, line, repair_words
 from verify._theories import Statement
 from verify._theories.axioms import declared_by
 
-_HYPOTHESES, _FURTHER = "Hypotheses", "Also given"
+_HYPOTHESES, _FURTHER = "Hypotheses", "Further hypotheses"
 _MOST_UNFOLDED = 6  # formulas in one line, other than hypotheses
 # These guide the search. The witness says what it found.
 _HINTS = ("Family", "Beyond", "Draw", "Control", "At")
@@ -97,7 +97,7 @@ def formula_lines(claim: Claim, setting: Line | None = None) -> list[Line]:
         *line("Properties", ", ".join(properties)),
         *line("Function", ", ".join(statement.get("function", ()))),
         *line("Declared", *_declarations(statement)),
-        *line(_HYPOTHESES, "those of the setting, above" if setting and statement else ""),
+        *line("Setting", "as above" if setting and statement else ""),
         *(
             Line(label, tuple(texts), are_formulas=True)
             for label, texts in formulas.items()
