@@ -80,3 +80,12 @@ def test_a_definition_hides_only_the_name_that_it_has(check_text, definitions, c
         f'[[claim]]\nid = "a"\ndefinitions = {definitions}\nclaim = "{claim}"'
     ).values()
     assert outcome.verdict == "proved"
+
+
+@pytest.mark.parametrize("term", ["square(n)", "diff(x*n^2, x)"])
+def test_an_index_keeps_its_sort_beside_a_definition_or_a_derivative(check_text, term):
+    [outcome] = check_text(
+        '[[claim]]\nid = "a"\ndefinitions = { "square(k)" = "k^2" }\n'
+        f'claim = "all({term} >= n for n in integer)"'
+    ).values()
+    assert outcome.verdict == "proved"

@@ -5,7 +5,16 @@ from fractions import Fraction
 from theory._errors import InputError
 from theory._formula.domain import at_values, domain_conditions
 from theory._formula.parser import parse_tree, rational_value
-from theory._formula.tree import Node, fold, number, substitute, unparse, variables, walk
+from theory._formula.tree import (
+    Node,
+    fold,
+    number,
+    substitute,
+    unparse,
+    variables,
+    walk,
+    with_arguments,
+)
 from theory._functions import FUNCTIONS
 
 MAX_NODES = 5_000
@@ -71,7 +80,7 @@ def without_derivatives(node: Node) -> Node:
 
     def worked_out(part: Node, args: tuple[Node, ...]) -> Node:
         if part.op != "diff" or not part.index:
-            return Node(part.op, args, part.value)
+            return with_arguments(part, args)
         _, place, body = args
         if part.index not in variables(body):
             raise InputError(
