@@ -120,3 +120,22 @@ def test_the_lemma_of_a_loss_is_as_true_as_its_claim(tmp_path, loss, property_, 
 def test_a_declaration_that_a_kind_cannot_honour_is_refused(tmp_path):
     (path := tmp_path / "claims.toml").write_text('declare = ["x: vector"]\n' + CONSTANT)
     assert "x is declared as vector" in load_claims([path])["lemma"].mistake
+
+
+def test_a_kind_is_never_refuted_without_a_hypothesis_that_it_cannot_read(check_text):
+    outcomes = check_text("""
+        declare = ["n: integer"]
+        given = ["n >= 1", "k >= sum(1 for i in 1..n)"]
+        [[claim]]
+        id = "true-without"
+        kind = "loss"
+        loss = "exp(-z)"
+        properties = ["convex"]
+        [[claim]]
+        id = "true-only-with"
+        kind = "loss"
+        loss = "k*exp(-z)"
+        properties = ["convex"]
+    """)
+    assert [outcome.verdict for outcome in outcomes.values()] == ["proved", "undecided"]
+    assert "`k >= sum(1 for i in 1..n)`" in outcomes["true-only-with"].finding.summary

@@ -385,7 +385,7 @@ class _Reader:
             case "log", [value, base]:
                 return _log_to_base(value, base)
             case "log2" | "log10", _:
-                return _log_to_base(*counted(1), number(_LOG_BASES[called]))
+                return _log_to_base(counted(1)[0], number(_LOG_BASES[called]))
             case "gamma", _ if self._is_greek_gamma(source):
                 raise self._error("write γ*(...) for a product, or gamma(x) for Γ", source)
         if called not in FUNCTIONS:

@@ -15,8 +15,9 @@ from verify._claims.dependencies import link
 from verify._claims.model import Claim, Severity
 from verify._findings.verdicts import Verdict
 from verify._kinds import KINDS, load_kind
-from verify._kinds.declared import implied_keys
-from verify._kinds.fields import HYPOTHESES_ARE, ClaimFields, Shared, is_hypothesis
+from verify._kinds.declared import beyond_kind, implied_keys
+from verify._kinds.fields import HYPOTHESES_ARE, ClaimFields, Shared, is_hypothesis, text_of
+from verify._theories.lemmas import TRANSLATED
 
 FORMAT = 1
 MAX_CLAIMS = 10_000
@@ -62,9 +63,25 @@ def _read_file(top: Fields, document: str, note: str) -> Iterator[Claim]:
         try:
             claim = replace(claim, id=_read_id(table))
             table.where = f"{top.where}, claim {claim.id!r}"
-            yield _of_its_kind(claim, _with_setups(table, setups), table.where, shared)
+            yield _in_its_file(claim, _with_setups(table, setups), table.where, shared)
         except InputError as error:
             yield replace(claim, mistake=str(error))
+
+
+def _in_its_file(claim: Claim, keys: dict[str, Any], where: str, shared: Shared) -> Claim:
+    """A kind with a language of its own does without the file's hypotheses of whole proofs."""
+    try:
+        return _of_its_kind(claim, keys, where, shared)
+    except InputError:
+        fields = ClaimFields(keys, where, shared)
+        kind = fields.choice("kind", KINDS, "inequality")
+        if kind not in TRANSLATED or not (beyond := beyond_kind(kind, fields, shared.given)):
+            raise
+    kept = tuple(hypothesis for hypothesis in shared.given if hypothesis not in beyond)
+    found = _of_its_kind(claim, keys, where, replace(shared, given=kept))
+    if found.kind != kind:  # with `by` it is an ordinary claim, which can read them all
+        return _of_its_kind(claim, keys, where, shared)
+    return replace(found, left_out=tuple(map(text_of, beyond)))
 
 
 def _of_its_kind(claim: Claim, keys: dict[str, Any], where: str, shared: Shared) -> Claim:

@@ -38,6 +38,7 @@ class Claim:
     cite: str = ""
     unchecked: str = ""
     citations: Mapping[str, str] = field(default_factory=dict)  # by the hypothesis, as typed
+    left_out: tuple[str, ...] = ()  # the file's hypotheses that its kind cannot read
     uses: tuple[str, ...] = ()
     by: tuple[str, ...] = ()
     unusable: Mapping[str, str] = field(default_factory=dict)  # why, for some claims in `by`

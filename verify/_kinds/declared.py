@@ -1,12 +1,14 @@
 """Declarations in the kinds of claim that have a language of their own."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from theory._formula.declarations import type_text
+from theory._formula import parse_condition
+from theory._formula.declarations import WHOLE_PROOFS, type_text
 from theory._formula.spelling import NAME, variable_name
-from verify._kinds.fields import ClaimFields
+from verify._kinds.fields import ClaimFields, Hypothesis, text_of
 from verify._theories import Statement
+from verify._theories.statements import is_plain, stated
 
 # For each kind: the names that it types itself, and the key that lists the names of each type.
 _OWN = {"descent": ("w", "f", "grad", "t", "T"), "loss": ("z",)}
@@ -39,6 +41,20 @@ def implied_keys(kind: str, statement: Statement, fields: ClaimFields) -> dict[s
         if word not in statement[key]:
             keys.setdefault(key, list(fields.texts(key))).append(word)
     return keys
+
+
+def beyond_kind(
+    kind: str, fields: ClaimFields, hypotheses: Iterable[Hypothesis]
+) -> list[Hypothesis]:
+    """Those that need the language of whole proofs, or an integer that the kind cannot have."""
+    functions, found = {**WHOLE_PROOFS, **fields.declared}, []
+    for hypothesis in hypotheses:
+        text = fields.filled("given", text_of(hypothesis), parse_condition, functions)
+        statement = stated(text, (), (), fields.declared)
+        integers = set(statement["integer"]).difference(_OWN.get(kind, ()))
+        if not is_plain(statement) or (integers and "integer" not in _KEYS[kind]):
+            found.append(hypothesis)
+    return found
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -39,6 +39,10 @@ def is_hypothesis(item: object) -> bool:
     return has_texts and sorted(map(plain_key, item)) == ["cite", "claim"]
 
 
+def text_of(hypothesis: Hypothesis) -> str:
+    return hypothesis if isinstance(hypothesis, str) else Fields(hypothesis, "").text("claim")
+
+
 @dataclass(frozen=True)
 class Shared:
     """What a file gives to all of its claims."""

@@ -97,7 +97,8 @@ def missing_hypothesis(
             if witness := instances.find_counterexample(tried, _TO_REFUTE):
                 witnesses.append(witness)
             elif _has_an_example(_proof(stronger, min(left - _TO_REFUTE, _TO_PROVE))):
-                return f"It is proved with the further hypothesis `{Folding(stronger).as_typed(tried.given[-1])}`."
+                shown = Folding(stronger).as_typed(tried.given[-1])
+                return f"It is proved with the further hypothesis `{shown}`."
     return ""
 
 

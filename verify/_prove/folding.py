@@ -114,8 +114,8 @@ class Folding:
         """With each summand on the side where it is added, and the smaller side first."""
         summands = self._summands(polynomial(Node("-", node.args)))
         sizes = Counter(abs(c) for c, factors in summands if factors)
-        unit = max(sizes, key=lambda size: (sizes[size], size == 1), default=1)
-        unit = unit if sizes[unit] > 1 else 1
+        unit = max(sizes, key=lambda size: (sizes[size], size == 1), default=Fraction(1))
+        unit = unit if sizes[unit] > 1 else Fraction(1)
         more = _sum([(c / unit, factors) for c, factors in summands if c > 0])
         less = _sum([(-c / unit, factors) for c, factors in summands if c < 0])
         if node.op in ("==", "!=") or less.op == "number":

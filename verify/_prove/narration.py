@@ -90,10 +90,9 @@ class _Narrator:
             if (part := pending.pop()) in self.needed:
                 continue
             self.needed.add(part)
-            if isinstance(part, Passage):
-                pending += [*part.cites, *part.branches]
-            elif part.is_worth_telling or not (part.proofs and part.is_a_sign):
-                pending += [*part.proofs, *part.behind]
+            is_routine = isinstance(part, Source) and part.proofs and part.is_a_sign
+            if part.is_worth_telling or not is_routine:
+                pending += part.parts
 
     def show(self, formula: Node, place: _Place) -> str:
         text = self.folding.text(formula, place.names)

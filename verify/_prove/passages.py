@@ -36,6 +36,10 @@ class Source:
     proofs: tuple["Passage", ...] = ()  # of itself, or of the conditions under which it holds
     behind: tuple["Source", ...] = ()  # what it is a `FORM` of, and the equations that rewrote it
 
+    @property
+    def parts(self) -> list["Source | Passage"]:
+        return [*self.proofs, *self.behind]
+
     @cached_property
     def is_a_sign(self) -> bool:
         return self.kind not in (FORM, SQUARE) and _is_a_sign(self.formula)
@@ -59,12 +63,11 @@ class Source:
         """Why a sign holds is told only if it takes another claim, or induction."""
         if self.is_stated:
             return self.kind != SQUARE
-        parts = (*self.proofs, *self.behind)
-        return self.leans if self.is_a_sign else any(part.is_worth_telling for part in parts)
+        return self.leans if self.is_a_sign else any(part.is_worth_telling for part in self.parts)
 
     @cached_property
     def leans(self) -> bool:
-        return self.kind in ("by", INDUCTION) or any(p.leans for p in (*self.proofs, *self.behind))
+        return self.kind in ("by", INDUCTION) or any(p.leans for p in self.parts)
 
 
 @dataclass(eq=False)
@@ -89,6 +92,10 @@ class Passage:
     last: rules.Step | None = None
 
     @property
+    def parts(self) -> list["Source | Passage"]:
+        return [*self.cites, *self.branches]
+
+    @property
     def moves(self) -> list[Move]:
         return [entry for entry in self.entries if isinstance(entry, Move)]
 
@@ -98,11 +105,11 @@ class Passage:
 
     @cached_property
     def is_worth_telling(self) -> bool:
-        return any(part.is_worth_telling for part in (*self.cites, *self.branches))
+        return any(part.is_worth_telling for part in self.parts)
 
     @cached_property
     def leans(self) -> bool:
-        return any(part.leans for part in (*self.cites, *self.branches))
+        return any(part.leans for part in self.parts)
 
 
 def passage_of(statement: Statement, steps: Iterable[rules.Rule]) -> Passage:
@@ -234,7 +241,7 @@ def _restated(formula: Node, proof: Passage) -> Source | None:
     if not (isinstance(proof.last, rules.Known) and proof.moves and len(proof.cites) == 1):
         return None
     [only] = proof.cites
-    is_direct = not any(part.is_worth_telling for part in (*only.proofs, *only.behind))
+    is_direct = not any(part.is_worth_telling for part in only.parts)
     has_induction = any(isinstance(move.step, rules.Induct) for move in proof.moves)
     if only.kind in (INSTANCE, "by") and is_direct and not has_induction:
         return Source(formula, only.kind, only.lemma)

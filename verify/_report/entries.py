@@ -80,7 +80,7 @@ def settings(overview: Overview) -> dict[str, Line]:
 
 def formula_lines(claim: Claim, setting: Line | None = None) -> list[Line]:
     """What the claim states, as it was typed. A `setting` is referred to, and not repeated."""
-    formulas = defaultdict(list)
+    formulas: dict[str, list[str]] = defaultdict(list)
     for key, text in claim.shown:
         if setting and key == "given":
             formulas[_FURTHER] += [text] * (text not in setting.items)

@@ -9,8 +9,8 @@ from theory._errors import InputError
 from verify._theories import Statement, decoded
 from verify._theories.statements import alone
 
-_TRANSLATED = ("constant", "descent", "loss", "probability")
-USABLE_KINDS = ("inequality", "logic", *_TRANSLATED)
+TRANSLATED = ("constant", "descent", "loss", "probability")
+USABLE_KINDS = ("inequality", "logic", *TRANSLATED)
 
 
 def as_lemma(kind: str, statement: Statement) -> Statement:
@@ -20,7 +20,7 @@ def as_lemma(kind: str, statement: Statement) -> Statement:
     if kind not in USABLE_KINDS:
         raise InputError(f"a claim of kind {kind} cannot be used in a proof")
     lemma = alone(statement)
-    if kind in _TRANSLATED:
+    if kind in TRANSLATED:
         lemma = import_module(f"{__name__}.{kind}").translated(statement)
     statements.meaning_of(decoded(lemma, statements.Statement))
     return lemma
