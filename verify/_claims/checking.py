@@ -214,9 +214,9 @@ def _settled(
             summary = f"Its part `{deciding}` is {verdict}. {summary}"
         return Finding(verdict, summary, findings[deciding].witness)
     if own is not None and own.verdict == Verdict.REFUTED and claim.left_out:
+        named = " or ".join(f"`{text}`" for text in claim.left_out)
         own = undecided(
-            f"It is false without those of the file's hypotheses that a claim of kind {claim.kind} "
-            f"cannot read, such as `{claim.left_out[0]}`. {own.summary}"
+            f"A claim of kind {claim.kind} cannot read {named}, and is false without. {own.summary}"
         )
     if own is None or (claim.cite and own.verdict == Verdict.UNDECIDED):
         return Finding(Verdict.CITED, f"Taken from {claim.cite}")
