@@ -185,3 +185,26 @@ def test_an_example_is_checked_and_stored(check_text):
         example = { n = "7", "a(i)" = "i + 41" }
     """).values()
     assert outcome.finding.certificate.proof["example"]["values"]["n"] == "7"
+
+
+def test_a_claim_about_numbers_uses_a_lemma_at_other_values(check_text):
+    outcomes = check_text("""
+        [[claim]]
+        id = "powers"
+        cite = "A. Book"
+        given = ["x > 0", "y > 0"]
+        claim = "x^y + y^x > 1"
+        timeout = 0.3
+        [[claim]]
+        id = "hinted"
+        given = ["p > 0", "q > 0"]
+        claim = "(p + q)^q + q^(p + q) > 1"
+        by = ["powers"]
+        at = { powers = { x = "p + q", y = "q" } }
+        [[claim]]
+        id = "without-its-hypothesis"
+        given = ["q > 0"]
+        claim = "(p^2)^q + q^(p^2) > 1"
+        by = ["powers"]
+    """)
+    assert [outcome.verdict for outcome in outcomes.values()] == ["cited", "proved", "refuted"]

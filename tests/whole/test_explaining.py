@@ -5,6 +5,9 @@ import json
 import pytest
 
 from verify import prove
+from verify._prove import read_statement
+from verify._prove.folding import Folding
+from verify._prove.whole import meaning_in
 
 STEPS = """
 declare = ["T: integer", "w: integer -> vector", "u: vector", "r: integer -> real"]
@@ -85,3 +88,17 @@ def test_an_undefined_claim_is_told_what_it_needs():
 
 def test_a_mean_of_nothing_random_is_pointed_out():
     assert "Nothing in `Mean(X**2)` is declared random." in prove("Mean(X^2) == X^2").summary
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "limit(a(t) for t in integer) == x",
+        "mean(a(i) for i in 1..n) <= sum(a(i) for i in 1..n for j in 1..i if a(j) > 0)",
+        "P(X > 1) <= Var(X) + Mean(X)",
+        "all(a(i) > x for i in 1..n if i != 2)",
+    ],
+)
+def test_a_claim_reads_back_as_it_was_typed(text):
+    statement = read_statement(text, (), (), ["n: integer", "a: integer -> real", "X: random"])
+    assert Folding(statement).text(meaning_in(statement).claim) == text

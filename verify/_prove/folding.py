@@ -69,11 +69,14 @@ class Folding:
         self._comparisons = [term for term in typed if term.value.is_condition]
         self._defined = {(term.shown.args or [term.shown])[0].value for term in defined}
         self._binders = [part for formula in formulas for part in walk(formula) if part.index]
-        self._scope = own.scope
+        self._scope, self._claim = own.scope, own.claim
 
     def text(self, formula: Node, names: Mapping[str, Node] = {}) -> str:
         """`names` has what some of its variables are to be called."""
-        return spoken(self._node(normal(substitute(formula, names)))).text
+        formula = normal(substitute(formula, names))
+        if formula == normal(self._claim):
+            return self.as_typed(self._claim)
+        return spoken(self._node(formula)).text
 
     def as_typed(self, part: Node) -> str:
         """A part of the explicit statement, with the names of its definitions."""

@@ -18,7 +18,7 @@ _ZERO, _ONE = number(0), number(1)
 
 
 def spoken(node: Node) -> Node:
-    """An explicit formula, without its outcomes and its `where`, and with P, Var, mean and if."""
+    """An explicit formula, without its outcomes and its `where`, and with P, mean, limit and so on."""
     op, args = node.op, node.args
     if op == "where":
         return _average(*args) or spoken(args[0])
@@ -29,7 +29,24 @@ def spoken(node: Node) -> Node:
     if op == "all" and args[0].sort == OUTCOME:
         return spoken(args[-1])
     node = with_arguments(node, tuple(map(spoken, args)))
+    if limit := _limit(node):
+        return limit
     return _as_generator(node) if op in ("sum", "prod", "all", "any") else node
+
+
+def _limit(node: Node) -> Node | None:
+    match node:
+        case Node("all", (index, Node("or", (premise, Node("eventually", (time, is_near)))))):
+            margin = bound_variable(node)
+        case _:
+            return None
+    match is_near:
+        case Node("<", (Node("Abs" | "norm", (Node("-", (term, value)),)), bound)):
+            is_a_margin = premise == Node("not", (Node(">", (margin, _ZERO)),)) and bound == margin
+            is_apart = index.value not in term.free | value.free and time.value not in value.free
+            if is_a_margin and is_apart and not index.sort:
+                return Node("==", (Node("limit", (time, term)), value))
+    return None
 
 
 def _average(value: Node, condition: Node) -> Node | None:
