@@ -1,6 +1,8 @@
 """The kernel's formulas in the notation that users type."""
 
-from theory._formula import Node, links, number
+import re
+
+from theory._formula import Node, links, name, number, substitute
 from theory._formula.sorts import is_integer
 from theory._formula.tree import (
     IMPLICATION,
@@ -9,6 +11,7 @@ from theory._formula.tree import (
     binding,
     bound_variable,
     conjunction,
+    fresh_name,
     with_arguments,
 )
 from verify._logic.normal import TRUE, polynomial
@@ -45,7 +48,10 @@ def _limit(node: Node) -> Node | None:
             is_a_margin = premise == Node("not", (Node(">", (margin, _ZERO)),)) and bound == margin
             is_apart = index.value not in term.free | value.free and time.value not in value.free
             if is_a_margin and is_apart and not index.sort:
-                return Node("==", (Node("limit", (time, term)), value))
+                # The explicit form gave the index a new name, with a number at its end.
+                typed = name(fresh_name(re.sub(r"_\d+$", "", time.text), node.free), INTEGER)
+                limit = binding("limit", typed, substitute(term, {time.text: typed}))
+                return Node("==", (limit, value))
     return None
 
 
