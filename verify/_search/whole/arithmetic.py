@@ -8,7 +8,7 @@ from theory._formula.tree import RELATIONS
 from verify._logic.normal import FALSE, TRUE, polynomial
 from verify._search.whole.combining import both_ways
 from verify._search.whole.contexts import GLANCE, Context, Effort
-from verify._search.whole.denominators import by_clearing, inverses
+from verify._search.whole.denominators import by_clearing
 from verify._search.whole.drafts import Draft
 from verify._search.whole.eliminating import by_eliminating
 from verify._search.whole.leaves import by_all_facts, by_own_variables
@@ -16,6 +16,7 @@ from verify._search.whole.lemmas import applied, is_available
 from verify._search.whole.rewriting import after, current_facts, rewritten_goal
 from verify._search.whole.signs import by_adding, by_factors
 from verify._search.whole.squares import by_completing
+from verify._search.whole.terms import inverses
 
 
 def settled(context: Context, goal: Node, effort: Effort) -> Draft | None:

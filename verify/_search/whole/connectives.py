@@ -1,6 +1,7 @@
 """Take apart a goal that is not a comparison, and take cases."""
 
 from collections.abc import Callable, Iterator
+from itertools import product
 
 from theory._formula import Node, number
 from theory._formula.sorts import has_sort
@@ -128,4 +129,14 @@ def _witnesses(context: Context, denial: Node) -> Iterator[Node]:
         yield from pattern.values_at(atom)
     yield from pattern.bounds()
     yield from names
+    if sort == INTEGER and not pattern.triggers:  # a time from which something is small
+        sizes = [
+            a
+            for a in known
+            if (a.op, a.sort) == ("name", "") and a.value in context.search.declared
+        ]
+        for tolerance in (a for a in known if (a.op, a.sort) == ("name", "") and a not in sizes):
+            for size, power in product([*sizes[:2], number(1)], (1, 2)):
+                ratio = Node("**", (Node("/", (size, tolerance)), number(power)))
+                yield normal(Node("+", (Node("ceil", (ratio,)), number(1))))
     yield from (value for value in (number(0), number(1)) if has_sort(value, sort))

@@ -11,16 +11,15 @@ from verify._logic.rules import Either
 from verify._search.whole.combining import Product, both_ways, follows, is_usable
 from verify._search.whole.connectives import denied
 from verify._search.whole.contexts import GLANCE, Context
-from verify._search.whole.denominators import cancelled, inverses
+from verify._search.whole.denominators import cancelled
 from verify._search.whole.drafts import Fact, Item
 from verify._search.whole.instantiating import absorb
 from verify._search.whole.lemmas import applied
 from verify._search.whole.rewriting import solutions
 from verify._search.whole.signs import positive
-from verify._search.whole.terms import coefficient
+from verify._search.whole.terms import coefficient, inverses
 
 _MOST_STEPS, _MOST_SQUARED = 3, 3
-_CONVEX = {"exp": "exponential", "log": "logarithm", "sqrt": "root", "/": "inverse"}
 
 
 def squared(context: Context, fact: Fact) -> bool:
@@ -150,11 +149,3 @@ def next_power(context: Context, first: Node, second: Node, _: int) -> bool:
     else:
         fact = applied(context, "next power", x=base, y=exponent)
     return bool(context.learn(fact, solves_for=higher))
-
-
-def tangent(context: Context, moving: Node, fixed: Node, _: int) -> bool:
-    """Under a sum, a convex or concave function is compared with its tangent at a fixed point."""
-    key, values = f"tangent of the {_CONVEX.get(moving.op)}", (moving.args[-1], fixed.args[-1])
-    return moving.op not in _CONVEX or bool(
-        context.learn(applied(context, key, x=values[0], y=values[1]))
-    )

@@ -2,34 +2,19 @@
 
 from theory._formula import Node
 from verify._logic.normal import compared, polynomial, times
-from verify._logic.polynomials import ZERO, Polynomial, of_atom, total
+from verify._logic.polynomials import ZERO, Polynomial
 from verify._search.whole.combining import Product, follows, multiplied_out
 from verify._search.whole.contexts import GLANCE, Context, Effort, parts_of
 from verify._search.whole.drafts import Draft
 from verify._search.whole.lemmas import Prover, applied
 from verify._search.whole.signs import sign
-from verify._search.whole.terms import by_powers, divided
-
-
-def inverses(value: Polynomial) -> list[Node]:
-    """Those with the longest divisors first, since a divisor may hold another inverse."""
-    return sorted((a for a in value.atoms if a.op == "/"), key=lambda atom: -len(atom.text))
-
-
-def _cancelled(value: Polynomial, inverse: Node) -> tuple[Polynomial, Polynomial]:
-    """The value with p/p cancelled, and the multiple of p/p - 1 that was taken from it."""
-    powers, divisor, taken = by_powers(value, inverse), polynomial(inverse.args[1]), ZERO
-    for count in range(max(powers, default=0), 0, -1):
-        whole, powers[count] = divided(powers.get(count, ZERO), divisor)
-        powers[count - 1] = powers.get(count - 1, ZERO) + whole
-        taken += whole * of_atom(inverse) ** (count - 1)
-    return total(part * of_atom(inverse) ** count for count, part in powers.items()), taken
+from verify._search.whole.terms import cancelling, inverses
 
 
 def cancelled(context: Context, value: Polynomial) -> Polynomial:
     """An equal value, with each divisor cancelled that is known not to be 0."""
     for inverse in inverses(value):
-        simpler, taken = _cancelled(value, inverse)
+        simpler, taken = cancelling(value, inverse)
         is_simpler = taken and len(simpler.parts) <= len(value.parts)
         if is_simpler and context.prove(compared(polynomial(inverse.args[1]), "!=")):
             value = times(simpler)
@@ -45,10 +30,10 @@ def by_clearing(
         divisor = polynomial(inverse.args[1])
         if not (equation := applied(context, "inverse", effort.for_a_side_goal, x=divisor)):
             continue
-        count, (cleared, taken) = 0, _cancelled(gap, inverse)
+        count, (cleared, taken) = 0, cancelling(gap, inverse)
         while inverse in cleared.atoms:
             count += 1
-            cleared, taken = _cancelled(gap * divisor**count, inverse)
+            cleared, taken = cancelling(gap * divisor**count, inverse)
         side, scales = 1, [Product()]
         if count:
             if not (known := sign(context, divisor, effort.for_a_side_goal)) or not known.is_strict:

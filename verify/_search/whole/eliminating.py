@@ -17,12 +17,11 @@ from verify._logic.normal import FALSE, compared, polynomial, times
 from verify._logic.polynomials import ZERO, Polynomial, total
 from verify._search.whole.combining import Product, follows, is_usable, multiplied_out
 from verify._search.whole.contexts import Context, Effort
-from verify._search.whole.denominators import inverses
 from verify._search.whole.drafts import Draft, Fact
 from verify._search.whole.leaves import facts_within, numeric_facts, points_for
 from verify._search.whole.samples import Array, Points, leaves_of
 from verify._search.whole.signs import positive
-from verify._search.whole.terms import atoms_in, by_powers, from_flint, in_flint, is_plain
+from verify._search.whole.terms import atoms_in, by_powers, from_flint, in_flint, inverses, is_plain
 
 _OPAQUE = ("name", "apply", "dot", "norm", "Abs", "Max", "Min", "Piecewise")
 _MOST_PROGRAMMES, _MOST_POINTS, _MOST_NESTED = 5, 40, 2

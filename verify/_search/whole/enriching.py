@@ -6,7 +6,6 @@ level of effort says how many generations are followed. At level 0 only the term
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import product
 
 from theory._formula import Node
 from theory._formula.sorts import is_vector
@@ -20,7 +19,7 @@ from verify._search.whole.matching import head
 from verify._search.whole.rewriting import current_facts
 from verify._search.whole.summing import ADDED, sums_in
 from verify._search.whole.surveys import Survey
-from verify._search.whole.terms import atoms_in, family, has_binder, is_about_indices
+from verify._search.whole.terms import atoms_in, family, is_about_indices
 
 Stage = Callable[[Survey], None]
 
@@ -182,15 +181,6 @@ def _single_terms(survey: Survey) -> None:
                 totals.single_terms(survey.context, atom, survey.atoms, survey.level)
 
 
-def _tangents(survey: Survey) -> None:
-    """As in Jensen's inequality: at a sum or a mean."""
-    stated = [atom for atom in survey.current if not survey.atoms[atom] and atom.args]
-    for moving, fixed in product(stated, stated) if survey.focus else ():
-        is_pair = moving.op == fixed.op and survey.focus_in(moving) and not survey.focus_in(fixed)
-        if is_pair and not fixed.index and (has_binder(fixed) or survey.level > 2):
-            survey.apply(consequences.tangent, moving, fixed)
-
-
 def _events(survey: Survey) -> None:
     for atom in survey.young:
         if atom.op == "Piecewise" and not survey.context.recall("in a union bound"):
@@ -204,7 +194,12 @@ def _standard_inequalities(survey: Survey) -> None:
             survey.apply(totals.triangle, atom)
         if atom.op == "sum" and survey.atoms[atom] < 2:
             survey.apply(totals.geometric, atom, step=survey.most)
-    added = [a for a in survey.current if a.op in ADDED and survey.atoms[a] < survey.most]
+    if level > 1:
+        dots = (a for a in survey.mine if a.op == "dot" and survey.atoms[a] < 2)
+        with context.generation(survey.most):
+            vectors.gram(context, list(dict.fromkeys(v for dot in dots for v in dot.args)))
+    spoken_of = (a for a in survey.atoms if a in survey.current or not survey.atoms[a])
+    added = [a for a in spoken_of if a.op in ADDED and survey.atoms[a] < survey.most]
     stated = [atom for atom in added if not survey.atoms[atom]]
     for key in dict.fromkeys(map(family, added)):
         members = [atom for atom in added if family(atom) == key]
@@ -222,7 +217,7 @@ _SIMPLIFIERS = {
 }
 _TIERS: list[list[Stage]] = [
     [_quantified_facts, _single_atoms, _single_facts, _shifted_sums, _ranges, _near_twins],
-    [_lengths, _events, _tangents, _terms_of_sums, _single_terms],
+    [_lengths, _events, _terms_of_sums, _single_terms],
     [_standard_inequalities],
 ]
-_FOR_LIFTING = [_TIERS[0], [_events, _tangents, _terms_of_sums]]
+_FOR_LIFTING = [_TIERS[0], [_events, _terms_of_sums]]

@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from theory._formula import Node, name, substitute
 from theory._formula.sorts import is_integer
 from theory._formula.tree import INTEGER, binding, conjunction, implication, walk
-from verify._logic.normal import compared, normal, polynomial
-from verify._logic.polynomials import Polynomial, of_atom
+from verify._logic.normal import compared, normal, polynomial, times
+from verify._logic.polynomials import ZERO, Polynomial, of_atom, total
 from verify._logic.rules import Induct, so_far
 from verify._logic.sequents import opened
+from verify._search.whole.combining import Product, follows
 from verify._search.whole.connectives import in_cases
 from verify._search.whole.contexts import Context, Effort
 from verify._search.whole.drafts import Draft, Fact
 from verify._search.whole.instantiating import absorb, pattern_of
 from verify._search.whole.lemmas import detached, instance
-from verify._search.whole.terms import bound_on
+from verify._search.whole.ranges import INDEX
+from verify._search.whole.terms import at_index, atoms_in, bound_on, coefficient, ends
 
 _EARLIER_CASES = 3  # their generation: most inductions need the last case alone
 _COUNTED = ("**", "factorial", "binomial", "gamma")
@@ -36,6 +38,23 @@ def by_induction(context: Context, goal: Node, effort: Effort) -> Draft | None:
                 if fact := detached(context, instance(context, general, variable)):
                     return context.known(fact)
     return None
+
+
+def by_strengthening(context: Context, goal: Node, effort: Effort) -> Draft | None:
+    """A sum that looks one step ahead has a last term which the next step needs."""
+    gap = polynomial(goal.args[0]) if goal.op == ">=" else ZERO
+    ahead = []
+    for atom in (atom for atom in gap.atoms if atom.op == "sum"):
+        calls = (a for a in atoms_in(at_index(atom, INDEX).tree) if a.op == "apply")
+        if any((of_atom(INDEX) + 1).tree in call.args for call in calls):
+            ahead.append(times(coefficient(gap, atom) or ZERO, at_index(atom, ends(atom)[1])))
+    spare = compared(total(ahead), ">=")
+    if not total(ahead) or not (fact := context.establish(spare, Effort(effort.level, 0))):
+        return None
+    stronger = compared(gap - total(ahead), ">=")
+    if (proof := by_induction(context, stronger, effort)) is None:
+        return None
+    return follows(context, goal, [Product((fact,)), Product((context.have(stronger, proof),))])
 
 
 def over_the_index(context: Context, goal: Node, effort: Effort) -> Draft | None:

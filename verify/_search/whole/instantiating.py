@@ -1,24 +1,32 @@
 """Use quantified facts at the terms that a goal is about."""
 
 from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
 from functools import lru_cache
 
 from theory._formula import Node, name, number
 from theory._formula.sorts import has_sort, is_vector
 from theory._formula.tree import INTEGER, RELATIONS, VECTOR, bound_variable
 from verify._logic.normal import as_implication, normal, polynomial
-from verify._logic.polynomials import of_atom, total
+from verify._logic.polynomials import Polynomial, of_atom, total
 from verify._logic.rules import Obtain
 from verify._logic.sequents import opened
 from verify._search.whole.contexts import GLANCE, Context, Effort
 from verify._search.whole.drafts import Fact
 from verify._search.whole.lemmas import detached, instance
 from verify._search.whole.matching import head, matches, solutions
-from verify._search.whole.terms import atoms_in, by_powers, coefficient, is_about_indices
+from verify._search.whole.terms import (
+    atoms_in,
+    by_powers,
+    coefficient,
+    is_about_indices,
+    plainly_cancelled,
+)
 
 Atoms = Mapping[Node, int]  # each with its generation
 
 _MOST_INSTANCES = {0: 12, 1: 40, 2: 90, 3: 200}  # in one round, at each level of effort
+_MOST_PARTNERS = 10
 _ARITHMETIC = ("name", "/", "E", "pi")
 
 
@@ -80,22 +88,36 @@ class Pattern:
             if self.unknowns.keys() & premise.free == {key}:
                 yield from (v[key] for v in solutions(premise.args[0], number(0), self.unknowns))
 
-    def stationary_points(self) -> Iterator[Node]:
-        """Where a conclusion that is quadratic in a vector is sharpest; for a linear one, a step."""
-        own = Node("dot", (self.variable, self.variable))
+    def stationary_points(self, other: "Pattern | None" = None) -> Iterator[Node]:
+        """Where a conclusion that is quadratic in a vector is sharpest; for a linear one, a step.
+
+        With another pattern, the same for their sum, if the calls at that vector cancel in it.
+        """
         for gap in (polynomial(part.args[0]) for part in self.conclusions):
-            dots = [a for a in gap.atoms if a.op == "dot" and self.variable in a.args and a != own]
-            slope = total(
-                of_atom(a.args[a.args[0] == self.variable]) * by_powers(gap, a)[1] for a in dots
-            )
-            if not slope or not self.unknowns.keys().isdisjoint(slope.tree.free):
-                continue
-            if scale := own in gap.atoms and coefficient(gap, own):
-                yield normal(Node("/", (slope.tree, (scale * -2).tree)))
-            else:
-                calls = (a for a in gap.atoms if a.op == "apply" and not self._has_variable(a))
-                bases = (arg for call in calls for arg in call.args[1:] if is_vector(arg))
-                yield from ((polynomial(base) - slope).tree for base in bases)
+            if other is None:
+                yield from self._stationary(gap)
+            for second in (polynomial(part.args[0]) for part in other.conclusions) if other else ():
+                for call in (a for a in self.triggers if a.op == "apply"):
+                    mine, theirs = (p.parts.get(((call, 1),), 0) for p in (gap, second))
+                    both = gap * abs(theirs) + second * abs(mine)
+                    if mine * theirs < 0 and Node("dot", (self.variable,) * 2) in both.atoms:
+                        yield from self._stationary(both)
+
+    def _stationary(self, gap: Polynomial) -> Iterator[Node]:
+        own = Node("dot", (self.variable, self.variable))
+        dots = [a for a in gap.atoms if a.op == "dot" and self.variable in a.args and a != own]
+        slope = total(
+            of_atom(a.args[a.args[0] == self.variable]) * by_powers(gap, a)[1] for a in dots
+        )
+        if not slope or not self.unknowns.keys().isdisjoint(slope.tree.free):
+            return
+        if scale := own in gap.atoms and coefficient(gap, own):
+            point = polynomial(Node("/", (slope.tree, (scale * -2).tree)))
+            yield plainly_cancelled(point).tree
+        else:
+            calls = (a for a in gap.atoms if a.op == "apply" and not self._has_variable(a))
+            bases = (arg for call in calls for arg in call.args[1:] if is_vector(arg))
+            yield from ((polynomial(base) - slope).tree for base in bases)
 
 
 pattern_of = lru_cache(maxsize=5000)(Pattern)
@@ -108,7 +130,7 @@ def instantiate(
     count, done = 0, 0
     while count < _MOST_INSTANCES[level] and done < len(facts := context.facts):
         for fact in (fact for fact in facts[done:] if fact.formula.op == "all"):
-            for value, generation in _values(fact, atoms, level):
+            for value, generation in _values(context, fact, atoms, level):
                 generation = max(generation + 1, fact.generation)
                 is_wanted = is_mine(fact.formula) or is_mine(value)
                 is_partial = len(pattern_of(fact.formula).unknowns) > 1
@@ -122,7 +144,7 @@ def instantiate(
         done = len(facts)
 
 
-def _values(fact: Fact, atoms: Atoms, level: int) -> Iterator[tuple[Node, int]]:
+def _values(context: Context, fact: Fact, atoms: Atoms, level: int) -> Iterator[tuple[Node, int]]:
     pattern = pattern_of(fact.formula)
     if forced := list(pattern.forced_values()):
         yield forced[0], 0
@@ -131,17 +153,40 @@ def _values(fact: Fact, atoms: Atoms, level: int) -> Iterator[tuple[Node, int]]:
     for atom, generation in atoms.items():
         if head(atom) in heads:
             yield from ((value, generation) for value in pattern.values_at(atom))
-    if not pattern.triggers or level > 1:
-        stated = [atom for atom, generation in atoms.items() if not generation]
-        is_rare = sort != VECTOR or not pattern.triggers or level > 2
-        names = (a for a in stated if a.op == "name" or (sort == VECTOR and is_vector(a)))
-        is_open = not pattern.triggers or sort in (INTEGER, VECTOR)
+    yield from (
+        (value, 0)
+        for value in context.search.memo["hinted"]
+        if has_sort(value, sort) and value.free <= context.search.declared.keys()
+    )
+    if level and (not pattern.triggers or level > 1):
+        yield from _guesses(pattern, [atom for atom, age in atoms.items() if not age], level)
+    if level > 1 and sort == VECTOR and fact.generation < 2 and len(pattern.unknowns) == 1:
+        others = (f for f in context.facts if f.formula.op == "all" and f.generation < 2)
+        singles = [
+            p
+            for f in others
+            if list((p := pattern_of(f.formula)).unknowns.values()) == [pattern.variable]
+        ]
+        for other in (None, *singles[:_MOST_PARTNERS]):
+            yield from ((value, 1) for value in pattern.stationary_points(other))
+
+
+def _guesses(pattern: Pattern, stated: list[Node], level: int) -> Iterator[tuple[Node, int]]:
+    """Values that no term suggests: the variables at hand, and the ends of a range."""
+    sort = pattern.variable.sort
+    names = [a for a in stated if has_sort(a, sort) and (a.op == "name" or sort == VECTOR)]
+    if pattern.triggers:
         yield from (
-            (a, bool(pattern.triggers)) for a in names if has_sort(a, sort) and is_open and is_rare
+            (value, 1) for value in names if sort == INTEGER or (sort == VECTOR and level > 2)
         )
-        yield from ((value, 1) for value in pattern.bounds() if not pattern.triggers)
-    if level > 1 and sort == VECTOR and fact.generation < 2:
-        yield from ((value, 0) for value in pattern.stationary_points())
+        return
+    names = [value for value in names if value.sort == sort]
+    yield from ((value, 0) for value in (*names, *pattern.bounds()))
+    if not sort:  # as for a tolerance that is shared among several terms
+        shares = (
+            (of_atom(value) * Fraction(1, k)).tree for k in range(2, level + 2) for value in names
+        )
+        yield from ((value, 0) for value in shares)
 
 
 def absorb(context: Context, fact: Fact, effort: Effort = GLANCE) -> None:

@@ -17,6 +17,7 @@ from verify._search.whole.summing import summed, sums_in, term_of
 from verify._search.whole.terms import (
     at_index,
     is_about_indices,
+    length,
     monomial_quotient,
     moving_part,
 )
@@ -52,6 +53,12 @@ def lift(
     wanted.pop((), None)
     found = list(_facts_to_add(inner, index, wanted))[: _MOST_LIFTED * level]
     for value, relation, products in found:
+        if (
+            relation == ">"
+            and binder.op != "Mean"
+            and not context.prove(compared(length(binder), ">"))
+        ):
+            relation = ">="
         formula = compared(value, relation)
         if (
             is_usable(formula)
@@ -126,7 +133,8 @@ def _facts_to_add(
                         is_equation = fact.formula.op == "=="
                         side = 1 if is_equation else sign_of_monomial(inner, scale)
                         value = times(fact.gap, of_monomial(scale)) * side
-                        yield value, "==" if is_equation else ">=", products
+                        is_strict = fact.formula.op == ">" and not scale
+                        yield value, "==" if is_equation else ">" if is_strict else ">=", products
                         if not fact.is_routine:
                             reached.update({moving_part(m, index): None for m in value.parts})
         reached.pop((), None)

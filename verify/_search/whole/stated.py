@@ -32,6 +32,8 @@ def learn_squares(context: Context, formulas: Sequence[Node]) -> None:
             continue
         if not around:
             typed.append(polynomial(base))
+        elif len(around) == 1:
+            context.search.memo.setdefault("typed terms", []).append(function_of([*around], base))
 
         def conclude(inner: Context, fixed: Mapping[str, Node], base: Node = base) -> Fact:
             return square_fact(inner, polynomial(substitute(base, fixed)))

@@ -13,11 +13,12 @@ from verify._search.whole.consequences import narrowed
 from verify._search.whole.contexts import Context, Effort
 from verify._search.whole.drafts import Draft
 from verify._search.whole.enriching import enrich, in_tiers
-from verify._search.whole.induction import by_induction, over_the_index
+from verify._search.whole.induction import by_induction, by_strengthening, over_the_index
 from verify._search.whole.instantiating import draw_out, pattern_of
 from verify._search.whole.lemmas import applied
 from verify._search.whole.resolving import by_resolving
 from verify._search.whole.rewriting import after, rewritten_goal
+from verify._search.whole.series import by_telescoping
 from verify._search.whole.signs import by_counting
 from verify._search.whole.squares import by_completing
 from verify._search.whole.terms import atoms_in, has_binder, is_about_indices, length
@@ -65,7 +66,24 @@ def _comparison(context: Context, goal: Node, effort: Effort) -> Draft | None:
         return proof
     if proof := _thoroughly(context.aside(goal), goal, effort):
         return context.draft(proof)
-    return by_induction(context, goal, effort) if effort.depth and not is_hinted else None
+    return _by_recursion(context, goal, effort) if effort.depth and goal != FALSE else None
+
+
+def _by_recursion(context: Context, goal: Node, effort: Effort) -> Draft | None:
+    """Induction, of the goal or of a stronger one, away from the facts that were drawn out for it."""
+    is_hinted = context.search.induction in goal.free
+    proof = None if is_hinted else by_induction(context, goal, effort)
+    proof = (
+        proof or by_strengthening(context, goal, effort) or by_telescoping(context, goal, effort)
+    )
+    if proof or effort.depth < 2:
+        return proof
+
+    def finish(stronger: Node) -> Draft | None:
+        return by_induction(context, stronger, effort.deeper) if has_binder(stronger) else None
+
+    proof = by_resolving(context.aside(goal), goal, 1, finish)
+    return proof and context.draft(proof)
 
 
 def _thoroughly(context: Context, goal: Node, effort: Effort) -> Draft | None:
@@ -142,10 +160,7 @@ def _backward(context: Context, goal: Node, effort: Effort, steps: int) -> Draft
         if simpler.op not in (">", ">="):
             return None
         proof = by_completing(context, simpler, effort)
-        proof = proof or _backward(context, simpler, effort, steps - 1)
-        if not proof and effort.level > 1 and has_binder(simpler) and steps == effort.depth:
-            return by_induction(context, simpler, effort)
-        return proof
+        return proof or _backward(context, simpler, effort, steps - 1)
 
     return by_resolving(context, goal, effort.level, finish) if steps > 0 else None
 

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 
-from theory._formula import Node
-from verify._logic.normal import added_up, compared, inner_product, times
-from verify._logic.polynomials import ZERO, Monomial, Polynomial, of_atom, of_monomial, total
+from theory._formula import Node, name, substitute
+from theory._formula.derivative import derivative
+from theory._formula.sorts import is_vector
+from theory._formula.tree import with_arguments
+from verify._logic.normal import added_up, compared, inner_product, polynomial, times
+from verify._logic.polynomials import ONE, ZERO, Monomial, Polynomial, of_atom, of_monomial, total
+from verify._logic.reals import NOT_REAL
 from verify._search.whole.contexts import Context
 from verify._search.whole.drafts import Fact
 from verify._search.whole.lemmas import for_sort, over_range, surely
-from verify._search.whole.terms import at_index, family, monomial_quotient
+from verify._search.whole.terms import at_index, atoms_in, by_powers, family, monomial_quotient
 
 ADDED = ("sum", "Mean")
 
@@ -79,3 +83,53 @@ def _terms(context: Context, monomial: Monomial, binder: Node, index: Node) -> I
                     body, rest = gathered(context, whole, binder, index)
                     if rest == ZERO:
                         yield times(others, body)
+
+
+def linearised(
+    value: Polynomial, binder: Node, index: Node
+) -> tuple[Polynomial, Polynomial] | None:
+    """A body and a rest from the value's tangent at its totals, as in Jensen's inequality.
+
+    None if the value is linear in them, or has no derivative.
+    """
+    totals = {
+        atom: [own for own in sums_in(atom) if family(own) == family(binder)]
+        for atom in atoms_in(value.tree)
+    }
+    body, rest, is_curved = ZERO, value, False
+    for atom, owns in totals.items():
+        if owns and not is_vector(atom):
+            if (slope := _slope(value, atom)) is None:
+                return None
+            body += times(slope, total(term_of(atom, own, index) for own in owns))
+            rest -= times(slope, of_atom(atom)) * len(owns)
+            is_curved |= bool(slope) and (
+                len(owns) > 1 or any(map(totals.get, atoms_in(slope.tree)))
+            )
+    return (body, rest) if is_curved else None
+
+
+def _slope(value: Polynomial, variable: Node) -> Polynomial | None:
+    """Atoms that hold the variable under a binder, or in a declared function, count as constant."""
+    parts = []
+    for atom in value.atoms:
+        if atom == variable:
+            inner = ONE
+        elif atom.index or atom.op in NOT_REAL or variable not in atoms_in(atom):
+            continue
+        elif (inner := _slope_of_call(atom, variable)) is None:
+            return None
+        powers = by_powers(value, atom).items()
+        parts.append(times(inner, total(c * of_atom(atom) ** (k - 1) * k for k, c in powers if k)))
+    return total(parts)
+
+
+def _slope_of_call(call: Node, variable: Node) -> Polynomial | None:
+    moving = [k for k, arg in enumerate(call.args) if variable in atoms_in(arg)]
+    if len(moving) > 1 or call.op in ("Abs", "Max", "Min", "Piecewise", "floor", "ceil", "sign"):
+        return None
+    names = [name(f"x{k}") if arg.op != "number" else arg for k, arg in enumerate(call.args)]
+    outer = derivative(with_arguments(call, tuple(names)), f"x{moving[0]}")
+    inner = _slope(polynomial(call.args[moving[0]]), variable)
+    values = {f"x{k}": arg for k, arg in enumerate(call.args)}
+    return inner and times(polynomial(substitute(outer, values)), inner)

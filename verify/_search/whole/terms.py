@@ -229,3 +229,25 @@ def bound_on(formula: Node, index: Node, side: int) -> Polynomial | None:
     if is_integer(gap.tree) and coefficient(gap, index) == constant(side):
         return of_atom(index) - gap * side
     return None
+
+
+def inverses(value: Polynomial) -> list[Node]:
+    """Those with the longest divisors first, since a divisor may hold another inverse."""
+    return sorted((a for a in value.atoms if a.op == "/"), key=lambda atom: -len(atom.text))
+
+
+def cancelling(value: Polynomial, inverse: Node) -> tuple[Polynomial, Polynomial]:
+    """The value with p/p cancelled, and the multiple of p/p - 1 that was taken from it."""
+    powers, divisor, taken = by_powers(value, inverse), polynomial(inverse.args[1]), ZERO
+    for count in range(max(powers, default=0), 0, -1):
+        whole, powers[count] = divided(powers.get(count, ZERO), divisor)
+        powers[count - 1] = powers.get(count - 1, ZERO) + whole
+        taken += whole * of_atom(inverse) ** (count - 1)
+    return total(part * of_atom(inverse) ** count for count, part in powers.items()), taken
+
+
+def plainly_cancelled(value: Polynomial) -> Polynomial:
+    """For a guess, which need not be equal to the value where a divisor is 0."""
+    for inverse in inverses(value):
+        value = cancelling(value, inverse)[0]
+    return value

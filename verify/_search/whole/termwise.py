@@ -6,11 +6,11 @@ from typing import NamedTuple
 from theory._formula import Node, substitute
 from theory._formula.sorts import is_integer, is_vector
 from verify._logic.normal import compared, polynomial, times
-from verify._logic.polynomials import ZERO, Polynomial
+from verify._logic.polynomials import ONE, ZERO, Polynomial
 from verify._search.whole.contexts import Context, Effort, within
 from verify._search.whole.drafts import Fact
 from verify._search.whole.lemmas import applied, over_range
-from verify._search.whole.summing import gathered, summed, sums_in
+from verify._search.whole.summing import gathered, linearised, summed, sums_in
 from verify._search.whole.terms import atoms_in, divided, family, length, quotient
 
 
@@ -23,20 +23,26 @@ class Sharing(NamedTuple):
 
 def ranges_in(value: Polynomial) -> list[Node]:
     """One binder for each range."""
-    binders = (binder for atom in value.atoms for binder in sums_in(atom))
+    binders = (binder for atom in (*value.atoms, *atoms_in(value.tree)) for binder in sums_in(atom))
     return list({family(binder): binder for binder in binders}.values())
 
 
 def sharings(context: Context, value: Polynomial, binder: Node, index: Node) -> Iterator[Sharing]:
     """Ways to share out among the terms what stands outside the sums."""
-    body, rest = gathered(context, value, binder, index)
+    yield from _shared(context, *gathered(context, value, binder, index), binder, index)
+    if tangent := linearised(value, binder, index):
+        yield from (s for s in _shared(context, *tangent, binder, index) if not s.rest)
+
+
+def _shared(
+    context: Context, body: Polynomial, rest: Polynomial, binder: Node, index: Node
+) -> Iterator[Sharing]:
     if binder.op == "Mean" or not rest:
         yield Sharing(body + rest, ZERO)
         if rest:
             yield Sharing(body, rest)
         return
-    weights = list(_weights(context, binder, index))
-    for weight, whole in weights:
+    for weight, whole in _weights(context, binder, index):
         if (share := quotient(rest, whole)) is not None:
             yield Sharing(body + times(share, weight), ZERO)
     share, left = divided(rest, length(binder))
@@ -44,7 +50,11 @@ def sharings(context: Context, value: Polynomial, binder: Node, index: Node) -> 
         yield Sharing(body + share, left)
     yield Sharing(body, rest)
     if left:
-        yield Sharing(body + share + polynomial(Node("/", (left.tree, length(binder).tree))), ZERO)
+        yield Sharing(body + share + _per_term(left, binder), ZERO)
+
+
+def _per_term(value: Polynomial, binder: Node) -> Polynomial:
+    return polynomial(Node("/", (value.tree, length(binder).tree)))
 
 
 def _weights(
@@ -65,6 +75,8 @@ def _differences(context: Context, binder: Node, index: Node) -> Iterator[Polyno
         for w, whole in _weights(context, binder, index)
         if whole.rational
     ]
+    if len(weights) == 1 and binder.op == "sum":
+        weights.append(_per_term(ONE, binder))
     yield from (first - second for first in weights for second in weights if first != second)
 
 

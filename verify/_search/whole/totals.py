@@ -13,7 +13,7 @@ from verify._search.whole.lemmas import applied, over_range
 from verify._search.whole.matching import head, matches
 from verify._search.whole.ranges import INDEX, telescoping
 from verify._search.whole.signs import sign
-from verify._search.whole.summing import summed
+from verify._search.whole.summing import summed, total_of
 from verify._search.whole.terms import at_index, atoms_in, exponents, family, multiplied, raised
 from verify._search.whole.termwise import ranges_in, sharings
 
@@ -113,7 +113,7 @@ def cauchy_schwarz(
     """For three sums over one range, where one's term is the geometric mean of the others'."""
     inner, index = context.at_one_index(binders[0])
     terms = [ONE, *(at_index(atom, index) for atom in binders if not is_vector(atom))]
-    powers = {term: _sizes(term) for term in terms}
+    powers = {term: exponents(term) for term in terms}
     triples = [
         (c, a, b)
         for a, b in combinations(powers, 2)
@@ -133,16 +133,23 @@ def cauchy_schwarz(
             at_index(atom, index) for atom in binders if atom in squared and not is_vector(atom)
         )
         triples += [(c, ONE, square(c)) for c in alone if not any(c == t[0] for t in triples)]
+    typed = context.search.memo.get("typed terms", ())
+    roots = [at_index(root, index) for root in typed if root.args[0].sort == index.sort]
+    for p, q in combinations(
+        [root for root in dict.fromkeys(roots) if not is_vector(root.tree)][:4], 2
+    ):
+        if all(
+            atom in squared
+            for atom in total_of(binders[0], index, p * q).atoms
+            if atom.index and atom.args[-1].op != "number"
+        ):
+            triples.append((times(p, q), square(p), square(q)))
     key = "Cauchy-Schwarz for means" if binders[0].op == "Mean" else "Cauchy-Schwarz for sums"
     names = "ZXY" if binders[0].op == "Mean" else "hfg"
     for triple in triples:
         if context.is_first_time((key, family(binders[0]), *triple)):
             values = over_range(binders[0], index, **dict(zip(names, triple, strict=True)))
             context.learn(applied(context, key, Effort(1, 0), **values))
-
-
-def _sizes(term: Polynomial) -> dict[Node, Polynomial]:
-    return exponents(term)
 
 
 def _is_between(

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import reduce
-from itertools import combinations
+from itertools import combinations, product
 
 from theory._formula import Node
 from verify._logic.normal import inner_product, polynomial, times
 from verify._logic.polynomials import ONE, Polynomial, of_atom, total
+from verify._search.whole.combining import square_fact
 from verify._search.whole.contexts import Context
 from verify._search.whole.lemmas import applied
 from verify._search.whole.terms import common_factor, coordinates, quotient
 
-_MOST_VECTORS = 7
+_MOST_VECTORS, _MOST_IN_A_SQUARE = 7, 5
 
 
 def take_out_factor(context: Context, atom: Node, _: int) -> bool:
@@ -73,3 +74,21 @@ def _is_multiple(vector: Polynomial, other: Polynomial) -> bool:
         return False
     scales = {quotient(mine[part], theirs[part]) for part in mine}
     return len(scales) == 1 and None not in scales
+
+
+def gram(context: Context, vectors: Sequence[Node]) -> None:
+    """That the inner products of a few vectors form a positive semidefinite matrix.
+
+    The squares of their simple combinations are the columns of a linear programme.
+    """
+    if not 3 <= len(vectors) <= _MOST_IN_A_SQUARE or not context.is_first_time(("gram", *vectors)):
+        return
+    weights = (0, 1, -1, 2, -2) if len(vectors) == 3 else (0, 1, -1)
+    for choice in product(weights, repeat=len(vectors)):
+        if sum(map(bool, choice)) > 1 and next(filter(None, choice)) > 0:
+            root = total(of_atom(vector) * c for vector, c in zip(vectors, choice, strict=True))
+            context.learn(square_fact(context, root), is_routine=True)
+    if len(vectors) == 3:
+        context.learn(
+            applied(context, "Gram determinant", **dict(zip("uvw", vectors, strict=True)))
+        )
