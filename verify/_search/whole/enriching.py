@@ -83,7 +83,10 @@ def _single_atoms(survey: Survey) -> None:
     for atom in survey.mine:
         if atom.index and family(atom):
             survey.apply(ranges.evaluate, atom, step=0)
-        if atom.op in atoms.RULES and (atom in survey.young or atom.op not in ("max", "min")):
+        is_costly = atom.index and survey.atoms[atom] >= max(survey.level, 1) + (
+            atom.op not in ADDED
+        )
+        if atom.op in atoms.RULES and not is_costly:
             survey.apply(atoms.RULES[atom.op], atom)
         for rule in (consequences.cancel_inside, *_SIMPLIFIERS.get(atom.op, ())) * bool(
             survey.level
@@ -170,8 +173,16 @@ def _terms_of_sums(survey: Survey) -> None:
             groups.setdefault(family(binder), [binder]).append(atom)
     for binder, *members in groups.values():
         if fresh := [atom for atom in members if context.is_first_time(("lifted", atom, level))]:
-            with context.generation(min(survey.atoms[atom] for atom in fresh) + 1):
-                lift(context, members, binder, level, _for_lifting)
+            age = min(survey.atoms[atom] for atom in fresh)
+            with context.generation(age + 1):
+                lift(
+                    context,
+                    fresh if age else members,
+                    binder,
+                    level,
+                    _for_lifting,
+                    is_late=age >= level,
+                )
 
 
 def _single_terms(survey: Survey) -> None:

@@ -105,6 +105,8 @@ def _variables(context: Context, goal: Node) -> list[Node]:
     found = [n for n in dict.fromkeys(names) if n.value in goal.free]
     hinted = name(context.search.induction, INTEGER)
     found = list(dict.fromkeys([hinted] * (hinted.value in goal.free) + found))
+    if context.focus:  # under a sum, an induction on its index is seldom of use
+        found = [variable for variable in found if variable.value in context.search.declared]
     return [variable for variable in found if not context.recall(("inducting", variable))][:2]
 
 

@@ -1,7 +1,9 @@
 """Work out what holds at one index of a range, and add it up: facts about the sums at hand."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, product
+from typing import NamedTuple
 
 from theory._formula import Node
 from verify._logic.normal import compared, polynomial, times
@@ -12,7 +14,7 @@ from verify._search.whole.denominators import cancelled
 from verify._search.whole.drafts import Fact
 from verify._search.whole.lemmas import applied, over_range
 from verify._search.whole.rewriting import current_facts, rewritten_goal
-from verify._search.whole.signs import scaled, sign_of_monomial
+from verify._search.whole.signs import scaled, sign_of_monomial, signed
 from verify._search.whole.summing import summed, sums_in, term_of
 from verify._search.whole.terms import (
     at_index,
@@ -24,12 +26,18 @@ from verify._search.whole.terms import (
 
 Enricher = Callable[[Context, Sequence[Node], int], None]
 
-_MOST_LIFTED, _MOST_PAIRED = 40, 14
+_MOST_LIFTED, _MOST_PAIRED, _MOST_LINKS = 40, 14, 3
 _SAME = {"prod": "equal products", "max": "equal maxima", "min": "equal minima"}
 
 
 def lift(
-    context: Context, atoms: Sequence[Node], binder: Node, level: int, enrich: Enricher
+    context: Context,
+    atoms: Sequence[Node],
+    binder: Node,
+    level: int,
+    enrich: Enricher,
+    *,
+    is_late: bool,
 ) -> None:
     """The atoms are binders over one range, or inner products with such binders."""
     inner, index = context.at_one_index(binder)
@@ -51,7 +59,7 @@ def lift(
     current = (polynomial(rewritten_goal(inner, term.tree)[0]) for term in terms)
     wanted = {moving_part(m, index): None for term in (*terms, *current) for m in term.parts}
     wanted.pop((), None)
-    found = list(_facts_to_add(inner, index, wanted))[: _MOST_LIFTED * level]
+    found = _facts_to_add(inner, index, wanted, is_late)[: _MOST_LIFTED * level]
     for value, relation, products in found:
         if (
             relation == ">"
@@ -105,55 +113,89 @@ def _bound_factors(context: Context, atom: Node, inner: Context, index: Node) ->
                 context.learn(applied(context, "compare products", **values))
 
 
+class _Addend(NamedTuple):
+    """The value has this relation to 0, since the products add up to it."""
+
+    value: Polynomial
+    relation: str
+    products: list[Product]
+
+
 def _facts_to_add(
-    inner: Context, index: Node, wanted: Collection[Monomial]
-) -> Iterator[tuple[Polynomial, str, list[Product]]]:
-    """Facts, their multiples and their products, that have a wanted monomial or lead to one."""
-    facts = [fact for fact in current_facts(inner) if index.value in fact.formula.free]
+    inner: Context, index: Node, wanted: Collection[Monomial], is_late: bool
+) -> list[_Addend]:
+    """Facts that have a wanted monomial or lead to one, then their multiples and their products."""
     has_bare_index = any(atom == index for monomial in wanted for atom, _ in monomial)
     facts = [
-        f
-        for f in facts
-        if is_usable(f.formula) and (has_bare_index or not is_about_indices(f.formula))
+        fact
+        for fact in current_facts(inner)
+        if index.value in fact.formula.free and is_usable(fact.formula)
+        if has_bare_index or not is_about_indices(fact.formula)
     ]
-    moving = {fact: {moving_part(m, index) for m in fact.gap.parts} - {()} for fact in facts}
+    moving = {fact: _moving(fact.gap, index) for fact in facts}
+    reached, alone = dict.fromkeys(wanted), dict[Fact, _Addend]()
+    for _ in range(_MOST_LINKS):
+        for fact in [f for f in facts if not reached.keys().isdisjoint(moving[f])]:
+            alone[fact] = _Addend(fact.gap, fact.formula.op, [Product((fact,))])
+            reached.update(dict.fromkeys(() if fact.is_routine else moving[fact]))
+    others = list(_multiples(inner, index, moving, wanted, 1 if is_late else 2))
+    others += [] if is_late else _pairs(moving, wanted, index)
+    return [*alone.values(), *_without_dead_ends(others, alone.values(), wanted, index)]
+
+
+def _moving(value: Polynomial, index: Node) -> list[Monomial]:
+    return list(dict.fromkeys(filter(None, (moving_part(m, index) for m, _ in value.ordered))))
+
+
+def _multiples(
+    inner: Context,
+    index: Node,
+    moving: dict[Fact, list[Monomial]],
+    wanted: Collection[Monomial],
+    turns: int,
+) -> Iterator[_Addend]:
     reached, done = dict.fromkeys(wanted), set[tuple[Fact, Monomial]]()
-    for turn in range(3):
-        for target in list(reached):
-            for fact in facts:
-                for monomial in sorted(moving[fact], key=str):
-                    scale = monomial_quotient(target, monomial)
-                    is_late = turn > 1 or (turn and fact.is_routine)
-                    if scale is None or (fact, scale) in done or (scale and is_late):
-                        continue
-                    done.add((fact, scale))
-                    if len(fact.gap.parts) == 1 and fact.formula.op != "==":
-                        continue  # the sign of a sum is found with the sum
-                    if products := scaled(inner, fact, scale) if scale else [Product((fact,))]:
-                        is_equation = fact.formula.op == "=="
-                        side = 1 if is_equation else sign_of_monomial(inner, scale)
-                        value = times(fact.gap, of_monomial(scale)) * side
-                        is_strict = fact.formula.op == ">" and not scale
-                        yield value, "==" if is_equation else ">" if is_strict else ">=", products
-                        if not fact.is_routine:
-                            reached.update({moving_part(m, index): None for m in value.parts})
-        reached.pop((), None)
-    yield from _pairs(facts, moving, wanted, index)
+    for turn in range(turns):
+        for target, fact in product(list(reached), moving):
+            if len(fact.gap.parts) < 2 or (fact.is_routine and (turn or turns == 1)):
+                continue
+            for scale in filter(None, (monomial_quotient(target, m) for m in moving[fact])):
+                if (fact, scale) not in done and (products := scaled(inner, fact, scale)):
+                    is_equation = fact.formula.op == "=="
+                    side = 1 if is_equation else sign_of_monomial(inner, scale)
+                    value = times(fact.gap, of_monomial(scale)) * side
+                    yield _Addend(value, "==" if is_equation else ">=", products)
+                    reached.update(dict.fromkeys(_moving(value, index)))
+                done.add((fact, scale))
+    for monomial in reached:
+        if sum(count for _, count in monomial) > 1 and (products := signed(inner, monomial)):
+            yield _Addend(of_monomial(monomial) * sign_of_monomial(inner, monomial), ">=", products)
 
 
 def _pairs(
-    facts: list[Fact], moving: dict[Fact, set[Monomial]], wanted: Collection[Monomial], index: Node
-) -> Iterator[tuple[Polynomial, str, list[Product]]]:
+    moving: dict[Fact, list[Monomial]], wanted: Collection[Monomial], index: Node
+) -> Iterator[_Addend]:
     """Products of two bounds on single terms, such as (X - a)*(b - X), or with an indicator."""
-    simple = [f for f in facts if len(moving[f]) == 1 and f.formula.op != "=="][:_MOST_PAIRED]
+    simple = [f for f in moving if len(moving[f]) == 1 and f.formula.op != "=="][:_MOST_PAIRED]
     for first, second in combinations(simple, 2):
-        product, [one], [other] = Product((first, second)), moving[first], moving[second]
+        both, [one], [other] = Product((first, second)), moving[first], moving[second]
         has_indicator = [atom.op for atom, _ in one + other].count("Piecewise") == 1
-        is_split = has_indicator and (one in wanted or other in wanted) and len(one + other) == 2
-        is_hit = any(
-            moving_part(m, index) in wanted
-            for m in product.value.parts
-            if moving_part(m, index) not in (one, other)
-        )
-        if is_split or is_hit:
-            yield product.value, ">=", [product]
+        is_split = has_indicator and one in wanted and other in wanted and len(one + other) == 2
+        if is_split or any(
+            m in wanted for m in _moving(both.value, index) if m not in (one, other)
+        ):
+            yield _Addend(both.value, ">=", [both])
+
+
+def _without_dead_ends(
+    addends: list[_Addend], sure: Collection[_Addend], wanted: Collection[Monomial], index: Node
+) -> list[_Addend]:
+    """Drop each that would bring a sum of which nothing else speaks."""
+    while True:
+        counts = Counter(m for addend in (*sure, *addends) for m in _moving(addend.value, index))
+        kept = [
+            a for a in addends if all(m in wanted or counts[m] > 1 for m in _moving(a.value, index))
+        ]
+        if len(kept) == len(addends):
+            return kept
+        addends = kept

@@ -11,6 +11,7 @@ from verify._logic.normal import compared, polynomial
 from verify._logic.polynomials import ZERO, Polynomial, of_atom
 from verify._runtime.isolation import LimitExceeded, run_limited
 from verify._search.whole.arithmetic import settled
+from verify._search.whole.combining import is_usable
 from verify._search.whole.contexts import Context, Effort
 from verify._search.whole.drafts import Draft
 from verify._search.whole.enriching import enrich
@@ -36,7 +37,8 @@ def by_telescoping(context: Context, goal: Node, effort: Effort) -> Draft | None
 
 
 def _series_in(context: Context, goal: Node) -> list[Node]:
-    atoms = polynomial(rewritten_goal(context, goal)[0].args[0]).atoms if goal.args else ()
+    current = rewritten_goal(context, goal)[0]
+    atoms = polynomial(current.args[0]).atoms if is_usable(current) else ()
     return [atom for atom in atoms if atom.op == "sum" and is_plain(atom.args[-1])]
 
 

@@ -1,6 +1,7 @@
 """Which methods to try on a goal, and in what order."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from theory._formula import Node
 from theory._formula.sorts import is_vector
@@ -44,8 +45,11 @@ def prove(context: Context, goal: Node, effort: Effort) -> Draft | None:
         if fact.formula.op == "any":
             draw_out(context, fact)
     if goal.op == "any":
-        proof = connectives.by_witness(context, goal, effort)
-        return proof or (by_induction(context, goal, effort) if has_depth else None)
+        inner = context.aside(goal)
+        enrich(inner, [goal], effort.level if effort.depth >= 0 else 0)
+        if proof := connectives.by_witness(inner, goal, effort):
+            return context.draft(proof)
+        return by_induction(context, goal, effort) if has_depth else None
     is_nested = len(pattern_of(goal).unknowns) > 1
     proof = connectives.by_fixing(context, goal, effort)
     return proof or (over_the_index(context, goal, effort) if has_depth and is_nested else None)
@@ -119,7 +123,7 @@ def _by_methods(context: Context, goal: Node, effort: Effort) -> Draft | None:
         return None
     if goal.op == "!=":
         return _nonzero(context, goal, effort)
-    if goal != FALSE and (proof := _backward(context, goal, effort, effort.depth)):
+    if goal != FALSE and (proof := _backward(context, goal, effort, effort.depth - 1)):
         return proof
     for case in list(dict.fromkeys(_open_cases(context, goal)))[:_MOST_CASES]:
         if proof := connectives.by_cases(context, goal, case, effort.deeper):
@@ -160,7 +164,7 @@ def _backward(context: Context, goal: Node, effort: Effort, steps: int) -> Draft
         if simpler.op not in (">", ">="):
             return None
         proof = by_completing(context, simpler, effort)
-        return proof or _backward(context, simpler, effort, steps - 1)
+        return proof or _backward(context, simpler, replace(effort, depth=max(steps, 1)), steps - 1)
 
     return by_resolving(context, goal, effort.level, finish) if steps > 0 else None
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from theory._formula import Node, name, substitute
 from theory._formula.derivative import derivative
 from theory._formula.sorts import is_vector
-from theory._formula.tree import with_arguments
+from theory._formula.tree import fold, with_arguments
 from verify._logic.normal import added_up, compared, inner_product, polynomial, times
 from verify._logic.polynomials import ONE, ZERO, Monomial, Polynomial, of_atom, of_monomial, total
 from verify._logic.reals import NOT_REAL
@@ -130,6 +130,12 @@ def _slope_of_call(call: Node, variable: Node) -> Polynomial | None:
         return None
     names = [name(f"x{k}") if arg.op != "number" else arg for k, arg in enumerate(call.args)]
     outer = derivative(with_arguments(call, tuple(names)), f"x{moving[0]}")
+    outer = fold(outer, _unguarded)
     inner = _slope(polynomial(call.args[moving[0]]), variable)
     values = {f"x{k}": arg for k, arg in enumerate(call.args)}
     return inner and times(polynomial(substitute(outer, values)), inner)
+
+
+def _unguarded(node: Node, args: tuple[Node, ...]) -> Node:
+    """A derivative comes in a Piecewise that says where it exists."""
+    return args[0] if node.op == "Piecewise" else with_arguments(node, args)

@@ -128,11 +128,6 @@ def cauchy_schwarz(
         triples = [
             (c, a, b) for c, a, b in triples if {a, b} <= stated or (c in stated and c != ONE)
         ]
-    else:
-        alone = (
-            at_index(atom, index) for atom in binders if atom in squared and not is_vector(atom)
-        )
-        triples += [(c, ONE, square(c)) for c in alone if not any(c == t[0] for t in triples)]
     typed = context.search.memo.get("typed terms", ())
     roots = [at_index(root, index) for root in typed if root.args[0].sort == index.sort]
     for p, q in combinations(
