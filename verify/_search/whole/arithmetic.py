@@ -93,8 +93,8 @@ def _with_search(context: Context, goal: Node, effort: Effort) -> Draft | None:
         )
 
     return (
-        by_clearing(context, goal, finish, effort)
-        or by_eliminating(context, goal, effort)
+        by_eliminating(context, goal, effort)
+        or by_clearing(context, goal, finish, effort)
         or by_own_variables(context, goal, effort)
         or by_factors(context, goal, effort.for_a_side_goal)
         or by_all_facts(context, goal, effort)

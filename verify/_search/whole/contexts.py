@@ -93,10 +93,14 @@ class Context:
         return sum(len(context.listed) for context in self.chain)
 
     @property
-    def focus(self) -> Node | None:
-        """The latest variable that came after the facts around it had been drawn out."""
+    def indices(self) -> list[Node]:
+        """The variables that came after the facts around them had been drawn out."""
         first = next((c.depth for c in self.chain if c.is_surveyed), self.depth)
-        return next((c.variable for c in reversed(self.chain[first:]) if c.variable), None)
+        return [context.variable for context in self.chain[first:] if context.variable]
+
+    @property
+    def focus(self) -> Node | None:
+        return next(reversed(self.indices), None)
 
     def find(self, formula: Node) -> Fact | None:
         return next((c._by_formula[formula] for c in self.chain if formula in c._by_formula), None)

@@ -152,7 +152,7 @@ def _near_twins(survey: Survey) -> None:
 
 def _lengths(survey: Survey) -> None:
     context, level = survey.context, survey.level
-    with context.generation(survey.most):
+    with context.generation(level):
         young = [atom for atom, generation in survey.atoms.items() if generation < survey.most]
         vectors.cauchy_schwarz(context, young, level, survey.is_mine)
     norms = [atom for atom in survey.current if atom.op == "norm"]
@@ -168,7 +168,9 @@ def _terms_of_sums(survey: Survey) -> None:
     for atom in (atom for atom in survey.young if atom.op in ADDED):
         survey.apply(partial(ranges.swap, families), atom, step=0, key=ranges.swap)
     groups: dict[tuple[Node, ...], list[Node]] = {}
-    for atom in survey.young:
+    for atom in survey.young if len(context.indices) <= level else ():
+        if survey.focus and survey.atoms[atom] >= level:
+            continue
         for binder in sums_in(atom) or [atom] * bool(atom.index):
             groups.setdefault(family(binder), [binder]).append(atom)
     for binder, *members in groups.values():

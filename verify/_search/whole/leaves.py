@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from theory._formula import Node, domain_conditions, number, variables
 from theory._formula.sorts import is_vector
@@ -22,7 +23,7 @@ from verify._search.whole.samples import Points, leaves_of, sampled
 from verify._search.whole.terms import atoms_in, coefficient, real_variables
 
 _SECONDS = {1: 0.4, 2: 1.2, 3: 4.0}  # for one goal, at each level of effort
-_MOST_FACTS = 16
+_MOST_VARIABLES = {1: 8, 2: 12, 3: 18}
 
 
 def numeric_facts(context: Context) -> list[Fact]:
@@ -65,9 +66,13 @@ def by_own_variables(context: Context, goal: Node, effort: Effort) -> Draft | No
 
 
 def by_all_facts(context: Context, goal: Node, effort: Effort) -> Draft | None:
-    facts = _bearing_on(goal, numeric_facts(context))
-    facts.sort(key=lambda fact: fact.generation)
-    facts = _bearing_on(goal, facts[: _MOST_FACTS * effort.level])
+    """From the earliest facts that bear on it. Beyond a few variables, z3 seldom answers in time."""
+    facts = sorted(_bearing_on(goal, numeric_facts(context)), key=lambda fact: fact.generation)
+    most = _MOST_VARIABLES[effort.level] - 2 * (effort.depth < 0)
+    while len(real_variables(goal).union(*(real_variables(f.formula) for f in facts))) > most:
+        if not facts:
+            return None
+        facts = _bearing_on(goal, facts[:-1])
     if not is_plausible(context, facts, goal):
         return None
     return by_reals(context, goal, facts, _SECONDS[effort.level] / 2)
@@ -95,6 +100,7 @@ def _bearing_on(goal: Node, facts: Sequence[Fact]) -> list[Fact]:
     return [f for f in kept if goal == FALSE or leaves_of(f.formula) & reached]
 
 
+@lru_cache(maxsize=20_000)
 def _pulls(formula: Node) -> set[tuple[Node, int]]:
     """Each variable, with 1 if raising it may help the formula, and -1 if lowering it may."""
     gap = polynomial(about_numbers(formula).args[0])

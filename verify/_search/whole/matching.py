@@ -1,6 +1,7 @@
 """Find values of variables at which a pattern becomes a given term, up to arithmetic."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from theory._formula import Node, name, number, substitute
@@ -18,6 +19,7 @@ _MOST_MATCHES = 6
 _UP_TO_SIGN = ("Abs", "norm", "/")
 
 
+@lru_cache(maxsize=100_000)
 def head(atom: Node) -> tuple[str, str]:
     """What a pattern and a term must share to match."""
     if atom.op == "apply":

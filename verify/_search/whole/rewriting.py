@@ -45,16 +45,19 @@ def current_facts(context: Context) -> list[Fact]:
     if context.memo.get("facts at") != context.size:
         solved_now = solutions(context)
         found = {fact.formula: fact for fact in solved_now.values()}
+        results = context.search.memo.setdefault(("results", tuple(solved_now.values())), {})
         for fact in context.facts:
             if fact.formula.op in RELATIONS or fact.formula == FALSE:
-                for part in parts_of(rewritten(context, fact, solved_now)):
+                if fact not in results:
+                    results[fact] = parts_of(rewritten(context, fact, solved_now))
+                for part in results[fact]:
                     found.setdefault(part.formula, part)
         context.memo["facts at"], context.memo["facts"] = context.size, list(found.values())
     return context.memo["facts"]
 
 
 def rewritten(context: Context, fact: Fact, solved_now: Solutions) -> Fact:
-    for _ in range(_MOST_REWRITES):
+    for _ in range(_MOST_REWRITES * bool(solved_now)):
         atom = next((a for a in atoms_in(fact.formula) if a in solved_now), None)
         if atom is None:
             break

@@ -17,7 +17,7 @@ from verify._search.whole.combining import (
 from verify._search.whole.contexts import GLANCE, Context, Effort
 from verify._search.whole.drafts import Draft, Fact
 from verify._search.whole.rewriting import current_facts
-from verify._search.whole.terms import factors, is_about_indices, monomial_quotient
+from verify._search.whole.terms import factors, monomial_quotient
 
 _MOST_PRODUCTS, _MOST_MULTIPLIED = 200, 10
 
@@ -60,20 +60,6 @@ def positive(context: Context, value: Polynomial, effort: Effort = GLANCE) -> Si
             return Sign(1, False, [Product((weak,))])
     # A whole number's `n > 0` is held as `n - 1 >= 0`, so the 1 has to be put back.
     return Sign(1, True, [Product((strict,)), *[Product()] * (strict.formula.op != ">")])
-
-
-def by_counting(context: Context, goal: Node) -> Draft | None:
-    """For a goal about indices, from the facts about them alone."""
-    if context.memo.get("index facts at") != context.size:
-        found = tuple(f for f in context.facts if is_about_indices(f.formula))
-        context.memo["index facts at"], context.memo["index facts"] = context.size, found
-    facts = context.memo["index facts"]
-    if (key := ("not by counting", goal, facts)) in context.search.memo:
-        return None
-    proof = combination(context, goal, (Product((f,)) for f in facts if is_usable(f.formula)))
-    if proof is None:
-        context.search.memo[key] = True
-    return proof
 
 
 def by_adding(context: Context, goal: Node, *, with_products: bool = False) -> Draft | None:

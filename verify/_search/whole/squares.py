@@ -21,6 +21,8 @@ def by_completing(context: Context, goal: Node, effort: Effort) -> Draft | None:
     if goal.op not in (">", ">="):
         return None
     gap, effort = polynomial(goal.args[0]), effort.for_a_side_goal
+    if any(atom.op == "apply" and _is_foreign(atom, gap) for atom in gap.atoms):
+        return None
     for vector, scale, cross in list(_pivots(context, gap, effort))[:_MOST_PIVOTS]:
         if not (known := positive(context, scale, effort)):
             continue
@@ -44,6 +46,12 @@ def by_completing(context: Context, goal: Node, effort: Effort) -> Draft | None:
         if fact := context.establish(simpler, effort):
             return follows(context, goal, [*squares, Product((fact,))], scales)
     return None
+
+
+def _is_foreign(atom: Node, gap: Polynomial) -> bool:
+    """Whether it never multiplies an inner product, and so must first be bounded by a fact."""
+    beside = (other for m in gap.parts if any(a == atom for a, _ in m) for other, _ in m)
+    return all(other.op != "dot" for other in beside)
 
 
 def _pivots(

@@ -12,6 +12,7 @@ from verify._search.whole.arithmetic import settled
 from verify._search.whole.combining import both_ways
 from verify._search.whole.consequences import narrowed
 from verify._search.whole.contexts import Context, Effort
+from verify._search.whole.counting import by_counting
 from verify._search.whole.drafts import Draft
 from verify._search.whole.enriching import enrich, in_tiers
 from verify._search.whole.induction import by_induction, by_strengthening, over_the_index
@@ -20,7 +21,6 @@ from verify._search.whole.lemmas import applied
 from verify._search.whole.resolving import by_resolving
 from verify._search.whole.rewriting import after, rewritten_goal
 from verify._search.whole.series import by_telescoping
-from verify._search.whole.signs import by_counting
 from verify._search.whole.squares import by_completing
 from verify._search.whole.terms import atoms_in, has_binder, is_about_indices, length
 from verify._search.whole.termwise import facts_by_terms

@@ -141,6 +141,7 @@ def _fraction(value: fmpq) -> Fraction:
     return Fraction(int(value.p), int(value.q))
 
 
+@lru_cache(maxsize=100_000)
 def is_about_indices(formula: Node) -> bool:
     """Whether it is a comparison that is linear in integer variables."""
     return formula.op in RELATIONS and is_linear_in_integers(polynomial(formula.args[0]))

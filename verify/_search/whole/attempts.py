@@ -1,0 +1,85 @@
+"""Try a goal with more and more effort, and with more and more of the hypotheses."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from theory._formula import Node
+from theory._formula.tree import OUTCOME
+from verify._algebra.terms import TooLarge
+from verify._search.prover.engine import OutOfTime
+from verify._search.whole.contexts import Context, Effort
+from verify._search.whole.drafts import Fact
+from verify._search.whole.instantiating import pattern_of
+from verify._search.whole.matching import head
+from verify._search.whole.terms import atoms_in
+
+# Each effort with the share of the time that is left which one attempt may take.
+_FIRST = [(Effort(1, 0), 0.06), (Effort(1, 1), 0.08)]
+_AGAIN = 0.25
+_LATER = [
+    (Effort(1, 2), 0.25),
+    (Effort(2, 1), 0.3),
+    (Effort(2, 2), 0.35),
+    (Effort(1, 3), 0.5),
+    (Effort(3, 3), 1.0),
+]
+
+
+def quantifies(formula: Node) -> bool:
+    """Over more than the outcomes."""
+    unknowns = pattern_of(formula).unknowns.values() if formula.op == "all" else ()
+    return any(variable.sort != OUTCOME for variable in unknowns)
+
+
+def _is_recursion(formula: Node) -> bool:
+    for equation in (part for part in pattern_of(formula).conclusions if part.op == "=="):
+        heads = [head(atom) for atom in atoms_in(equation) if atom.op == "apply"]
+        if len(set(heads)) < len(heads):
+            return True
+    return False
+
+
+def viewing(root: Context, hypotheses: Sequence[Node]) -> Context:
+    """A new context in which these hypotheses, which the root can find, are in use."""
+    view = Context(root.search, root)
+    for formula in hypotheses:
+        view.learn(root.find(formula))
+    return view
+
+
+def _attempts(
+    root: Context, quantified: Sequence[Node]
+) -> Iterator[tuple[Effort, float, Sequence[Node]]]:
+    """A step that names other claims often needs few hypotheses, and the rest slow it down.
+
+    So it is also tried without the quantified ones, and without the recursions among them.
+    """
+    plain = tuple(formula for formula in quantified if not _is_recursion(formula))
+    choices = [(), plain, tuple(quantified)] if root.search.memo["claims"] else [tuple(quantified)]
+    for effort, share in _FIRST:
+        yield from ((effort, share, chosen) for chosen in dict.fromkeys(choices))
+    for effort, share in _LATER:
+        later = list(dict.fromkeys(choices[-2:]))
+        yield from ((effort, share / len(later[place:]), c) for place, c in enumerate(later))
+
+
+def established(root: Context, quantified: Sequence[Node], goal: Node) -> Fact | None:
+    """An attempt that ran out of time is taken up again before a greater effort is."""
+    search, end, views = root.search, root.search.deadline, dict[Sequence[Node], Context]()
+    pending, unfinished = list(_attempts(root, quantified)), []
+    first = sum(effort in dict(_FIRST) for effort, _, _ in pending)
+    for place, (effort, share, chosen) in enumerate(pending, 1):
+        search.deadline = time.monotonic() + share * search.seconds_left()
+        view = views[chosen] = views.get(chosen) or viewing(root, chosen)
+        try:
+            proof = view.prove(goal, effort)
+        except (OutOfTime, TooLarge):
+            proof = None
+            del views[chosen]  # its notes say that what was cut short has been done
+            unfinished += [(effort, _AGAIN, chosen)] * (place <= first)
+        search.deadline = end
+        if proof:
+            return root.have(goal, root.draft(proof))
+        if place == first:
+            pending[first:first] = {attempt[2]: attempt for attempt in unfinished}.values()
+    return None
