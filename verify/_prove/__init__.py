@@ -261,3 +261,12 @@ def _with_witness(finding: Finding, statement: Statement, proof: Proof) -> Findi
             summary += f" (difference {sides.difference})" * (sides.left[:4] == sides.right[:4])
     values, evidence = exact_values(witness), Evidence(facts=facts)
     return replace(finding, summary=f"{summary}.", witness=values, evidence=evidence)
+
+
+def _warm_up() -> None:
+    """A first check builds the decoders and FLINT's pool of long integers, for forks to inherit."""
+    proof = {"point": {}, "steps": [{"rule": "unfold"}, {"rule": "known"}]}
+    certified("inequality", {"claim": "2**80 > 0"}, proof)
+
+
+_warm_up()
