@@ -17,7 +17,7 @@ ENTRY = """
 ENTRIES += (
     Function(
         name="asinh",
-        aliases=("argsh",),
+        aliases=("arcsinh",),
         derivative="1/sqrt(1 + x**2)",
         trend=1,
         values={"0": "0"},
@@ -30,6 +30,8 @@ ENTRIES += (
 
 SCRIPT = """
 import json
+import subprocess
+import sys
 from importlib.util import find_spec
 
 import verify
@@ -38,6 +40,7 @@ from theory._losses import Loss
 from verify._report.mathml import typeset
 
 LOSS = "Piecewise((1 - asinh(z), z < 0), (exp(-z), True))"
+HELP = ("-m", "verify", "prove", "--help")
 
 
 def trained():
@@ -56,11 +59,12 @@ def trained():
 if __name__ == "__main__":
     audit = verify.audit_loss(LOSS, timeout=300)
     found = {
-        "parsed": unparse(parse_tree("argsh(2*x)")),
+        "parsed": unparse(parse_tree("arcsinh(2*x)")),
         "true": verify.prove("asinh(x) <= x", given=["x >= 0"], timeout=300).verdict,
         "false": verify.prove("asinh(x) <= log(1 + x)", given=["x >= 0"], timeout=300).verdict,
         "audit": {name: finding.verdict for name, finding in audit.properties.items()},
         "typeset": typeset("asinh(x)"),
+        "help": subprocess.check_output([sys.executable, *HELP], text=True),
         "slope": Loss(LOSS).derivative(-0.75),
         "losses": trained() if find_spec("torch") else None,
     }
@@ -85,6 +89,10 @@ def found(tmp_path_factory):
 def test_it_parses_and_is_typeset(found):
     assert found["parsed"] == "asinh(2*x)"
     assert ">arsinh</mi>" in found["typeset"]
+
+
+def test_the_help_lists_it(found):
+    assert "asinh," in found["help"]
 
 
 def test_it_is_proved_and_refuted(found):

@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 import pytest
 
 from verify._report.mathml import typeset
+from verify._report.page import render_page
 
 
 def read_aloud(text):
@@ -53,3 +54,24 @@ def test_structure():
 
 def test_what_is_no_formula_stays_text():
     assert typeset("<b>x") == "<code>&lt;b&gt;x</code>"
+
+
+OWN_FUNCTIONS = """
+[definitions]
+"gamma(t)" = "1/t"
+"ceil(x, y)" = "x + y"
+
+[[claim]]
+id = "own"
+says = "The step `gamma(t)` is positive."
+claim = "ceil(gamma(t), γ(t)) > 0"
+given = ["t > 0"]
+"""
+
+
+def test_a_users_own_function_is_not_drawn_as_the_one_built_in(check_text):
+    page = render_page(check_text(OWN_FUNCTIONS))
+    assert "Γ" not in page and "⌈" not in page
+    assert page.count("<mi>γ</mi>") == 3
+    assert "The step <code>gamma(t)</code> is positive." in page
+    assert "Γ" in render_page(check_text('[[claim]]\nid = "built-in"\nclaim = "gamma(2) > 0"'))

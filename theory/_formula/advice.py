@@ -47,15 +47,18 @@ _GREEK_NAMES = {variable_name(letter) for letter in "αβγδεζηθικλμν�
 _CALL = re.compile(rf"(?<![\w\\])({NAME})\s*[(\[{{]")
 
 
-def first_unsupported_call(text: str, known: Collection[str]) -> tuple[str, int] | None:
+def first_unsupported_call(
+    text: str, known: Collection[str], unlisted: Collection[str]
+) -> tuple[str, int] | None:
     """The problem with the first call of a well-known function that is missing, and its place.
 
     This is looked for before anything else, as the arguments may be in a notation of their own.
+    The `unlisted` names, such as aliases, may be called too, and the advice leaves them out.
     """
     for call in _CALL.finditer(text):
         called = variable_name(call[1])
         is_keyword = called in ("and", "or", "not")
-        is_miscased = called.lower() in map(str.lower, known)
+        is_miscased = called.lower() in map(str.lower, (*known, *unlisted))
         if called.lower() in _ADVICE and not is_keyword and not is_miscased:
             return f"unknown function {called}; {advice_for(called, known)}", call.start()
     return None

@@ -117,7 +117,7 @@ class _Reader:
         self.functions = functions
         self.known = (*(key for key, f in FUNCTIONS.items() if f.is_listed), *_SYNTAX, *functions)
         self.has_derivatives = False
-        if unsupported := first_unsupported_call(text[:MAX_LENGTH], self.known):
+        if unsupported := first_unsupported_call(text[:MAX_LENGTH], self.known, BUILT_IN):
             raise FormulaError(unsupported[0], text, unsupported[1])
         self.tokens = tokenize(text)
         self.words = [token.text if token.kind == "sign" else "_" for token in self.tokens]

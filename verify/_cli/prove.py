@@ -1,11 +1,13 @@
 """`tailproof prove`: decide one inequality, or find the best value of a constant in it."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from theory._errors import InputError
+from theory._functions import FUNCTIONS
 from verify._cli.output import JsonFlag, console, emit, finish, say
 from verify._findings.verdicts import Verdict
 from verify._theories import Statement
@@ -14,6 +16,13 @@ if TYPE_CHECKING:
     from verify._findings import Finding
 
 
+def _listing_functions(command: Callable[..., None]) -> Callable[..., None]:
+    listed = ", ".join(name for name, function in FUNCTIONS.items() if function.is_listed)
+    command.__doc__ = (command.__doc__ or "").replace("{functions}", listed)
+    return command
+
+
+@_listing_functions
 def prove(
     claim: Annotated[str, typer.Argument(help="An inequality, an identity or a chain of them.")],
     given: Annotated[
@@ -38,8 +47,8 @@ def prove(
 ) -> None:
     """Prove or refute a claim about real numbers.
 
-    Formulas use + - * / ^, exp, log, sqrt, tanh, cosh, sinh, erf, erfc, Phi, Abs, Min, Max,
-    Piecewise, E and pi. Every other name is a variable, and decimals are exact.
+    Formulas use + - * / ^, E, pi, {functions}, Abs, Min, Max, Piecewise, Implies, diff(f, x) and
+    Integral(f, (x, a, b)). Every other name is a variable, and decimals are exact.
 
     Exit status: 0 proved, 1 refuted, 2 bad input, 3 undecided.
 

@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 
 from verify._claims.model import Claim, Outcome, Severity
 from verify._findings import Finding
+from verify._report.mathml import built_in_calls
 from verify._report.overview import Erratum, Overview
 from verify._report.text import quoted, split_quoted
 from verify._report.wording import Line, line, repair_words
@@ -78,11 +80,19 @@ def formula_lines(claim: Claim) -> list[Line]:
         *line("Properties", ", ".join(properties)),
         *line("Function", ", ".join(statement.get("function", ()))),
         *(
-            Line(label, tuple(texts), are_formulas=True)
+            Line(label, tuple(texts), are_formulas=True, redefined=redefined_by(claim))
             for label, texts in formulas.items()
             if texts
         ),
     ]
+
+
+def redefined_by(claim: Claim) -> frozenset[str]:
+    """The built-in functions, such as gamma, whose names the claim gives to its own."""
+    heads = list(claim.definitions)
+    if claim.kind == "invariant" and claim.statement:
+        heads += [head for key in ("let", "draw") for head, _ in claim.statement[key]]
+    return frozenset().union(*map(built_in_calls, heads))
 
 
 def axioms_of(outcome: Outcome) -> dict[str, str]:
@@ -141,9 +151,9 @@ def _repair(overview: Overview, key: str, original: list[Line]) -> list[Line]:
         if not new or found.label in _HINTS:
             continue
         if found.label != _HYPOTHESES:
-            lines.append(Line(f"New {found.label.lower()}", new, found.are_formulas))
+            lines.append(replace(found, label=f"New {found.label.lower()}", items=new))
         elif old <= set(found.items):
-            lines.append(Line("Added hypotheses", new, are_formulas=True))
+            lines.append(replace(found, label="Added hypotheses", items=new))
         else:
-            lines.append(Line("New hypotheses", found.items, are_formulas=True))
+            lines.append(replace(found, label="New hypotheses"))
     return lines + line("Repair assumes", *overview.standings[key].granted)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -9,7 +10,7 @@ from functools import lru_cache
 from markupsafe import Markup, escape
 
 from theory._errors import InputError
-from theory._formula import Node
+from theory._formula import Node, fold
 from theory._formula.parser import BUILT_IN, parse_with_derivatives
 from theory._formula.tokens import tokenize
 from theory._formula.tree import IMPLICATION, RELATIONS, number_text, precedence
@@ -26,26 +27,41 @@ _DIFFERENTIAL = Markup('<mi mathvariant="normal">d</mi>')
 
 
 @lru_cache(maxsize=10_000)
-def typeset(text: str, *, display: bool = False) -> Markup:
-    """The formula as it was typed; text that is no formula is shown as code."""
+def typeset(text: str, *, display: bool = False, defined: frozenset[str] = frozenset()) -> Markup:
+    """The formula as it was typed; text that is no formula is shown as code.
+
+    `defined` names the built-in functions that the user has given another meaning.
+    """
     try:
-        tree = parse_with_derivatives(text, _calls(text))
+        tree = parse_with_derivatives(text, _calls(text, set(BUILT_IN) - defined))
     except InputError:
         return Markup("<code>{}</code>").format(text)
+
+    def set_apart(node: Node, args: tuple[Node, ...]) -> Node:
+        return Node(f"{node.op} " if node.op in defined else node.op, args, node.value)
+
+    tree = fold(tree, set_apart) if defined else tree
     body = _aligned(tree) if display and tree.op == "chain" and len(text) > 70 else _node(tree)
     return Markup('<math displaystyle="{}" title="{}">{}</math>').format(
         str(display).lower(), text, body
     )
 
 
-def _calls(text: str) -> dict[str, int]:
+def built_in_calls(text: str) -> frozenset[str]:
+    """The names of built-in functions that the text calls, if it is a formula."""
+    with suppress(InputError):
+        return frozenset(_calls(text, ())).intersection(BUILT_IN)
+    return frozenset()
+
+
+def _calls(text: str, built_in: Collection[str]) -> dict[str, int]:
     """Each function that is not built in, with the number of arguments that it is given."""
     arities: dict[str, int] = {}
     opened: list[str | None] = []
     previous = None
     for token in tokenize(text):
         if token.text == "(":
-            is_call = previous and previous.kind == "name" and previous.text not in BUILT_IN
+            is_call = previous and previous.kind == "name" and previous.text not in built_in
             opened.append(previous.text if previous and is_call else None)
             if opened[-1]:
                 arities[opened[-1]] = 1
@@ -168,7 +184,7 @@ def _node(node: Node) -> Markup:
     inside = _sign(",").join(map(_node, args))
     if op in _FENCES:
         return _fenced(inside, *_FENCES[op])
-    return _tag("mrow", _name(_FUNCTION_NAMES.get(op, op)), _fenced(inside))
+    return _tag("mrow", _name(_FUNCTION_NAMES.get(op, op.rstrip())), _fenced(inside))
 
 
 def _call(function: Function, args: tuple[Node, ...]) -> Markup:

@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 
 from verify._findings import Cell, Figure
 from verify._report import entries, graph, text, wording
-from verify._report.mathml import typeset
+from verify._report.mathml import built_in_calls, typeset
 from verify._report.opening import Opening
 from verify._report.overview import Overview
 from verify._report.standing import Label, Outcomes
@@ -20,6 +20,7 @@ _MOST_LINKS = 3000
 def render_page(outcomes: Outcomes) -> str:
     overview = Overview(outcomes)
     anchors = {key: f"claim-{position}" for position, key in enumerate(outcomes, 1)}
+    redefined = set().union(*(entries.redefined_by(o.claim) for o in outcomes.values()))
 
     def link(key: str) -> Markup:
         if key not in anchors:
@@ -29,7 +30,10 @@ def render_page(outcomes: Outcomes) -> str:
     def quoted(piece: str) -> Markup:
         if piece in anchors:
             return link(piece)
-        return Markup("<code>{}</code>").format(piece) if piece.startswith("--") else typeset(piece)
+        # In a sentence, nothing says which meaning a redefined function has.
+        if piece.startswith("--") or (redefined and redefined & built_in_calls(piece)):
+            return Markup("<code>{}</code>").format(piece)
+        return typeset(piece)
 
     def prose(value: Cell) -> Markup:
         """What stands in backticks is a claim's id or a formula; the rest is plain text."""
@@ -64,8 +68,9 @@ def render_page(outcomes: Outcomes) -> str:
     return text.visible(page)
 
 
-def _formula(typed: str) -> Markup:
-    return Markup(" := ").join(typeset(side, display=True) for side in typed.split(" := "))
+def _formula(typed: str, redefined: frozenset[str]) -> Markup:
+    sides = (typeset(side, display=True, defined=redefined) for side in typed.split(" := "))
+    return Markup(" := ").join(sides)
 
 
 def _data_uri(figure: Figure) -> str:

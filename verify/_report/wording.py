@@ -39,6 +39,7 @@ class Line:
     label: str
     items: tuple[str, ...]
     are_formulas: bool = False
+    redefined: frozenset[str] = frozenset()  # built-in functions that mean something else here
 
     @property
     def text(self) -> str:

@@ -19,7 +19,7 @@ from verify._search.prover.vocabulary import special_places
 
 
 def same_sign(samples: Samples, context: Context, term: Term) -> Term:
-    """A term free of exp, log and erfc that seems to have the same sign; else the term itself.
+    """A term free of function calls that seems to have the same sign; else the term itself.
 
     Cases on it leave facts that later steps can read as bounds.
     """

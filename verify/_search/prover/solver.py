@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
+from flint import arb
+
 from verify._algebra import Rejected
 from verify._algebra.factors import unit_powers
 from verify._algebra.polynomials import contradictory
-from verify._algebra.signs import Fact
+from verify._algebra.signs import NEGATIVE, POSITIVE, Fact, bounds
 from verify._algebra.terms import Term, base_of
 from verify._kernel.algebra import Arithmetic
 from verify._kernel.goals import Goal
@@ -64,9 +66,16 @@ def _needs_more_than_algebra(search: Search, goal: Goal, facts: tuple[Fact, ...]
             if atom.kind == "exp" and unit in atom.argument.parts:
                 share = value_at(Term({unit: atom.argument.parts[unit]}), point)
                 true *= (share * float(scale - 1)).exp()
-            elif atom == unit:
-                true *= float(scale) if atom.kind != "erfc" else min(1, float(scale))
+            elif atom == unit and _is_in_range(true * float(scale), atom.kind):
+                true *= float(scale)
             wrong[atom] = true
         if sign_at(term, wrong) & ~signs and all(sign_at(t, wrong) & s for t, s in facts):
             return True
     return False
+
+
+def _is_in_range(value: arb, kind: str) -> bool:
+    """z3 is told the table's bounds on a call, so no value outside them can mislead it."""
+    return all(
+        signs & (POSITIVE if value + offset > 0 else NEGATIVE) for offset, signs in bounds(kind)
+    )
