@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from verify._formats.store import FORMAT, read_certificates
+from verify._theories import KINDS
+
 FOLDERS = sorted(Path(__file__).parent.glob("format-*"))
 each_format = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
 
@@ -18,3 +21,9 @@ def test_certificates_replay(tailproof, folder):
 def test_claim_files_keep_their_verdicts(tailproof, folder, tmp_path):
     done = tailproof("check", folder / "claims.toml", "--out", tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_todays_format_is_pinned_for_every_kind():
+    [stored] = read_certificates(Path(__file__).parent / f"format-{FORMAT}")
+    assert stored.content["format"] == FORMAT
+    assert {record["kind"] for record in stored.records} == set(KINDS)
