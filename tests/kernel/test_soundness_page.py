@@ -15,7 +15,13 @@ PAGE = (ROOT / "docs/soundness.md").read_text()
 
 @pytest.mark.parametrize(
     "folder",
-    ["theory/_formula", "theory/_functions", "verify/_algebra", "verify/_kernel", "verify/_theories"],
+    [
+        "theory/_formula",
+        "theory/_functions",
+        "verify/_algebra",
+        "verify/_kernel",
+        "verify/_theories",
+    ],
 )
 def test_it_names_every_file(folder):
     names = {path.name for path in (ROOT / folder).rglob("*.py")}
