@@ -33,6 +33,7 @@ def decide(check_text):
 def test_verdicts(decide, body, verdict):
     outcome = decide(body)
     assert (outcome.verdict, outcome.claim.mistake) == (verdict, "")
+    assert ("suggestion does not settle" in outcome.finding.summary) == (verdict == "undecided")
 
 
 @pytest.mark.parametrize(

@@ -374,3 +374,19 @@ def test_a_smoothness_under_another_name_gets_a_hint(decide):
 def test_mistakes_are_named(read, table, message):
     with pytest.raises(InputError, match=message):
         read("descent", **table)
+
+
+def test_a_slightly_indefinite_answer_of_the_solver_is_rounded(decide):
+    table = {"claim": "norm(grad(w(2))) <= norm(grad(w(1)))", "given": ["eta <= 2/beta"]}
+    assert decide("descent", function=["convex"], horizons=[], **table).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("claim", "given", "verdict"),
+    [
+        ("f(w(2)) <= f(w(1))", ["eta <= 1/beta", "beta >= 1e400"], "proved"),
+        ("f(w(2)) <= f(w(1)) - 1e400*eta*norm(grad(w(1)))^2", ["eta <= 1/beta"], "refuted"),
+    ],
+)
+def test_numbers_beyond_floats_do_not_stop_the_search(decide, claim, given, verdict):
+    assert decide("descent", claim=claim, given=given, horizons=[1]).verdict == verdict

@@ -257,3 +257,9 @@ def test_each_bound_is_above_the_exact_tail(read, rule, statistic):
 def test_mistakes_are_named(read, change, message):
     with pytest.raises(InputError, match=message):
         read("probability", **LATE | change)
+
+
+def test_sides_that_print_alike_come_with_their_difference(decide):
+    table = {"outcomes": {"a": "1e-30", "b": "1 - 1e-30"}, "samples": {"S": 1}}
+    finding = decide("probability", claim="P(count(S, a) == 0) >= 1 - 1e-31", **table)
+    assert "(difference -9e-31)" in finding.summary

@@ -55,6 +55,13 @@ def test_both_ends_meet_the_constants_hypotheses(limit, value, high):
     assert (edge["direction"], edge["value"], edge["high"]) == ("greatest", value, high)
 
 
+def test_the_best_value_is_exact_where_the_hypotheses_leave_no_other():
+    finding, parts, _ = best("x**2 + c*x + 1 >= 0", "c <= 1 or c >= 3")
+    assert finding.summary.startswith("The greatest `c` is `1`")
+    assert parts["c between 1 and 3"].verdict == "proved"
+    assert "lies in [2, " in best("x**2 + c*x + 1 >= 0", "c > 0")[0].summary
+
+
 def test_an_integer_constant_stays_whole():
     [edge] = best("n**2 >= 5*n + 1", "n >= c", integer=["n", "c"])[2]["best"]
     assert (edge["low"], edge["high"], edge["fails_beyond"]) == ("5", "6", True)

@@ -69,11 +69,14 @@ def decide(statement: Statement, seconds: float) -> Finding:
             return explain(statement, msgspec.to_builtins({"choice": choice, "proofs": proofs}))
         if time.monotonic() >= deadline:
             break
-    return undecided(
-        "No value of the constants was proved to work, and no family of counterexamples to beat "
-        "them all. Suggest one with 'value', or with 'family' and 'beyond'.",
-        evidence=Evidence(outline=obstacles),
+    summary = (
+        f"The suggestion does not settle it. {' '.join(obstacles)} Correct it, or leave it out to "
+        "have simple values and families tried."
+        if typed.hints
+        else "No value of the constants was proved to work, and no family of counterexamples to "
+        "beat them all. Suggest one with 'value', or with 'family' and 'beyond'."
     )
+    return undecided(summary, evidence=Evidence(outline=[] if typed.hints else obstacles))
 
 
 def _guesses(statement: constant.Statement) -> Iterator[Choice]:

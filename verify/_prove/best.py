@@ -49,6 +49,7 @@ class Threshold:
     holds_at: str
     holds_at_decimal: str
     proof: Finding | None
+    nothing_between: Finding | None
 
 
 @dataclass(frozen=True)
@@ -204,7 +205,8 @@ class _BestSearch:
         beyond = self._fails_beyond(bad, way, end)
         decimal = number(rounded(approximate(holds_at), 15, -way))
         texts = _text(holds_at), _text(holds_at if holds_at.op == "number" else decimal)
-        return Threshold(way < 0, _text(number(bad)), refuted, beyond, *texts, proof)
+        gap = self._nothing_between(holds_at, bad, way, end) if proof is not None else None
+        return Threshold(way < 0, _text(number(bad)), refuted, beyond, *texts, proof, gap)
 
     def _failure_to_report(self, bad: Fraction, allowed_failure: Fraction, way: int) -> Fraction:
         """A short, allowed value that fails, as little beyond `bad` as may be."""
@@ -266,8 +268,20 @@ class _BestSearch:
         region = [Node("<=" if way < 0 else ">=", (constant, number(bad))), *self.limits.conditions]
         if bad * way < 0:
             region.append(Node(">" if bad > 0 else "<", (constant, number(0))))
+        return self._proof_about_constant(self._failure_at(self.failures[bad]), region, end)
+
+    def _nothing_between(self, good: Node, bad: Fraction, way: int, end: float) -> Finding | None:
+        """A proof that the hypotheses allow no value between the two, so that `good` is best."""
+        if not self.limits.conditions:
+            return None
+        low, high = (good, number(bad))[::way]
+        constant = name(self.constant)
+        outside = Node("or", (Node("<=", (constant, low)), Node(">=", (constant, high))))
+        return self._proof_about_constant(outside, self.limits.conditions, end)
+
+    def _proof_about_constant(self, claim: Node, region: list[Node], end: float) -> Finding | None:
         statement = {
-            "claim": unparse(self._failure_at(self.failures[bad])),
+            "claim": unparse(claim),
             "given": [unparse(condition) for condition in region],
             "integer": [self.constant] * self.is_integer,
         }

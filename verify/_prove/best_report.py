@@ -31,6 +31,9 @@ def report_best(
             f"{constant} = {threshold.holds_at}": threshold.proof,
             f"{constant} = {threshold.fails_at}": threshold.refutation,
             f"{constant} beyond {threshold.fails_at}": threshold.fails_beyond,
+            f"{constant} between {threshold.holds_at} and {threshold.fails_at}": (
+                threshold.nothing_between
+            ),
         }
         findings |= {key: part for key, part in parts.items() if part is not None}
     summary = "\n".join(line for t in best.thresholds for line in _sentences(constant, t))
@@ -72,8 +75,11 @@ def _sentences(constant: str, threshold: Threshold) -> list[str]:
         ]
     decimal = threshold.holds_at_decimal
     enclosure = f"({fails_at}, {decimal}]" if threshold.is_least else f"[{decimal}, {fails_at})"
+    place = f"lies in {enclosure}"
+    if threshold.nothing_between is not None:
+        place = f"is `{holds_at}`: the hypotheses allow none between it and `{fails_at}`"
     return [
-        f"The {best} `{constant}` lies in {enclosure}.",
+        f"The {best} `{constant}` {place}.",
         f"Proved for `{constant} = {holds_at}`.",
         f"{refuted}.",
     ]

@@ -28,7 +28,8 @@ from verify._theories.descent.setting import MAX_INDEX, Setting
 
 _MAX_ESTIMATED = 30
 _TIGHTNESS_SECONDS = 30
-_NOT_LINEAR = (Rejected, ValueError, ZeroDivisionError)
+# The comparison is not linear, or its coefficients do not fit in floats.
+_NOT_ESTIMATED = (Rejected, ValueError, ArithmeticError)
 
 
 def decide(statement: Statement, seconds: float) -> Finding:
@@ -139,7 +140,7 @@ class _Decision:
     def _witness(self, points: list[Point]) -> Proof | None:
         for point in points:
             for low, high in self.comparisons if self._left() > 0 else ():
-                with suppress(*_NOT_LINEAR):
+                with suppress(*_NOT_ESTIMATED):
                     for data in WorstCase(self.setting, low, high, point).violations():
                         if found := self._refutation(data):
                             return found
@@ -172,6 +173,8 @@ class _Decision:
                     return with_support("descent", self.statement, proof, self.sides)
         except Rejected as obstacle:
             self.obstacle = str(obstacle)
+        except OverflowError:
+            self.obstacle = "a coefficient is too large for the search, which works in floats"
         return None
 
     def _argument(
@@ -197,7 +200,7 @@ class _Decision:
         [(low, high)] = self.comparisons
         rows = []
         for point in islice(self._points(self.statement["horizons"], 1), None if self.timed else 1):
-            with suppress(*_NOT_LINEAR):
+            with suppress(*_NOT_ESTIMATED):
                 if (
                     self._left() > 1
                     and point["T"] <= _MAX_ESTIMATED

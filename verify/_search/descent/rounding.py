@@ -123,8 +123,10 @@ def _vectors_to_square(gram: np.ndarray) -> list[Vector]:
         span = directions[:, -rank:].T
         pivots = scipy.linalg.qr(span, mode="r", pivoting=True)[1][:rank]
         face = _rational(np.linalg.solve(span[:, pivots], span), 32)
-        lower = np.linalg.cholesky(gram[np.ix_(pivots, pivots)] + 1e-9 * np.eye(rank))
-        found += _with_pairs(face) + _with_pairs(_rational((lower / np.diag(lower)).T, 24) @ face)
+        # The solver's matrix may be slightly indefinite, so only the part that is kept is factored.
+        upper = np.linalg.qr(np.sqrt(values[-rank:, None]) * span[:, pivots], mode="r")
+        steps = _rational(upper / np.diag(upper)[:, None], 24)
+        found += _with_pairs(face) + _with_pairs(steps @ face)
     return list(dict.fromkeys(tuple(v) for v in found))
 
 

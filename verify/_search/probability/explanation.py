@@ -7,6 +7,7 @@ from fractions import Fraction
 from theory._formula import Node, links, number, rational_value, substitute, unparse
 from verify._algebra import Rejected, balls
 from verify._findings import Evidence, Finding, Table, certified
+from verify._findings.sides import sides_at
 from verify._kernel.lemmas import Lemmas, Support
 from verify._search.lemmas import stated_lemmas
 from verify._search.points.simplest import Point
@@ -46,7 +47,10 @@ def explain(statement: Statement, proof: Proof) -> Finding:
     typed, link = next(pair for pair in pairs if balls.holds(pair[1], {}) is False)
     summary = f"`{unparse(typed)}` fails"
     if not link.args[0].is_condition:
-        summary += f": its sides are {' and '.join(map(_shown, link.args))}"
+        left, right = map(_shown, link.args)
+        summary += f": its sides are {left} and {right}"
+        if left == right and (difference := sides_at(link, {}).difference) != "0":
+            summary += f" (difference {difference})"
     return replace(finding, summary=summary + ".", witness=certificate.witness)
 
 
