@@ -8,9 +8,9 @@ from itertools import pairwise
 
 import mpmath
 
-from tests.fuzz import intervals
+from tests.fuzz import intervals, special
 from tests.fuzz.intervals import Interval, Unclear, Undefined, signs
-from tests.fuzz.trees import read, walk
+from tests.fuzz.trees import name, read, substitute, walk
 
 SIGNS = {"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}
 # Enough to see 1e-30 beside 1e30. A witness gets more, as it may lie anywhere.
@@ -33,6 +33,22 @@ _OPERATIONS = {
         called: partial(intervals.function, called)
         for called in ("exp", "log", "sqrt", "tanh", "cosh", "sinh", "erf", "erfc", "Phi")
     },
+    **special.FUNCTIONS,
+}
+# The integrands that the oracle knows. Each has an integral unless it is undefined at 0.
+ANTIDERIVATIVES = {
+    read(integrand): read(antiderivative)
+    for integrand, antiderivative in {
+        "exp(-X**2)": "sqrt(pi)/2*erf(X)",
+        "1/(1 + X**2)": "atan(X)",
+        "Abs(X)": "X*Abs(X)/2",
+        "cos(X)": "sin(X)",
+        "X*exp(X)": "(X - 1)*exp(X)",
+        "sigmoid(X)": "softplus(X)",
+        "X**2 - 1": "X**3/3 - X",
+        "1/X": "log(Abs(X))",
+        "1/X**2": "-1/X",
+    }.items()
 }
 
 
@@ -107,6 +123,15 @@ class World:
                 return self.value(branch, scope)
         raise Undefined
 
+    def of_Integral(self, scope, index, span, body):
+        antiderivative = ANTIDERIVATIVES.get(substitute(body, {index.value: name("X")}))
+        if antiderivative is None:
+            raise Unclear
+        low, high = (self.value(end, scope) for end in span.args)
+        if 1 not in signs(low * high):
+            self.value(body, {index.value: Fraction(0)})
+        return self.value(antiderivative, {"X": high}) - self.value(antiderivative, {"X": low})
+
     def compare(self, left, relation, right):
         return related(left, relation, right)
 
@@ -116,6 +141,10 @@ class World:
             sides = pairwise([self.value(side, scope) for side in tree.args])
             links = zip(sides, tree.value, strict=True)
             return all_of(self.compare(a, relation, b) for (a, b), relation in links)
+        if tree.op == "Implies":
+            if (premise := self.truth(tree.args[0], scope)) is None:
+                raise Unclear
+            return not premise or self.truth(tree.args[1], scope)
         parts = [self.truth(part, scope) for part in tree.args]
         if tree.op == "or":
             return negation(all_of(map(negation, parts)))
@@ -148,7 +177,11 @@ class World:
 
 
 def _is_plain_number(tree):
-    return all(node.op in ("number", "neg", "+", "-", "*", "/", "**") for node in walk(tree))
+    """Arithmetic on numerals. A root is not, even one that comes out whole."""
+    nodes = list(walk(tree))
+    if any(node.op not in ("number", "neg", "+", "-", "*", "/", "**") for node in nodes):
+        return False
+    return all(is_whole(World().value(node.args[1])) for node in nodes if node.op == "**")
 
 
 def values_of(formulas, point=()):

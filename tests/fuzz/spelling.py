@@ -21,6 +21,10 @@ _SPELLINGS = {
     "sqrt": "√",
     "Phi": "Φ",
     "pi": "π",
+    "atan": "arctan",
+    "ceil": "ceiling",
+    "sign": "sgn",
+    "sigmoid": "expit",
     "Abs": "abs",
     "Min": "min",
     "Max": "max",
@@ -82,9 +86,12 @@ class Printer:
         parts = [self.text(arg) for arg in args]
         if op == "Abs" and args[0].op != "Abs" and self._maybe():  # ||x|| would be a norm
             return f"|{parts[0]}|", _ATOM
+        if op == "Integral":
+            parts = [parts[2], f"({parts[0]}, {', '.join(map(self.text, args[1].args))})"]
         if op == "Piecewise":
             parts = [f"({a}, {b})" for a, b in zip(parts[::2], parts[1::2], strict=True)]
-        return f"{self._word(op)}({', '.join(parts)})", _ATOM
+        called = op if op == "gamma" else self._word(op)  # γ is the variable
+        return f"{called}({', '.join(parts)})", _ATOM
 
     def _decimal(self, value):
         exact = _EXACT.divide(Decimal(value.numerator), value.denominator).normalize(_EXACT)

@@ -84,6 +84,22 @@ def test_a_wrong_refutation_is_caught(kind):
     assert objection(kind, FALSE, "refuted") is None
 
 
+@pytest.mark.parametrize(
+    ("claim", "zero", "is_caught"),
+    [
+        ("x > 0.6", "x*exp(x) - 1 between 0.5 and 0.7", False),
+        ("x > 0.56714329040978387299996866221", "x*exp(x) - 1 between 0.5 and 0.7", True),
+        ("x > 0.6", "x*exp(x) - 2 between 0.5 and 0.7", True),
+        ("x > 0.6", "x*exp(x) - 0.9 between 0.5 and 0.7", True),
+    ],
+)
+def test_a_witness_that_is_a_zero_is_found_anew(claim, zero, is_caught):
+    keys = {"claim": read(claim), "given": read_all(["x*exp(x) == 1"]), "integer": []}
+    case = Case("inequality", keys)
+    answer = Answer(write(case), "refuted", "", {"x": f"a zero of {zero}"})
+    assert bool(campaign.objection(case, answer)) == is_caught
+
+
 def failures_with(monkeypatch, answer, accepts):
     """What a campaign finds in a product that answers and replays as it is told."""
     monkeypatch.setattr(command, "check", lambda kind, files, seconds: list(map(answer, files)))

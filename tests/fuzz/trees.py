@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 # Each takes an index, a range and a formula.
-REDUCTIONS = ("sum_over", "mean_over", "min_over", "max_over")
+REDUCTIONS = ("sum_over", "mean_over", "min_over", "max_over", "Integral")
 
 _OPERATORS = {
     ast.Add: "+",
@@ -37,7 +37,7 @@ class Tree(NamedTuple):
 
     @property
     def is_condition(self):
-        return self.op in ("compare", "and", "or", "not", "True")
+        return self.op in ("compare", "and", "or", "not", "Implies", "True")
 
     def with_args(self, args):
         return Tree(self.op, tuple(args), self.value)
@@ -127,6 +127,9 @@ def _parsed(text):
                 return Tree("compare", tuple(map(convert, [left, *rest])), relations)
             case ast.Call(ast.Name("Piecewise"), pairs):
                 return Tree("Piecewise", tuple(convert(x) for pair in pairs for x in pair.elts))
+            case ast.Call(ast.Name("Integral"), [body, ast.Tuple([index, *span])]):
+                span = Tree("span", tuple(map(convert, span)))
+                return Tree("Integral", (convert(index), span, convert(body)))
             case ast.Call(ast.Name(function), args):
                 return Tree(function, tuple(map(convert, args)))
         raise ValueError(f"the oracle cannot read {text!r}")

@@ -6,8 +6,9 @@ from itertools import product
 
 from tests.fuzz.cases import POWER_HYPOTHESES, Case, fractions, nudged, positive
 from tests.fuzz.intervals import Unclear, Undefined
-from tests.fuzz.oracle import World, Wrong, insist, is_whole, values_of
-from tests.fuzz.trees import name, names, read, read_all, walk
+from tests.fuzz.oracle import ANTIDERIVATIVES, World, Wrong, insist, is_whole
+from tests.fuzz.trees import free_names, name, read, read_all, substitute, walk
+from tests.fuzz.witnesses import point_of
 
 NUMBERS = ("0", "1", "1", "2", "3", "1/2", "-1", "-2", "1/10", "E")
 UNARY = (
@@ -15,6 +16,11 @@ UNARY = (
     *("sqrt(A)", "sqrt(1 + A**2)", "sqrt(A**2)", "tanh(A)", "cosh(A)", "sinh(A)"),
     *("erf(A)", "erfc(A)", "Phi(A)", "Abs(A)", "-A", "A**2", "A**3", "1/A"),
     *("A**(1/3)", "A**(3/2)", "A**-2", "A**0", "2**A"),
+)
+SPECIAL = (
+    *("sin(A)", "cos(A)", "sin(pi*A)", "tan(A)", "atan(A)", "asin(A)", "acos(A)", "asin(sin(A))"),
+    *("floor(A)", "ceil(A)", "A - floor(A)", "sign(A)", "relu(A)", "sigmoid(A)", "softplus(A)"),
+    *("gamma(A)", "gamma(1 + A**2)", "factorial(A)", "loggamma(A)", "digamma(A)"),
 )
 BINARY = (
     *("A + B", "A - B", "A*B") * 3,
@@ -45,6 +51,7 @@ SHAPES = (
     *("F(x)**y # 1 + y*(F(x) - 1)", "F(x)/G(x) # 0", "F(C) # F(x) # G(x)"),
     *("F(C) # G(C)", "F(C) # F(C)", "Max(F(x), C) # F(x)", "x*x # x", "(x - C)**2 # 0"),
     *("x**y # 0", "F(x) # C or x < C", "not F(x) # F(C)", "Abs(Abs(x) - Abs(y)) # Abs(x - y)"),
+    "Implies(x > C, F(x) # F(C))",
 )
 PROBES = [Fraction(n, 2) for n in range(-6, 9)] + [
     centre + side * Fraction(10) ** power
@@ -64,9 +71,20 @@ def formula(chance, depth):
     if depth == 0:
         return name("X") if chance.random() < 0.8 else constant(chance)
     if chance.random() < 0.6:
-        return read(chance.choice(UNARY), A=formula(chance, depth - 1))
+        shapes = UNARY if chance.random() < 0.7 else SPECIAL
+        return read(chance.choice(shapes), A=formula(chance, depth - 1))
     a, b = (formula(chance, chance.randrange(depth)) for _ in "ab")
     return read(chance.choice(BINARY), A=a, B=b)
+
+
+def integral(chance):
+    """As a function of its upper end, X."""
+    body = substitute(chance.choice(list(ANTIDERIVATIVES)), {"X": name("u")})
+    return read("Integral(A, (u, C, X))", A=body, C=constant(chance))
+
+
+def variables_of(*trees):
+    return sorted(set().union(*map(free_names, trees)))
 
 
 def generate(chance):
@@ -79,7 +97,7 @@ def generate(chance):
 
 def _seems_defined(case):
     claim, given = case.keys["claim"], case.keys["given"]
-    variables = names(claim, *given)
+    variables = variables_of(claim, *given)
     for values in product(fractions("-2", "0", "1", "3"), repeat=len(variables)):
         try:
             if (world := World(zip(variables, values, strict=True))).admits(given):
@@ -94,11 +112,13 @@ def _seems_defined(case):
 def _any_case(chance):
     relation = chance.choice(("<=", ">=") * 5 + ("<", ">") * 2 + ("==", "!="))
     f, g = (formula(chance, chance.choice((0, 1, 1, 1, 2, 2))) for _ in "fg")
+    if chance.random() < 0.06:
+        f = integral(chance)
     tight = constant(chance)
     claim = read(chance.choice(SHAPES).replace("#", relation), F=f, G=g, C=tight)
     if claim.op == "compare":
         claim = claim.with_args([*claim.args[:-1], nudged(chance, claim.args[-1], probability=0.3)])
-    variables, shared = names(claim), chance.choice(RANGES)
+    variables, shared = variables_of(claim), chance.choice(RANGES)
     given = []
     for variable in variables:
         ranges = [shared if chance.random() < 0.7 else chance.details.choice(RANGES)]
@@ -114,7 +134,7 @@ def _any_case(chance):
 
 
 def _is_power_past_limit(tree):
-    if tree.op != "**" or names(exponent := tree.args[1]):
+    if tree.op != "**" or variables_of(exponent := tree.args[1]):
         return False
     with suppress(Undefined, Unclear):
         return World().truth(read("Abs(A) > 10000", A=exponent)) is not False
@@ -149,21 +169,21 @@ def confirm_proved(case, answer, chance):
     with suppress(Undefined, Unclear):
         tight = World().value(case.notes["tight"])
         special = [tight, tight + Fraction(1, 10**40), tight - Fraction(1, 10**40)]
-    confirm_everywhere(claim, given, points(names(claim, *given), integer, chance, special))
+    confirm_everywhere(claim, given, points(variables_of(claim, *given), integer, chance, special))
 
 
 def confirm_undefined(case, answer, chance):
-    world = World(values_of(answer.formulas(answer.witness)))
+    world = World(point_of(answer))
     if answer.witness:
         insist(world.admits(case.keys["given"]) is not False, "the point breaks a hypothesis")
     else:
-        world.point = dict.fromkeys(names(case.keys["claim"]), Fraction(1))
+        world.point = dict.fromkeys(variables_of(case.keys["claim"]), Fraction(1))
     with suppress(Undefined):
         world.truth(case.keys["claim"])
         raise Wrong("it is defined at the point")
 
 
 def confirm_refuted(case, answer, chance):
-    point = values_of(answer.formulas(answer.witness))
+    point = point_of(answer)
     insist(all(is_whole(point[n.value]) for n in case.keys["integer"]), "an integer is not whole")
     World(point).confirm_fails(case.keys["claim"], case.keys["given"])
