@@ -83,6 +83,9 @@ def as_proved_from(*parts, **more):
         (lambda report: report["claims"][1].update(verdict="Proved"), "no verdict"),
         (lambda report: report["claims"][2].update(parts=[["true"]]), "not in the report"),
         (lambda report: report["counts"].update(refuted=0), "counts"),
+        (lambda report: report["claims"][1].update(standing="proved"), "standing"),
+        (lambda report: report["claims"][1].update(standing="last step proved"), "standing"),
+        (lambda report: report["claims"][0].update(granted=["a lemma"]), "standing"),
     ],
 )
 def test_the_reports_structure_is_checked(tailproof, stored, alter, says):

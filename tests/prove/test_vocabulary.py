@@ -95,3 +95,7 @@ def test_a_claim_that_is_undefined_somewhere_gets_that_point(claim, given, point
 def test_a_tight_true_claim_gets_no_witness(claim):
     search = PointSearch([], against=parse_condition(claim))
     assert search.run(time.monotonic() + 60, rounds=2, evaluations=500) is None
+
+
+def test_an_integrand_that_is_a_sum_gives_no_landmark_in_its_index():
+    assert decided("Integral(t**2 - 1, (t, -2, x)) >= -1", "x < -1").verdict == "refuted"

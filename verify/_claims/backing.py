@@ -34,6 +34,8 @@ def disagreements(report: StoredFile, certificates: Sequence[StoredFile]) -> Pro
             _of_a_whole(claim, claims, grounded) if claim.get("parts") else _of_one(claim, backed)
         ):
             yield key, problem
+        elif _overstates(claim):
+            yield key, "its standing says more than its verdict"
     stated = set(map(_gist, report.records))
     for file in (file for file in certificates if file.path.name == LEDGER_FILE):
         for record in file.records:
@@ -49,6 +51,13 @@ def witnesses_shown(report: StoredFile, records: Sequence[Record]) -> dict[int, 
     refuted = {_gist(c): c for c in report.records if c.get("verdict") == Verdict.REFUTED}
     found = {index: refuted.get(_gist(record)) for index, record in enumerate(records)}
     return {index: claim.get("witness") for index, claim in found.items() if claim is not None}
+
+
+def _overstates(claim: Record) -> bool:
+    standing, is_proved = str(claim.get("standing")), claim["verdict"] == Verdict.PROVED
+    if standing.startswith("proved"):
+        return not is_proved or bool(claim.get("granted"))
+    return standing.startswith("last step proved") and not is_proved
 
 
 def _gist(record: Record) -> str:

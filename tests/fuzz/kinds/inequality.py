@@ -7,6 +7,7 @@ from itertools import product
 from tests.fuzz.cases import POWER_HYPOTHESES, Case, fractions, nudged, positive
 from tests.fuzz.intervals import Unclear, Undefined
 from tests.fuzz.oracle import ANTIDERIVATIVES, World, Wrong, insist, is_whole
+from tests.fuzz.special import floor
 from tests.fuzz.trees import free_names, name, read, read_all, substitute, walk
 from tests.fuzz.witnesses import point_of
 
@@ -130,7 +131,9 @@ def _any_case(chance):
     integer = [name(variable) for variable in variables if chance.random() < 0.1]
     keys = {"claim": claim, "given": given, "integer": integer}
     too_large = any(map(_is_power_past_limit, walk(claim)))
-    return Case("inequality", keys, notes={"tight": tight}, may_be_refused=too_large)
+    # As the end of an integral, oo is infinity.
+    reserved = ("oo",) * any(node.op == "Integral" for node in walk(claim))
+    return Case("inequality", keys, reserved, notes={"tight": tight}, may_be_refused=too_large)
 
 
 def _is_power_past_limit(tree):
@@ -185,5 +188,7 @@ def confirm_undefined(case, answer, chance):
 
 def confirm_refuted(case, answer, chance):
     point = point_of(answer)
-    insist(all(is_whole(point[n.value]) for n in case.keys["integer"]), "an integer is not whole")
+    for value in (point[n.value] for n in case.keys["integer"]):
+        with suppress(Unclear):  # a whole number in a form such as asinh(sinh(1))
+            insist(floor(value) == value, "an integer is not whole")
     World(point).confirm_fails(case.keys["claim"], case.keys["given"])

@@ -28,7 +28,8 @@ def landmarks(formula: Node) -> tuple[Equation, ...]:
         if node.op in (*RELATIONS, "Min", "Max"):
             found += combinations(node.args[:6], 2)
         elif node.op not in ("+", "-", "neg"):
-            found += [(arg, ZERO) for arg in node.args if arg.op in ("+", "-")]
+            outside = node.args[1:-1] if node.index else node.args
+            found += [(arg, ZERO) for arg in outside if arg.op in ("+", "-")]
         if node.op in FUNCTIONS and node.free:
             found += _of_call(node)
         elif node.index and all(end.op != "oo" for arg in node.args[1:3] for end in walk(arg)):
