@@ -8,6 +8,7 @@ from flint import arb
 from theory._formula import parse_condition, parse_tree
 from theory._functions import FUNCTIONS
 from verify._algebra.balls import enclose
+from verify._kinds.fields import ClaimFields
 from verify._prove import decide, read_statement
 from verify._search.points import PointSearch
 from verify._search.points.evaluation import compile_value
@@ -60,6 +61,39 @@ def test_each_function_is_evaluated_as_the_kernel_does(function):
 def test_a_false_claim_gets_its_simple_witness(claim, given, x):
     finding = decided(claim, given)
     assert (finding.verdict, finding.witness) == ("refuted", {"x": x})
+
+
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        ("Integral(k**2 - k, (k, 0, 1)) >= 0", "refuted"),
+        ("Integral(t + x, (t, 0, 1)) > x", "proved"),
+    ],
+)
+def test_an_integrand_may_be_a_sum(claim, verdict):
+    assert decided(claim).verdict == verdict
+
+
+@pytest.mark.parametrize("body", ["x*Abs(x)", "relu(x)**2", "sqrt(x**4)", "Max(x, 0)**(3/2)"])
+def test_a_hypothesis_may_not_lose_a_smooth_join(body):
+    # Each has slope 0 at 0, so the claim is false there.
+    with pytest.raises(ValueError, match="cannot differentiate"):
+        decided("x != 0", f"diff({body}, x) <= 1")
+    assert decided(f"Implies(diff({body}, x) <= 1, x != 0)").verdict == "undecided"
+
+
+def test_nor_may_one_in_a_claim_file():
+    table = {"given": ["diff(f(x), x) <= 1"], "definitions": {"f(t)": "t*Abs(t)"}}
+    with pytest.raises(ValueError, match="cannot differentiate"):
+        ClaimFields(table, "here").given()
+
+
+def test_a_hypothesis_may_differentiate_a_smooth_formula():
+    assert decided("x == 1", "diff(log(x) - x + Abs(y), x) == 0").verdict == "proved"
+
+
+def test_a_higher_derivative_may_vanish():
+    assert decided("diff(3*x + 1, x, 3) == diff(diff(x + y, x), y)").verdict == "proved"
 
 
 def test_an_integral_steers_the_search():

@@ -73,7 +73,7 @@ def without_derivatives(node: Node) -> Node:
         if part.op != "diff" or not part.index:
             return Node(part.op, args, part.value)
         _, place, body = args
-        if part.index not in variables(body):
+        if part.index not in part.args[-1].free:  # as typed: an inner derivative may be constant
             raise InputError(
                 f"`{unparse(body)}` does not mention {part.index.partition('#')[0]}, so its "
                 "derivative would be 0; write the function out, or define it"
@@ -84,6 +84,37 @@ def without_derivatives(node: Node) -> Node:
         return found
 
     return fold(node, worked_out)
+
+
+def refuse_joins(hypothesis: Node) -> None:
+    """Before its derivatives are worked out. One that is undefined at a smooth join, as that of
+    x*Abs(x) is at 0, would take a point from the domain at which the hypothesis is true."""
+    for part in walk(hypothesis):
+        if part.op == "diff" and part.index and _has_join(part.args[-1], part.index):
+            raise InputError(
+                "a hypothesis cannot differentiate a formula with cases or roots, since that "
+                "would leave out its joins; write the derivative out, or claim "
+                "Implies(hypothesis, conclusion)"
+            )
+
+
+def _has_join(node: Node, variable: str) -> bool:
+    if variable not in node.free:
+        return False
+    if node.op in ("Piecewise", "Abs", "Min", "Max"):
+        return True
+    if node.op == "**" and variable in node.args[0].free:
+        exponent = rational_value(node.args[1])
+        if exponent is None or exponent.denominator != 1:
+            return True
+    if function := FUNCTIONS.get(node.op):
+        if function.smooth is not None:
+            return True
+        if function.definition and not function.derivative:
+            parts = dict(zip(function.parameters, node.args, strict=True))
+            return _has_join(substitute(parse_tree(function.definition), parts), variable)
+    inside = node.index and _has_join(node.args[-1], node.index)
+    return bool(inside) or any(_has_join(arg, variable) for arg in node.args)
 
 
 def _power_rule(base: Node, exponent: Node, slope: Node) -> Node:

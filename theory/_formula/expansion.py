@@ -9,7 +9,7 @@ from itertools import count, islice
 
 from theory._errors import InputError
 from theory._formula.definitions import Definition, Definitions
-from theory._formula.derivative import without_derivatives
+from theory._formula.derivative import refuse_joins, without_derivatives
 from theory._formula.parser import parse_with_derivatives
 from theory._formula.tree import (
     Node,
@@ -80,7 +80,9 @@ class Expansion:
         self._count = 0
         self._serials = count(1)
 
-    def fill_in(self, text: str, parameters: Collection[str] = ()) -> str:
+    def fill_in(
+        self, text: str, parameters: Collection[str] = (), *, is_hypothesis: bool = False
+    ) -> str:
         """Text that needs no definition comes back exactly as it was typed.
 
         `parameters` are those of the function whose body the text is. They hide definitions.
@@ -91,6 +93,8 @@ class Expansion:
             place = place.binding(parameter, self._new_index(parameter))
         try:
             expanded = self._expand(tree, place)
+            if is_hypothesis:
+                refuse_joins(_within_limit(expanded) if self.used else expanded)
             if self.used:
                 expanded = without_derivatives(_within_limit(expanded))
             if hidden := sorted(set(parameters) & set(variables(expanded))):

@@ -17,6 +17,8 @@ from theory._formula import (
     unparse,
     variables,
 )
+from theory._formula.derivative import refuse_joins
+from theory._formula.parser import parse_with_derivatives
 from theory._losses import LOSS_NAMES, Loss, formula_of
 from verify._algebra import Rejected
 from verify._audit.decision import Investigation, patience_levels
@@ -111,6 +113,8 @@ def audit_loss(
 
 def _check_names(formulas: Iterable[str], given: Iterable[str]) -> None:
     restricted = variables(*map(parse_condition, given))
+    for hypothesis in given:
+        refuse_joins(parse_with_derivatives(hypothesis, {}))
     if "z" in restricted:
         raise InputError(
             "a hypothesis restricts z, but a loss is audited on the whole line; "

@@ -177,7 +177,7 @@ class ClaimFields(Fields):
     ) -> str:
         expansion = Expansion(self.definitions, functions or {}, self.scope)
         try:
-            filled = expansion.fill_in(text, parameters)
+            filled = expansion.fill_in(text, parameters, is_hypothesis=label == "given")
             parse(filled, functions=functions)
         except InputError as error:
             raise self.error(f"in '{label}': {error}") from None

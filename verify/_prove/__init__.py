@@ -19,6 +19,8 @@ from theory._formula import (
     variables,
     walk,
 )
+from theory._formula.derivative import refuse_joins
+from theory._formula.parser import parse_with_derivatives
 from theory._formula.tree import RELATIONS
 from verify._algebra import Rejected
 from verify._findings import Cell, Evidence, Finding, certified, undecided
@@ -77,6 +79,8 @@ def read_statement(
     hypotheses = [given] if isinstance(given, str) else list(given)
     names = variables(*map(parse_condition, [claim, *hypotheses]))
     check_spellings(" ".join([claim, *hypotheses]))
+    for hypothesis in hypotheses:
+        refuse_joins(parse_with_derivatives(hypothesis, {}))
     declared = [integer] if isinstance(integer, str) else integer
     whole = [parse_value(word) for text in declared for word in text.replace(",", " ").split()]
     for node in whole:
