@@ -1,6 +1,7 @@
 import json
 import re
 import time
+from functools import partial
 
 import pytest
 from flint import fmpq
@@ -67,6 +68,10 @@ SETTLED = {
     "weights against a root": f"{cyclic('a/sqrt(a + b)')} <= 5/4*sqrt(a + b + c); {POSITIVE}",
     "cube roots": f"{cyclic('(a + 7*b)**(1/3)')} <= 6; {POSITIVE}; a + b + c == 3",
     "weights that may vanish": f"{cyclic('sqrt(a + b**2)')} >= 2; {NONNEGATIVE}; a + b + c == 1",
+    "roots on both sides": f"{cyclic('sqrt(a**4 + a**2*b**2 + b**4)')} >= "
+    f"{cyclic('a*sqrt(2*a**2 + b*c)')}; {POSITIVE}",
+    "one root with both signs": f"{cyclic('sqrt((a + b)/c)')} >= 2*{cyclic('sqrt(c/(a + b))')}; "
+    + POSITIVE,
     "an irrational zero": f"{cyclic('a**2')}**2 >= 3*{cyclic('a**3*b')}",
 }
 
@@ -96,6 +101,7 @@ FALSE = [
     f"{ROOTS} >= 1 + 1e-20; {POSITIVE}",
     f"{cyclic('a*b/c')} >= 3; {POSITIVE}; {cyclic('a**2')} <= 3",
     f"{cyclic('a/(b + c)')} < 2; {POSITIVE}",
+    f"{cyclic('sqrt((a + b)/c)')} >= (2 + 1e-20)*{cyclic('sqrt(c/(a + b))')}; {POSITIVE}",
 ]
 
 
@@ -151,6 +157,12 @@ def test_sums_of_squares_are_exact(name):
     steps = by_squares(chain_for(SQUARES[name]))
     assert any(isinstance(step, Squares) for step in steps)
     assert accepted(SQUARES[name], steps)
+
+
+def test_equations_in_variables_of_any_sign_lead_to_squares():
+    quartic, sum_of = cyclic("4*a**3 - a**4", "abcd"), partial(cyclic, letters="abcd")
+    proof = searched(f"{quartic} <= 48; {sum_of('a')} == 6; {sum_of('a**2')} == 12")
+    assert "squares" in {step["rule"] for step in proof["steps"]}
 
 
 def test_motzkins_polynomial_is_no_sum_of_squares():

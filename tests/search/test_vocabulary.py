@@ -52,6 +52,11 @@ TRUE = {
     "no integer solution": ("k**2 + m**2 != 3", "whole"),
     "common divisor": ("3*k + 6*m != 1", "whole"),
     "smallest solution": ("k >= 8; k**2 == m**3; k >= 2", "whole"),
+    "few values": ("sin(k) != 0; 1 <= k <= 9", "whole"),
+    "order of the variables": (
+        "x**x*y**y*z**z >= (x*y*z)**((x + y + z)/3); x > 0; y > 0; z > 0",
+        "have",
+    ),
     "exact integral": ("Integral(1/(x - 2), (x, 0, 1)) == -log(2)", "integrate"),
     "improper at both ends": ("Integral(1/sqrt(1 - x**2), (x, -1, 1)) == pi", "integrate"),
     "infinite end": ("Integral(t*exp(-a*t), (t, 0, oo)) == 1/a**2; a > 0", "integrate"),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import combinations
 from typing import NamedTuple
 
 from theory._formula import parse_condition
@@ -10,7 +11,7 @@ from theory._functions import AXIOMS, FUNCTIONS
 from verify._algebra import Rejected
 from verify._algebra.polynomials import contradictory
 from verify._algebra.reading import read_fact, substitute
-from verify._algebra.signs import NEGATIVE, NULL, POSITIVE, Context, Fact
+from verify._algebra.signs import NEGATIVE, NONNEGATIVE, NULL, POSITIVE, Context, Fact
 from verify._algebra.terms import Atom, Term, base_of
 from verify._kernel.algebra import Arithmetic
 from verify._kernel.goals import Goal
@@ -18,7 +19,7 @@ from verify._kernel.logic import Axiom, Lemma
 from verify._kernel.proofs import Rule
 from verify._search.points.facts import stated_bounds, transcendental_atoms
 from verify._search.points.samples import Hopeful, Point, sign_at, value_at
-from verify._search.prover.engine import Plan, Search, cases
+from verify._search.prover.engine import Plan, Search, cases, have
 from verify._search.prover.vocabulary import (
     atoms_of,
     family,
@@ -156,6 +157,22 @@ def by_axioms(search: Search, goal: Goal, *, comparing: bool = False) -> Iterato
         lemmas = comparisons(search, goal.context, terms) if comparing else []
         if lemmas or not comparing:
             yield from closing(search, goal, lemmas + instances(search, goal.context, terms))
+
+
+def by_ordering(search: Search, goal: Goal) -> Iterator[Plan]:
+    """Tell z3 that a monotone function keeps the order of three or more variables, or turns it."""
+    calls = [
+        atom
+        for atom in atoms_of([goal.fact.term], lambda function: function.trend)
+        if atom.argument.text in atom.variables
+    ]
+    orders = [
+        Fact((base_of(f) - base_of(g)) * (f.argument - g.argument) * trend, NONNEGATIVE)
+        for f, g in combinations(calls[:MAX_ATOMS], 2)
+        if f.kind == g.kind and (trend := FUNCTIONS[f.kind].trend)
+    ]
+    if len(orders) > 2 and set(calls) == set(transcendental_atoms(goal.fact.term)):
+        yield from closing(search, goal, [Instance(have(fact), fact) for fact in orders])
 
 
 def by_denial(search: Search, goal: Goal) -> Iterator[Plan]:

@@ -147,6 +147,7 @@ def _fact_plans(search: Search, goal: Goal, focus: str | None) -> Iterator[Plan]
     yield from algebra.one_fact(search, goal)
     yield from wholes.by_branching(search, goal)
     yield from wholes.by_forgetting(search, goal)
+    yield from wholes.by_counting(search, goal)
     yield from axioms.by_axioms(search, goal)
     if signs == NULL:
         yield from angles.by_expanding(search, goal)
@@ -190,6 +191,7 @@ def _inequality_plans(search: Search, goal: Goal, focus: str | None) -> Iterator
         yield from solver.by_z3(search, goal)
         yield from sizes.by_sizes(search, goal, guessing=False)
     yield from polynomials.quick_plans(search, goal)
+    yield from axioms.by_ordering(search, goal)
     yield from boxes.by_boxes(search, goal, pieces=300)
     if not search.is_plausible(goal, hunt=True):
         return

@@ -18,12 +18,12 @@ from verify._kernel.algebra import Arithmetic
 from verify._kernel.goals import Goal
 from verify._kernel.logic import Whole
 from verify._kernel.proofs import Rule
-from verify._search.points.facts import transcendental_atoms
+from verify._search.points.facts import numeric_range, transcendental_atoms
 from verify._search.points.samples import Point, value_at
 from verify._search.prover import axioms
 from verify._search.prover.engine import Plan, Search, have
 from verify._search.prover.generalising import generalised
-from verify._search.prover.vocabulary import atoms_of, is_whole, related_facts
+from verify._search.prover.vocabulary import atoms_of, has_special_atoms, is_whole, related_facts
 
 MAX_SPLITS = 120
 MAX_DEPTH = 40
@@ -133,6 +133,17 @@ def by_forgetting(search: Search, goal: Goal) -> Iterator[Plan]:
         if 1 < len(values) <= FEW_VALUES:
             yield Plan([Whole(str(base_of(atom) - values[(len(values) - 1) // 2]))], 1)
             return
+
+
+def by_counting(search: Search, goal: Goal) -> Iterator[Plan]:
+    """Take a lone integer's few values one by one."""
+    term = goal.fact.term
+    if len(term.variables) != 1 or not has_special_atoms(term):
+        return
+    for name in term.variables.intersection(goal.context.integers):
+        low, high = numeric_range(goal.context.facts, name)
+        if 1 <= high - low <= FEW_VALUES:
+            yield Plan([Whole(f"{name} - ({math.floor((low + high) / 2)})")], 0)
 
 
 def _values(search: Search, context: Context, atom: Atom) -> list[int]:

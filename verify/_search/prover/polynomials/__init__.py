@@ -15,7 +15,7 @@ from verify._search.prover.polynomials.forms import is_algebraic, is_cyclic
 from verify._search.prover.polynomials.homogenising import constraints
 from verify._search.prover.polynomials.settling import settle
 from verify._search.prover.polynomials.squares import by_squares
-from verify._search.prover.polynomials.substitutions import replacing
+from verify._search.prover.polynomials.substitutions import corner, replacing
 from verify._search.prover.polynomials.tangents import by_tangents
 
 FEWEST_VARIABLES, MOST_VARIABLES = 3, 6  # z3 copes with fewer
@@ -49,7 +49,8 @@ def _with_equation(chain: Chain) -> Steps:
         with suppress(Rejected):
             if all(exponent.denominator == 1 for _, exponent in chain.term.powers + value.powers):
                 return replacing(chain, name, value).finish(by_arithmetic)
-    return settle(chain)
+    is_signed = corner(chain.goal.context, chain.term.variables)
+    return chain.finish(settle, *[_by_squares] * (chain.is_patient and not is_signed))
 
 
 def _by_squares(chain: Chain) -> Steps:

@@ -7,6 +7,7 @@ from functools import partial
 from verify._algebra import Rejected
 from verify._kernel.algebra import Cancel
 from verify._search.prover.engine import Steps
+from verify._search.prover.polynomials.approximants import by_approximants
 from verify._search.prover.polynomials.chain import Chain, first_proof
 from verify._search.prover.polynomials.differences import by_differences
 from verify._search.prover.polynomials.forms import (
@@ -52,7 +53,8 @@ def _on_orthant(chain: Chain) -> Steps:
         raise Rejected("the goal needs its other hypotheses")
     chain = without_roots_of_variables(chain)
     if len(by_radical(chain.term)) > 2:
-        return chain.finish(partial(by_weights, settle=_on_orthant), _cleared)
+        bounding = (partial(by, settle=_on_orthant) for by in (by_weights, by_approximants))
+        return chain.finish(*bounding, _cleared)
     return _cleared(chain)
 
 

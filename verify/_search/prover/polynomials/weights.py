@@ -55,15 +55,15 @@ def by_weights(chain: Chain, settle: Method) -> Steps:
         for weight in _weights(chain, family)[:MAX_TRIED]:
             inside = partial(_by_bounds, divisor, family, weight, settle)
             with suppress(Rejected):
-                return _off_the_faces(chain, inside, settle)
+                return off_the_faces(chain, inside, settle)
     raise Rejected("no weights were found")
 
 
-def _off_the_faces(chain: Chain, inside: Method, on_face: Method) -> Steps:
+def off_the_faces(chain: Chain, inside: Method, on_face: Method) -> Steps:
     """Weights and roots may vanish where a variable does, so that is a case apart."""
     for x in map(variable, sorted(chain.term.variables)):
         if not chain.goal.context.knows(Fact(x, POSITIVE)):
-            rest = partial(_off_the_faces, inside=inside, on_face=on_face)
+            rest = partial(off_the_faces, inside=inside, on_face=on_face)
             return chain.split(Cases(x.text, (">", "==")), rest, partial(_at_zero, x.text, on_face))
     return inside(chain)
 
