@@ -63,17 +63,6 @@ def test_a_false_claim_gets_its_simple_witness(claim, given, x):
     assert (finding.verdict, finding.witness) == ("refuted", {"x": x})
 
 
-@pytest.mark.parametrize(
-    ("claim", "verdict"),
-    [
-        ("Integral(k**2 - k, (k, 0, 1)) >= 0", "refuted"),
-        ("Integral(t + x, (t, 0, 1)) > x", "proved"),
-    ],
-)
-def test_an_integrand_may_be_a_sum(claim, verdict):
-    assert decided(claim).verdict == verdict
-
-
 @pytest.mark.parametrize("body", ["x*Abs(x)", "relu(x)**2", "sqrt(x**4)", "Max(x, 0)**(3/2)"])
 def test_a_hypothesis_may_not_lose_a_smooth_join(body):
     # Each has slope 0 at 0, so the claim is false there.

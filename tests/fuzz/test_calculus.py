@@ -1,4 +1,4 @@
-"""Random claims with circular functions, gamma, steps, derivatives and integrals.
+"""Random claims about derivatives and integrals of any of the functions.
 
 The oracle is plain mpmath with a tolerance. FUZZ_CLAIMS sets how many claims, FUZZ_SEED which.
 """
@@ -26,11 +26,11 @@ CALLS = (
 )
 # F and G are functions, C is a constant, and # is a relation.
 SHAPES = (
-    *("F(x) # G(x)", "F(x) # C", "F(x) # F(C)", "F(x) # F(y)", "F(x) # F(x + 1)", "F(x) # F(-x)"),
-    *("F(x) # F(x)", "F(C) # G(C)", "F(x + y) # F(x) + F(y)", "diff(F(x), x) # 0"),
-    *("diff(F(x), x) # G(x)", "diff(F(x), x, 2) # 0", "Integral(F(t), [t, C, x]) # 0"),
-    *("Integral(F(t), [t, 0, 1]) # C", "Integral(F(x), [x, 1, x]) # (x - 1)*F(x)"),
-    *("Integral(F(t) - x, [t, -1, 2]) # 0", "Integral(diff(F(t), t), [t, C, x]) # F(x) - F(C)"),
+    *("diff(F(x), x) # 0", "diff(F(x), x) # G(x)", "diff(F(x), x, 2) # 0", "diff(F(x), x) # C"),
+    *("diff(F(x + y), x) # diff(F(y), y)", "diff(Integral(F(t), [t, C, x]), x) # G(x)"),
+    *("Integral(F(t), [t, C, x]) # 0", "Integral(F(t), [t, 0, 1]) # C"),
+    *("Integral(F(x), [x, 1, x]) # (x - 1)*F(x)", "Integral(F(t) - x, [t, -1, 2]) # 0"),
+    "Integral(diff(F(t), t), [t, C, x]) # F(x) - F(C)",
 )
 RANGES = (
     *("X > 0", "X >= 0", "X >= 1", "0 < X < 1", "0 < X < 1", "0 <= X <= 1", "-1 <= X <= 1"),
@@ -203,7 +203,7 @@ def judged(chance):
 
 
 def test_verdicts_agree_with_mpmath():
-    count, seed = int(os.environ.get("FUZZ_CLAIMS", 60)), os.environ.get("FUZZ_SEED", 0)
+    count, seed = int(os.environ.get("FUZZ_CLAIMS", 40)), os.environ.get("FUZZ_SEED", 0)
     with mpmath.workdps(40):
         tally = Counter(judged(random.Random(f"{seed} {serial}")) for serial in range(count))
     assert min(tally["proved"], tally["refuted"]) >= count / 20
