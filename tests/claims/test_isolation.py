@@ -32,6 +32,11 @@ def test_memory_is_limited():
         run_limited(lambda: len(bytearray(2 * MEMORY_LIMIT)), seconds=60)
 
 
+def test_what_a_library_prints_stays_out_of_the_output(capfd):
+    run_limited(lambda: os.write(1, b"last words"), seconds=60)
+    assert capfd.readouterr() == ("", "last words")
+
+
 def test_limits_nest():
     assert run_limited(lambda: run_limited(lambda: 7, seconds=30), seconds=60) == 7
 

@@ -20,6 +20,7 @@ _WITH_SYMPY = "import runpy, sympy.tensor.tensor; runpy.run_module('verify', run
 _ENVIRONMENT = os.environ | {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 # Faults that the report has no key for.
 _SIGNS_OF_FAULT = ("checker failed", "malformed certificate", "process died")
+_SIGNS_OF_CRASH = ("Traceback", "FLINT exception (General error)")
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def _tailproof(*arguments, uses_sympy=False):
     start = ("-c", _WITH_SYMPY) if uses_sympy else ("-m", "verify")
     command = [sys.executable, *start, *map(str, arguments), "--json"]
     done = subprocess.run(command, cwd=PRODUCT, env=_ENVIRONMENT, capture_output=True, text=True)
-    assert done.stdout and "Traceback" not in done.stderr, done.stderr
+    assert done.stdout and not any(words in done.stderr for words in _SIGNS_OF_CRASH), done.stderr
     return json.loads(done.stdout)
 
 

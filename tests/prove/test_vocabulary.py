@@ -9,7 +9,7 @@ from theory._formula import parse_condition, parse_tree
 from theory._functions import FUNCTIONS
 from verify._algebra.balls import enclose
 from verify._kinds.fields import ClaimFields
-from verify._prove import decide, read_statement
+from verify._prove import decide, decide_within, read_statement
 from verify._search.points import PointSearch
 from verify._search.points.evaluation import compile_value
 
@@ -122,3 +122,16 @@ def test_a_tight_true_claim_gets_no_witness(claim):
 
 def test_an_integrand_that_is_a_sum_gives_no_landmark_in_its_index():
     assert decided("Integral(t**2 - 1, (t, -2, x)) >= -1", "x < -1").verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("claim", "given"),
+    [
+        ("x**2 + sin(cos(exp(-exp(50)))) + cos(exp(-exp(50)))*y**2 >= x*y", ""),
+        ("Integral(1/(t**2 - t + 1), (t, exp(-exp(50)), 1)) > 0", ""),
+        ("x*exp(x) + y*tanh(x*y) <= 5", "0 <= x <= exp(-exp(50)); 0 <= y <= 1"),
+    ],
+)
+def test_a_constant_with_a_vast_exponent_is_never_made_a_fraction(claim, given):
+    statement = read_statement(claim, filter(None, given.split(";")), ())
+    assert decide_within(statement, 120).verdict == "proved"

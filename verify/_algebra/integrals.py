@@ -52,7 +52,10 @@ class Between(Context):
         if len(self._ends) < 2 or names != {self.dummy}:
             return None
         low, high = (constant_ball(end, _PRECISION) for end in self._ends)
-        return (low.lower().fmpq(), high.upper().fmpq()) if abs(low) + abs(high) < 2**64 else None
+        edges = low.lower(), high.upper()
+        if not abs(low) + abs(high) < 2**64 or any(0 < abs(edge) < 2.0**-900 for edge in edges):
+            return None
+        return edges[0].fmpq(), edges[1].fmpq()
 
     def _fails_somewhere(self, fact: Fact) -> bool:
         if (edges := self._edges(fact.term)) is None or self.absurd:

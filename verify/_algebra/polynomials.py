@@ -13,6 +13,7 @@ from verify._algebra.terms import Atom, Term, TooLarge, base_of
 MAX_DEGREE = 64
 MAX_EFFORT = 20_000_000  # z3 counts its own steps, so load on the machine changes no answer
 
+_LEAST_RADIUS = fmpq(1, 2**8192)
 _SMT = {"<": "<", "<=": "<=", "==": "=", "!=": "distinct", ">=": ">=", ">": ">"}
 _unsatisfiable: set[str] = set()  # scripts that z3 has already decided in this process
 
@@ -77,7 +78,9 @@ class Script:
         if not value.variables:
             ball = constant_ball(value, min(bits, 4096))
             if ball.is_finite() and 2.0**-900 < abs(ball) < 2.0**900:
-                centre, radius = ball.mid().fmpq(), ball.rad().fmpq()
+                # A radius with a vast exponent has no fraction, and FLINT would end the process.
+                radius = _LEAST_RADIUS if 0 < ball.rad() < _LEAST_RADIUS else ball.rad().fmpq()
+                centre = ball.mid().fmpq()
                 claims.append(f"(<= {_number(centre - radius)} {name} {_number(centre + radius)})")
         return claims
 

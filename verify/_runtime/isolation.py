@@ -131,6 +131,8 @@ def _serve(job: Job[T], pipe: int) -> NoReturn:
         stream = os.fdopen(pipe, "wb")
         # A nested job must not hold this pipe open, or the answer would seem unfinished.
         os.register_at_fork(after_in_child=stream.close)
+        with suppress(OSError):
+            os.dup2(2, 1)  # FLINT prints its last words there, which would spoil --json.
         _never_outlive(job)
         _limit_memory()
         try:

@@ -55,7 +55,8 @@ def rational_end(context: Context, name: str, side: int, *, depth: int = 2) -> f
             ends.append(number)
         elif not bound.value.variables:
             ball = value_at(bound.value, {}) * 2**40
-            ends.append((ball.mid().fmpq().floor() + 2 * side) / fmpq(2**40))
+            if abs(ball) < 2**4096:
+                ends.append((ball.mid().floor().mid().fmpq() + 2 * side) / fmpq(2**40))
         elif depth and bound.value.text in bound.value.variables:
             ends += [
                 e
