@@ -1,5 +1,7 @@
 """`verify.prove`: what it says for each outcome, and that its limit is hard."""
 
+import subprocess
+import sys
 import time
 
 import pytest
@@ -123,3 +125,11 @@ def test_a_formula_at_the_limit_of_nesting_is_decided():
 def test_a_result_is_true_only_when_proved():
     claims = ["x**2 >= 0", "x**2 > 0", "sqrt(x) >= 0"]
     assert [bool(prove(claim)) for claim in claims] == [True, False, False]
+
+
+def test_a_proof_is_found_and_checked_without_sympy():
+    script = (
+        "import sys; sys.modules['sympy'] = None; from verify import prove; "
+        "assert prove('log(1 + x) <= x', given='x > -1')"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -103,7 +103,7 @@ def _jobs(
     for claim, budget in zip(stated, budgets, strict=True):
         if claim.kind != kind:
             kind = str(claim.kind)
-            for module in load_kind(kind).PRELOAD:
+            for module in ("sympy", *load_kind(kind).PRELOAD):  # any witness may need sympy
                 import_module(module)
             cleanup.enter_context(threadpool_limits(1))
         proof = proofs.get(_identity(claim.kind, claim.statement))

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import msgspec
-import sympy
 from flint import arb, ctx
 
-from theory._formula import name, parse_tree, substitute, symbol, to_sympy, unparse
+from theory._formula import name, parse_tree, substitute, unparse
 from verify._algebra.balls import enclose, exact_value
 from verify._kernel.points import Zero
 
@@ -66,6 +65,10 @@ def _described(zero: Zero) -> str:
 
 def _as_root(key: str, zero: Zero) -> str:
     """As sympy spells it, if the formula is a rational polynomial with just this zero there."""
+    import sympy  # slow to import, and few points have a zero
+
+    from theory._formula import symbol, to_sympy
+
     formula = substitute(parse_tree(zero.of), {key: name("x")})
     low, high = (exact_value(parse_tree(end)) for end in (zero.low, zero.high))
     polynomial = to_sympy(formula).as_poly(symbol("x"))

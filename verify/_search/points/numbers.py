@@ -9,7 +9,7 @@ import mpmath
 from flint import arb
 
 from theory._errors import InputError
-from theory._formula import Node, number, parse_tree, rational_value, substitute, to_sympy, unparse
+from theory._formula import Node, number, parse_tree, rational_value, substitute, unparse
 
 SMALL_VALUES = tuple(
     map(Fraction, ["1", "0", "2", "1/2", "-1", "3", "4", "-2", "1/4", "10", "1/10", "5", "-1/2"])
@@ -151,6 +151,8 @@ def closed_forms(value: float, *, tolerance: float = _AGREEMENT) -> list[tuple[f
 def exact_text(node: Node) -> str:
     """A value as text: p/q where it is rational, and otherwise tidied."""
     if rational_value(node) is None:
+        from theory._formula import to_sympy  # slow to import, and most values are rational
+
         try:
             tidy = parse_tree(text := str(to_sympy(node)))
         except (InputError, TypeError, ValueError):
