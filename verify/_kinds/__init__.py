@@ -1,14 +1,12 @@
-"""The kinds of claim. Each is a module with
-
-- `read(fields) -> statement`, which validates the kind's own keys;
-- `decide(statement, seconds) -> Finding`;
-- `explain(statement, proof) -> Finding`, if the kind has certificates: the kernel's verdict on
-  one, put into words with no search;
-- `PRELOAD`, slow imports to make once, before a process is forked for each claim.
-"""
+"""The kinds of claim. Each is a module that fits `Kind`."""
 
 from importlib import import_module
-from types import ModuleType
+from typing import TYPE_CHECKING, Protocol, cast
+
+if TYPE_CHECKING:
+    from verify._findings import Finding
+    from verify._kinds.fields import ClaimFields
+    from verify._theories import Proof, Statement
 
 # In the order in which they are checked: those with light imports first.
 DEFAULT_SECONDS = {
@@ -24,5 +22,17 @@ DEFAULT_SECONDS = {
 KINDS = tuple(DEFAULT_SECONDS)
 
 
-def load_kind(kind: str) -> ModuleType:
-    return import_module(f"{__name__}.{kind}")
+class Kind(Protocol):
+    PRELOAD: tuple[str, ...]  # slow imports to make once, before a process is forked for each claim
+
+    def read(self, fields: "ClaimFields") -> "Statement":
+        """Validate the kind's own keys."""
+
+    def decide(self, statement: "Statement", seconds: float) -> "Finding": ...
+
+    def explain(self, statement: "Statement", proof: "Proof") -> "Finding":
+        """The kernel's verdict on a certificate, in words and with no search, if it has any."""
+
+
+def load_kind(kind: str) -> Kind:
+    return cast(Kind, import_module(f"{__name__}.{kind}"))
