@@ -1,6 +1,7 @@
 import json
 import re
 import time
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -10,6 +11,7 @@ from theory._formula import unparse
 from verify._algebra import Rejected
 from verify._algebra.terms import variable
 from verify._kernel.algebra import Squares
+from verify._kernel.goals import Goal
 from verify._kernel.logic import Assume, Lemma, Unfold
 from verify._kernel.proofs import proved
 from verify._prove.outline import outline
@@ -17,6 +19,7 @@ from verify._search.prover import find_proof, goal_in, polynomials
 from verify._search.prover.engine import OutOfTime, Search
 from verify._search.prover.polynomials.chain import Chain, text_of
 from verify._search.prover.polynomials.forms import degree_of, is_cyclic
+from verify._search.prover.polynomials.radicals import by_raising_equation
 from verify._search.prover.polynomials.settling import settle
 from verify._search.prover.polynomials.squares import by_squares
 from verify._search.prover.polynomials.substitutions import corner
@@ -163,6 +166,14 @@ def test_equations_in_variables_of_any_sign_lead_to_squares():
     quartic, sum_of = cyclic("4*a**3 - a**4", "abcd"), partial(cyclic, letters="abcd")
     proof = searched(f"{quartic} <= 48; {sum_of('a')} == 6; {sum_of('a**2')} == 12")
     assert "squares" in {step["rule"] for step in proof["steps"]}
+
+
+def test_a_root_is_cleared_from_an_equation():
+    chain = chain_for(f"a*b + b*c > c*a/9; {POSITIVE}; a + b + c == 4*(a*b*c)**(1/3)")
+    [plan] = by_raising_equation(chain.goal)
+    [lemma], [(raised, steps)] = plan.steps, plan.hints.items()
+    assert str(raised) in lemma.given and not any("1/3" in text for text in lemma.given)
+    assert replace(chain, goal=Goal(chain.goal.context, raised)).then(*steps).finish()
 
 
 def test_motzkins_polynomial_is_no_sum_of_squares():

@@ -119,7 +119,7 @@ def _decide(claim: Claim, budget: float, stored: Record | None) -> _Attempt:
             limit = budget + _GRACE_SECONDS
             finding = run_limited(partial(_from_certificate, claim, stored), seconds=limit)
             return _Attempt(finding, time.monotonic() - started, reused=True)
-    finding = load_kind(str(claim.kind)).decide(claim.statement, budget)
+    finding = load_kind(str(claim.kind)).decide(claim.statement or {}, budget)
     return _Attempt(finding, time.monotonic() - started)
 
 

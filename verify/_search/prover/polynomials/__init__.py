@@ -13,6 +13,7 @@ from verify._search.prover.engine import Plan, Search, Steps
 from verify._search.prover.polynomials.chain import Chain, Method, by_arithmetic
 from verify._search.prover.polynomials.forms import is_algebraic, is_cyclic
 from verify._search.prover.polynomials.homogenising import constraints
+from verify._search.prover.polynomials.radicals import by_raising_equation
 from verify._search.prover.polynomials.settling import settle
 from verify._search.prover.polynomials.squares import by_squares
 from verify._search.prover.polynomials.substitutions import corner, replacing
@@ -28,6 +29,7 @@ def plans_before_substituting(search: Search, goal: Goal) -> Iterator[Plan]:
         if _suits(goal) and _has_equation(goal):
             is_patient = is_cyclic(goal.fact.term)
             yield from _whole_proof(search, goal, _with_equation, is_patient=is_patient)
+        yield from by_raising_equation(goal)
 
 
 def quick_plans(search: Search, goal: Goal) -> Iterator[Plan]:

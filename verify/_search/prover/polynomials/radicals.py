@@ -1,6 +1,7 @@
 """Remove roots of sums by raising both sides to a power."""
 
 import math
+from collections.abc import Iterator
 from fractions import Fraction
 
 import numpy as np
@@ -9,8 +10,10 @@ from verify._algebra import Rejected
 from verify._algebra.signs import NONNEGATIVE, NULL, POSITIVE, Fact
 from verify._algebra.terms import Monomial, Term, total
 from verify._kernel.algebra import Add, Apply
-from verify._kernel.logic import Cases
-from verify._search.prover.engine import Steps
+from verify._kernel.goals import Goal
+from verify._kernel.logic import Cases, Lemma
+from verify._search.points.samples import connected
+from verify._search.prover.engine import Plan, Steps
 from verify._search.prover.polynomials.chain import Chain, Method, text_of, text_of_fact
 from verify._search.prover.polynomials.forms import Columns, positive_points, values
 
@@ -70,6 +73,26 @@ def by_raising(chain: Chain, settle: Method) -> Steps:
     if seen_sign(right, points) == 1:
         return raised(chain.having(Fact(right, NONNEGATIVE), settle))
     return chain.split(Cases(text_of(right), (">=", "<")), raised, at_once)
+
+
+def by_raising_equation(goal: Goal) -> Iterator[Plan]:
+    """Restate a goal that has no roots as a lemma, with the root cleared from its equation."""
+    context, names = goal.context, goal.fact.term.variables
+    facts = connected(context, names)[0]
+    rooted = [fact for fact in facts if _nesting(fact.term)]
+    if _nesting(goal.fact.term) or len(rooted) != 1:
+        return
+    [(term, signs)] = rooted
+    groups = by_radical(term)
+    order = order_of(*groups)
+    if signs != NULL or term.variables != names or len(groups) != 2 or order > MAX_ORDER:
+        return
+    first, second = groups.values()
+    left, right = (first, -second) if context.signs(first) == POSITIVE else (-first, second)
+    raised = Fact(left**order - right**order, NULL)
+    given = tuple(str(raised if fact in rooted else fact) for fact in facts)
+    hints = {raised: [Apply(f"1/{order}", str(left**order))]}
+    yield Plan([Lemma(given, str(goal.fact), {})], 0, hints=hints)
 
 
 def _nesting(term: Term) -> int:
