@@ -52,6 +52,7 @@ SETTLED = {
     "one round of differences": f"{IRAN} >= 9/4; {POSITIVE}",
     "a zero off the diagonal": f"{cyclic('a**2*b')} + a*b*c <= 4; {NONNEGATIVE}; a + b + c == 3",
     "four variables": f"{cyclic('a/(b + 2*c + 3*d)', 'abcd')} >= 2/3; {all_positive('abcd')}",
+    "ratios": f"{cyclic('(a/(a + b))**2', 'abcd')} >= 1; {all_positive('abcd')}",
     "no homogeneous form": f"a**2 + b**2 + c**2 + 2*a*b*c + 1 >= 2*{cyclic('a*b')}; {POSITIVE}",
     "a root of the constraint": f"{cyclic('a*b/c')} >= 3; {POSITIVE}; {cyclic('a**2')} == 3",
     "a constraint of two degrees": f"{cyclic('1/(2*a + b + c)**2')} <= 3/16; {POSITIVE}; "
@@ -101,6 +102,7 @@ SQUARES = {
 FALSE = [
     f"{IRAN} >= 9/4 + 1e-20; {POSITIVE}",
     f"{IRAN} > 9/4; {POSITIVE}",
+    f"{cyclic('(a/(a + b))**2', 'abcd')} >= 1 + 1e-20; {all_positive('abcd')}",
     f"{ROOTS} >= 1 + 1e-20; {POSITIVE}",
     f"{cyclic('a*b/c')} >= 3; {POSITIVE}; {cyclic('a**2')} <= 3",
     f"{cyclic('a/(b + c)')} < 2; {POSITIVE}",

@@ -45,16 +45,18 @@ def by_differences(chain: Chain) -> Steps:
     if (degree_of(chain.term, compared) or 0) > MAX_EXPANDED:
         raise Rejected("the kernel does not multiply out such high powers")
     names = sorted(compared) + sorted(every - compared)
-    planner = _Planner(chain.search, PATIENT_TERMS if chain.is_patient else QUICK_TERMS)
-    cut = planner.cuts(polynomial_of(chain.term, names), [None] * len(compared), MAX_DEPTH)
+    planner = Planner(chain.search, PATIENT_TERMS if chain.is_patient else QUICK_TERMS)
+    cut = planner.cuts(polynomial_of(chain.term, names), [None] * len(compared))
     return _following(cut, names, chain)
 
 
-class _Planner:
+class Planner:
     def __init__(self, search: Search, terms: int) -> None:
         self.search, self.terms_left = search, terms
 
-    def cuts(self, polynomial: fmpq_mpoly, above: Sequence[int | None], depth: int) -> Cut | None:
+    def cuts(
+        self, polynomial: fmpq_mpoly, above: Sequence[int | None], depth: int = MAX_DEPTH
+    ) -> Cut | None:
         """`above` says which variable each one is the excess over, so far in this round.
 
         Only excesses over the same variable are compared. So a round sorts the variables that it

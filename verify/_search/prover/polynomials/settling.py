@@ -18,6 +18,7 @@ from verify._search.prover.polynomials.forms import (
 from verify._search.prover.polynomials.homogenising import homogenised, in_quotients
 from verify._search.prover.polynomials.normalising import by_normalising
 from verify._search.prover.polynomials.radicals import by_radical, by_raising, seen_sign
+from verify._search.prover.polynomials.ratios import by_ratios
 from verify._search.prover.polynomials.substitutions import (
     corner,
     in_lowest_degree,
@@ -69,4 +70,4 @@ def _cleared(chain: Chain) -> Steps:
 def _polynomial(chain: Chain) -> Steps:
     if chain.term.variables:
         chain = in_lowest_degree(chain)
-    return chain.finish(by_differences, *[by_normalising] * chain.is_patient)
+    return chain.finish(by_differences, *[by_normalising, by_ratios] * chain.is_patient)
