@@ -57,6 +57,7 @@ class Plan:
     focus: str | None = None
     cautious: bool = False  # take cases on each sign that a step needs, whatever the samples say
     is_complete: bool = False  # the steps are a whole proof, in the kernel's order
+    is_applied: bool = False  # the same, and each has been applied and states its choices
     hints: Mapping[Fact, Sequence[Rule]] = field(default_factory=dict)  # steps for side goals
 
 
@@ -67,6 +68,7 @@ class Draft:
     goal: Goal
     step: Rule | None = None
     children: list["Draft"] = field(default_factory=list)
+    following: Sequence[Rule] = ()  # in place of children, the steps that prove all its goals
 
     def open_goals(self) -> Iterator[Goal]:
         if self.step is None:
@@ -77,7 +79,8 @@ class Draft:
     def filled(self, proofs: Iterator[Steps]) -> Steps:
         if self.step is None:
             return next(proofs)
-        return [self.step, *(step for child in self.children for step in child.filled(proofs))]
+        below = (step for child in self.children for step in child.filled(proofs))
+        return [self.step, *below, *self.following]
 
 
 @dataclass
@@ -170,10 +173,12 @@ class Search:
                 yield plan, None
                 continue
             try:
-                is_complete = plan.is_complete
-                draft = (
-                    _replayed(goal, iter(plan.steps)) if is_complete else self._draft(goal, plan)
-                )
+                if plan.is_applied:
+                    draft = Draft(goal, plan.steps[0], following=plan.steps[1:])
+                elif plan.is_complete:
+                    draft = _replayed(goal, iter(plan.steps))
+                else:
+                    draft = self._draft(goal, plan)
             except Rejected:
                 continue
             left = [_key(open_goal) for open_goal in draft.open_goals()]

@@ -76,4 +76,4 @@ def _has_equation(goal: Goal) -> bool:
 
 def _whole_proof(search: Search, goal: Goal, method: Method, *, is_patient: bool) -> Iterator[Plan]:
     with suppress(Rejected):
-        yield Plan(method(Chain(search, goal, is_patient)), 0, is_complete=True)
+        yield Plan(method(Chain(search, goal, is_patient)), 0, is_applied=True)

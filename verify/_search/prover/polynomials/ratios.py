@@ -11,9 +11,9 @@ from verify._algebra import Rejected
 from verify._algebra.reading import power
 from verify._algebra.terms import variable
 from verify._kernel.algebra import Cancel
-from verify._kernel.logic import Cases
+from verify._kernel.logic import Assume, Cases, Lemma, Unfold
 from verify._search.prover.engine import Steps
-from verify._search.prover.polynomials.chain import Chain, by_arithmetic
+from verify._search.prover.polynomials.chain import Chain, by_arithmetic, text_of_fact
 from verify._search.prover.polynomials.differences import PATIENT_TERMS, Planner, by_differences
 from verify._search.prover.polynomials.forms import degree_of, polynomial_of
 from verify._search.prover.polynomials.substitutions import by_putting, named, replacing
@@ -27,7 +27,17 @@ def by_ratios(chain: Chain) -> Steps:
     if not 2 < len(names) <= MAX_VARIABLES or degree_of(chain.term, frozenset(names)) is None:
         raise Rejected("the goal is not homogeneous, or has too many orders")
     _rehearse(chain, names)
-    return off_the_faces(chain, partial(_sorted, names[:1], names[1:], 0), by_differences)
+    return off_the_faces(chain, partial(_as_lemma, names), by_differences)
+
+
+def _as_lemma(names: list[str], chain: Chain) -> Steps:
+    """So that no other fact has to be rewritten at each substitution."""
+    given = tuple(f"0 < {name}" for name in names)
+
+    def by_sorting(lemma: Chain) -> Steps:
+        return _sorted(names[:1], names[1:], 0, lemma.then(Assume(given)).then(Unfold()))
+
+    return chain.then(Lemma(given, text_of_fact(chain.goal.fact), {}), by_sorting).finish()
 
 
 def _rehearse(chain: Chain, names: list[str]) -> None:
