@@ -270,7 +270,8 @@ def _with_witness(finding: Finding, statement: Statement, proof: Proof) -> Findi
 def _warm_up() -> None:
     """A first check builds the decoders and FLINT's pool of long integers, for forks to inherit."""
     proof = {"point": {}, "steps": [{"rule": "unfold"}, {"rule": "known"}]}
-    certified("inequality", {"claim": "2**80 > 0"}, proof)
+    with suppress(Exception):  # a fault is reported for each claim that meets it, not on import
+        certified("inequality", {"claim": "2**80 > 0"}, proof)
 
 
 _warm_up()
