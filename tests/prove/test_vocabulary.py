@@ -8,7 +8,8 @@ from flint import arb
 from theory._formula import parse_condition, parse_tree
 from theory._functions import FUNCTIONS
 from verify._algebra.balls import enclose
-from verify._prove import decide, read_statement
+from verify._kinds.fields import ClaimFields
+from verify._prove import decide, decide_within, read_statement
 from verify._search.points import PointSearch
 from verify._search.points.evaluation import compile_value
 
@@ -62,6 +63,28 @@ def test_a_false_claim_gets_its_simple_witness(claim, given, x):
     assert (finding.verdict, finding.witness) == ("refuted", {"x": x})
 
 
+@pytest.mark.parametrize("body", ["x*Abs(x)", "relu(x)**2", "sqrt(x**4)", "Max(x, 0)**(3/2)"])
+def test_a_hypothesis_may_not_lose_a_smooth_join(body):
+    # Each has slope 0 at 0, so the claim is false there.
+    with pytest.raises(ValueError, match="cannot differentiate"):
+        decided("x != 0", f"diff({body}, x) <= 1")
+    assert decided(f"Implies(diff({body}, x) <= 1, x != 0)").verdict == "undecided"
+
+
+def test_nor_may_one_in_a_claim_file():
+    table = {"given": ["diff(f(x), x) <= 1"], "definitions": {"f(t)": "t*Abs(t)"}}
+    with pytest.raises(ValueError, match="cannot differentiate"):
+        ClaimFields(table, "here").given()
+
+
+def test_a_hypothesis_may_differentiate_a_smooth_formula():
+    assert decided("x == 1", "diff(log(x) - x + Abs(y), x) == 0").verdict == "proved"
+
+
+def test_a_higher_derivative_may_vanish():
+    assert decided("diff(3*x + 1, x, 3) == diff(diff(x + y, x), y)").verdict == "proved"
+
+
 def test_an_integral_steers_the_search():
     # The integral tends to sqrt(pi)/2 = 0.88622..., and passes 0.886 near 2.59.
     finding = decided("Integral(exp(-t**2), (t, 0, x)) <= 0.886", "x > 0")
@@ -95,3 +118,20 @@ def test_a_claim_that_is_undefined_somewhere_gets_that_point(claim, given, point
 def test_a_tight_true_claim_gets_no_witness(claim):
     search = PointSearch([], against=parse_condition(claim))
     assert search.run(time.monotonic() + 60, rounds=2, evaluations=500) is None
+
+
+def test_an_integrand_that_is_a_sum_gives_no_landmark_in_its_index():
+    assert decided("Integral(t**2 - 1, (t, -2, x)) >= -1", "x < -1").verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("claim", "given"),
+    [
+        ("x**2 + sin(cos(exp(-exp(50)))) + cos(exp(-exp(50)))*y**2 >= x*y", ""),
+        ("Integral(1/(t**2 - t + 1), (t, exp(-exp(50)), 1)) > 0", ""),
+        ("x*exp(x) + y*tanh(x*y) <= 5", "0 <= x <= exp(-exp(50)); 0 <= y <= 1"),
+    ],
+)
+def test_a_constant_with_a_vast_exponent_is_never_made_a_fraction(claim, given):
+    statement = read_statement(claim, filter(None, given.split(";")), ())
+    assert decide_within(statement, 120).verdict == "proved"

@@ -1,6 +1,8 @@
 import json
 import re
 import time
+from dataclasses import replace
+from functools import partial
 
 import pytest
 from flint import fmpq
@@ -9,6 +11,7 @@ from theory._formula import unparse
 from verify._algebra import Rejected
 from verify._algebra.terms import variable
 from verify._kernel.algebra import Squares
+from verify._kernel.goals import Goal
 from verify._kernel.logic import Assume, Lemma, Unfold
 from verify._kernel.proofs import proved
 from verify._prove.outline import outline
@@ -16,6 +19,7 @@ from verify._search.prover import find_proof, goal_in, polynomials
 from verify._search.prover.engine import OutOfTime, Search
 from verify._search.prover.polynomials.chain import Chain, text_of
 from verify._search.prover.polynomials.forms import degree_of, is_cyclic
+from verify._search.prover.polynomials.radicals import by_raising_equation
 from verify._search.prover.polynomials.settling import settle
 from verify._search.prover.polynomials.squares import by_squares
 from verify._search.prover.polynomials.substitutions import corner
@@ -48,6 +52,7 @@ SETTLED = {
     "one round of differences": f"{IRAN} >= 9/4; {POSITIVE}",
     "a zero off the diagonal": f"{cyclic('a**2*b')} + a*b*c <= 4; {NONNEGATIVE}; a + b + c == 3",
     "four variables": f"{cyclic('a/(b + 2*c + 3*d)', 'abcd')} >= 2/3; {all_positive('abcd')}",
+    "ratios": f"{cyclic('(a/(a + b))**2', 'abcd')} >= 1; {all_positive('abcd')}",
     "no homogeneous form": f"a**2 + b**2 + c**2 + 2*a*b*c + 1 >= 2*{cyclic('a*b')}; {POSITIVE}",
     "a root of the constraint": f"{cyclic('a*b/c')} >= 3; {POSITIVE}; {cyclic('a**2')} == 3",
     "a constraint of two degrees": f"{cyclic('1/(2*a + b + c)**2')} <= 3/16; {POSITIVE}; "
@@ -67,6 +72,10 @@ SETTLED = {
     "weights against a root": f"{cyclic('a/sqrt(a + b)')} <= 5/4*sqrt(a + b + c); {POSITIVE}",
     "cube roots": f"{cyclic('(a + 7*b)**(1/3)')} <= 6; {POSITIVE}; a + b + c == 3",
     "weights that may vanish": f"{cyclic('sqrt(a + b**2)')} >= 2; {NONNEGATIVE}; a + b + c == 1",
+    "roots on both sides": f"{cyclic('sqrt(a**4 + a**2*b**2 + b**4)')} >= "
+    f"{cyclic('a*sqrt(2*a**2 + b*c)')}; {POSITIVE}",
+    "one root with both signs": f"{cyclic('sqrt((a + b)/c)')} >= 2*{cyclic('sqrt(c/(a + b))')}; "
+    + POSITIVE,
     "an irrational zero": f"{cyclic('a**2')}**2 >= 3*{cyclic('a**3*b')}",
 }
 
@@ -93,9 +102,11 @@ SQUARES = {
 FALSE = [
     f"{IRAN} >= 9/4 + 1e-20; {POSITIVE}",
     f"{IRAN} > 9/4; {POSITIVE}",
+    f"{cyclic('(a/(a + b))**2', 'abcd')} >= 1 + 1e-20; {all_positive('abcd')}",
     f"{ROOTS} >= 1 + 1e-20; {POSITIVE}",
     f"{cyclic('a*b/c')} >= 3; {POSITIVE}; {cyclic('a**2')} <= 3",
     f"{cyclic('a/(b + c)')} < 2; {POSITIVE}",
+    f"{cyclic('sqrt((a + b)/c)')} >= (2 + 1e-20)*{cyclic('sqrt(c/(a + b))')}; {POSITIVE}",
 ]
 
 
@@ -151,6 +162,20 @@ def test_sums_of_squares_are_exact(name):
     steps = by_squares(chain_for(SQUARES[name]))
     assert any(isinstance(step, Squares) for step in steps)
     assert accepted(SQUARES[name], steps)
+
+
+def test_equations_in_variables_of_any_sign_lead_to_squares():
+    quartic, sum_of = cyclic("4*a**3 - a**4", "abcd"), partial(cyclic, letters="abcd")
+    proof = searched(f"{quartic} <= 48; {sum_of('a')} == 6; {sum_of('a**2')} == 12")
+    assert "squares" in {step["rule"] for step in proof["steps"]}
+
+
+def test_a_root_is_cleared_from_an_equation():
+    chain = chain_for(f"a*b + b*c > c*a/9; {POSITIVE}; a + b + c == 4*(a*b*c)**(1/3)")
+    [plan] = by_raising_equation(chain.goal)
+    [lemma], [(raised, steps)] = plan.steps, plan.hints.items()
+    assert str(raised) in lemma.given and not any("1/3" in text for text in lemma.given)
+    assert replace(chain, goal=Goal(chain.goal.context, raised)).then(*steps).finish()
 
 
 def test_motzkins_polynomial_is_no_sum_of_squares():

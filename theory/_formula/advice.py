@@ -62,16 +62,17 @@ _CALL = re.compile(rf"(?<![\w\\])({NAME})\s*[(\[{{]")
 
 
 def first_unsupported_call(
-    text: str, known: Collection[str], may_declare: bool = False
+    text: str, known: Collection[str], unlisted: Collection[str], may_declare: bool = False
 ) -> tuple[str, int] | None:
     """The problem with the first call of a well-known function that is missing, and its place.
 
     This is looked for before anything else, as the arguments may be in a notation of their own.
+    The `unlisted` names, such as aliases, may be called too, and the advice leaves them out.
     """
     for call in _CALL.finditer(text):
         called = variable_name(call[1])
         is_keyword = called in ("and", "or", "not")
-        is_miscased = called.lower() in map(str.lower, known)
+        is_miscased = called.lower() in map(str.lower, (*known, *unlisted))
         is_left_to_the_parser = may_declare and _IN_WHOLE_PROOFS.get(called.lower()) == ""
         if called.lower() in _ADVICE and not (is_keyword or is_miscased or is_left_to_the_parser):
             advice = advice_for(called, known, ("", "") if may_declare else None)

@@ -158,7 +158,9 @@ class _Reader:
         self.known = (*(key for key, f in FUNCTIONS.items() if f.is_listed), *_SYNTAX, *functions)
         self.has_derivatives = False
         self.may_declare = GENERATOR in functions.values()
-        if unsupported := first_unsupported_call(text[:MAX_LENGTH], self.known, self.may_declare):
+        if unsupported := first_unsupported_call(
+            text[:MAX_LENGTH], self.known, BUILT_IN, self.may_declare
+        ):
             raise FormulaError(unsupported[0], text, unsupported[1])
         self.tokens = tokenize(text)
         # Python's | binds as .. must, and the bars of |x| are gone by now.

@@ -156,7 +156,7 @@ class _Run:
         for claim in claims:
             if claim.kind != kind:
                 kind = str(claim.kind)
-                for module in load_kind(kind).PRELOAD:
+                for module in ("sympy", *load_kind(kind).PRELOAD):  # any witness may need sympy
                     import_module(module)
                 cleanup.enter_context(threadpool_limits(1))
             identity, budget = _identity(claim.kind, claim.statement), self._budget(claim)
@@ -179,7 +179,7 @@ def _decide(claim: Claim, budget: float, stored: Record | None) -> _Attempt:
             limit = budget + _GRACE_SECONDS
             finding = run_limited(partial(_from_certificate, claim, stored), seconds=limit)
             return _Attempt(finding, time.monotonic() - started, reused=True)
-    finding = load_kind(str(claim.kind)).decide(claim.statement, budget)
+    finding = load_kind(str(claim.kind)).decide(claim.statement or {}, budget)
     return _Attempt(finding, time.monotonic() - started)
 
 

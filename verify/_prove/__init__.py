@@ -20,6 +20,8 @@ from theory._formula import (
     walk,
 )
 from theory._formula.declarations import WHOLE_PROOFS, read_declarations
+from theory._formula.derivative import refuse_joins
+from theory._formula.parser import parse_with_derivatives
 from theory._formula.tree import RELATIONS
 from verify._algebra import Rejected
 from verify._findings import Cell, Evidence, Finding, certified, undecided
@@ -90,6 +92,8 @@ def read_statement(
     functions = {**WHOLE_PROOFS, **declared}
     names = variables(*(parse_condition(t, functions=functions) for t in [claim, *hypotheses]))
     check_spellings(" ".join([claim, *hypotheses]))
+    for hypothesis in hypotheses:
+        refuse_joins(parse_with_derivatives(hypothesis, functions))
     words = " ".join([integer] if isinstance(integer, str) else integer).replace(",", " ").split()
     integers = [parse_value(word, functions=functions) for word in words]
     for node in integers:
@@ -302,3 +306,13 @@ def _with_witness(finding: Finding, statement: Statement, proof: Proof) -> Findi
             summary += f" (difference {sides.difference})" * (sides.left[:4] == sides.right[:4])
     values, evidence = exact_values(witness), Evidence(facts=facts)
     return replace(finding, summary=f"{summary}.", witness=values, evidence=evidence)
+
+
+def _warm_up() -> None:
+    """A first check builds the decoders and FLINT's pool of long integers, for forks to inherit."""
+    proof = {"point": {}, "steps": [{"rule": "unfold"}, {"rule": "known"}]}
+    with suppress(Exception):  # a fault is reported for each claim that meets it, not on import
+        certified("inequality", {"claim": "2**80 > 0"}, proof)
+
+
+_warm_up()

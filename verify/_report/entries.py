@@ -3,10 +3,12 @@
 import re
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 
 from verify._claims.model import Claim, Outcome, Severity
 from verify._findings import Finding
+from verify._report.mathml import built_in_calls
 from verify._report.overview import Erratum, Overview
 from verify._report.text import quoted, split_quoted
 from verify._report.wording import Line, line, repair_words
@@ -99,7 +101,7 @@ def formula_lines(claim: Claim, setting: Line | None = None) -> list[Line]:
         *line("Declared", *_declarations(statement)),
         *line("Setting", "as above" if setting and statement else ""),
         *(
-            Line(label, tuple(texts), are_formulas=True)
+            Line(label, tuple(texts), are_formulas=True, redefined=redefined_by(claim))
             for label, texts in formulas.items()
             if texts
         ),
@@ -122,6 +124,15 @@ def _declarations(statement: Statement) -> list[str]:
         if f"floor({name})" not in counts:
             names[type_.replace("->", "→")].append(quoted(name))
     return [f"{', '.join(group)}: {type_}" for type_, group in names.items()]
+
+
+def redefined_by(claim: Claim) -> frozenset[str]:
+    """The names that the claim declares, or takes from built-in functions such as gamma."""
+    heads = list(claim.definitions)
+    if claim.kind == "invariant" and claim.statement:
+        heads += [head for key in ("let", "draw") for head, _ in claim.statement[key]]
+    declared = (line.partition(":")[0] for line in (claim.statement or {}).get("declare", ()))
+    return frozenset(declared).union(*map(built_in_calls, heads))
 
 
 def axioms_of(outcome: Outcome) -> dict[str, str]:
@@ -180,9 +191,9 @@ def _repair(overview: Overview, key: str, original: list[Line]) -> list[Line]:
         if not new or found.label in _HINTS:
             continue
         if found.label != _HYPOTHESES:
-            lines.append(Line(f"New {found.label.lower()}", new, found.are_formulas))
+            lines.append(replace(found, label=f"New {found.label.lower()}", items=new))
         elif old <= set(found.items):
-            lines.append(Line("Added hypotheses", new, are_formulas=True))
+            lines.append(replace(found, label="Added hypotheses", items=new))
         else:
-            lines.append(Line("New hypotheses", found.items, are_formulas=True))
+            lines.append(replace(found, label="New hypotheses"))
     return lines + line("Repair assumes", *overview.standings[key].granted)

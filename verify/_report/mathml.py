@@ -35,19 +35,26 @@ _DIFFERENTIAL = Markup('<mi mathvariant="normal">d</mi>')
 
 
 @lru_cache(maxsize=10_000)
-def typeset(text: str, *, display: bool = False, own: frozenset[str] = frozenset()) -> Markup:
+def typeset(text: str, *, display: bool = False, defined: frozenset[str] = frozenset()) -> Markup:
     """The formula as it was typed; text that is no formula is shown as code.
 
-    The functions in `own` are the user's, and hide the built-in ones of their names.
+    `defined` names the user's functions, which hide the built-in ones of those names.
     """
     try:
-        tree = parse_with_derivatives(text, _calls(text, own))
+        tree = parse_with_derivatives(text, _calls(text, defined))
     except InputError:
         return Markup("<code>{}</code>").format(text)
     body = _aligned(tree) if display and tree.op == "chain" and len(text) > 70 else _node(tree)
     return Markup('<math displaystyle="{}" title="{}">{}</math>').format(
         str(display).lower(), text, body
     )
+
+
+def built_in_calls(text: str) -> frozenset[str]:
+    """The names of built-in functions that the text calls, if it is a formula."""
+    with suppress(InputError):
+        return frozenset(_calls(text, frozenset(BUILT_IN))).intersection(BUILT_IN)
+    return frozenset()
 
 
 def _calls(text: str, own: frozenset[str]) -> dict[str, int | Declared]:
@@ -194,7 +201,7 @@ def _node(node: Node) -> Markup:
     inside = _sign(",").join(map(_node, args))
     if op in _FENCES:
         return _fenced(inside, *_FENCES[op])
-    return _tag("mrow", _name(_FUNCTION_NAMES.get(op, op)), _fenced(inside))
+    return _tag("mrow", _name(_FUNCTION_NAMES.get(op, op.rstrip())), _fenced(inside))
 
 
 def _call(function: Function, args: tuple[Node, ...]) -> Markup:

@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 
 from verify._findings import Cell, Figure
 from verify._report import entries, graph, text, wording
-from verify._report.mathml import typeset
+from verify._report.mathml import built_in_calls, typeset
 from verify._report.opening import Opening
 from verify._report.overview import Overview
 from verify._report.standing import Label, Outcomes
@@ -22,6 +22,7 @@ def render_page(outcomes: Outcomes) -> str:
     anchors = {key: f"claim-{position}" for position, key in enumerate(outcomes, 1)}
     statements = (outcome.claim.statement or {} for outcome in outcomes.values())
     own = frozenset(line.partition(":")[0] for s in statements for line in s.get("declare", ()))
+    redefined = set().union(*(entries.redefined_by(o.claim) for o in outcomes.values())) - own
 
     def link(key: str) -> Markup:
         if key not in anchors:
@@ -31,13 +32,10 @@ def render_page(outcomes: Outcomes) -> str:
     def quoted(piece: str) -> Markup:
         if piece in anchors:
             return link(piece)
-        if piece.startswith("--"):
+        # In a sentence, nothing says which meaning a redefined function has.
+        if piece.startswith("--") or (redefined and redefined & built_in_calls(piece)):
             return Markup("<code>{}</code>").format(piece)
-        return typeset(piece, own=own)
-
-    def formula(typed: str) -> Markup:
-        sides = (typeset(side, display=True, own=own) for side in typed.split(" := "))
-        return Markup(" := ").join(sides)
+        return typeset(piece, defined=own)
 
     def prose(value: Cell) -> Markup:
         """What stands in backticks is a claim's id or a formula; the rest is plain text."""
@@ -51,7 +49,7 @@ def render_page(outcomes: Outcomes) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"link": link, "prose": prose, "formula": formula, "uri": _data_uri}
+    environment.filters |= {"link": link, "prose": prose, "formula": _formula, "uri": _data_uri}
     environment.globals |= {
         "overview": overview,
         "outcomes": outcomes,
@@ -70,6 +68,11 @@ def render_page(outcomes: Outcomes) -> str:
         version=version("tailproof"),
     )
     return text.visible(page)
+
+
+def _formula(typed: str, redefined: frozenset[str]) -> Markup:
+    sides = (typeset(side, display=True, defined=redefined) for side in typed.split(" := "))
+    return Markup(" := ").join(sides)
 
 
 def _data_uri(figure: Figure) -> str:

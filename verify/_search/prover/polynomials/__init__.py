@@ -13,9 +13,10 @@ from verify._search.prover.engine import Plan, Search, Steps
 from verify._search.prover.polynomials.chain import Chain, Method, by_arithmetic
 from verify._search.prover.polynomials.forms import is_algebraic, is_cyclic
 from verify._search.prover.polynomials.homogenising import constraints
+from verify._search.prover.polynomials.radicals import by_raising_equation
 from verify._search.prover.polynomials.settling import settle
 from verify._search.prover.polynomials.squares import by_squares
-from verify._search.prover.polynomials.substitutions import replacing
+from verify._search.prover.polynomials.substitutions import corner, replacing
 from verify._search.prover.polynomials.tangents import by_tangents
 
 FEWEST_VARIABLES, MOST_VARIABLES = 3, 6  # z3 copes with fewer
@@ -28,6 +29,7 @@ def plans_before_substituting(search: Search, goal: Goal) -> Iterator[Plan]:
         if _suits(goal) and _has_equation(goal):
             is_patient = is_cyclic(goal.fact.term)
             yield from _whole_proof(search, goal, _with_equation, is_patient=is_patient)
+        yield from by_raising_equation(goal)
 
 
 def quick_plans(search: Search, goal: Goal) -> Iterator[Plan]:
@@ -49,7 +51,8 @@ def _with_equation(chain: Chain) -> Steps:
         with suppress(Rejected):
             if all(exponent.denominator == 1 for _, exponent in chain.term.powers + value.powers):
                 return replacing(chain, name, value).finish(by_arithmetic)
-    return settle(chain)
+    is_signed = corner(chain.goal.context, chain.term.variables)
+    return chain.finish(settle, *[_by_squares] * (chain.is_patient and not is_signed))
 
 
 def _by_squares(chain: Chain) -> Steps:
@@ -73,4 +76,4 @@ def _has_equation(goal: Goal) -> bool:
 
 def _whole_proof(search: Search, goal: Goal, method: Method, *, is_patient: bool) -> Iterator[Plan]:
     with suppress(Rejected):
-        yield Plan(method(Chain(search, goal, is_patient)), 0, is_complete=True)
+        yield Plan(method(Chain(search, goal, is_patient)), 0, is_applied=True)
