@@ -29,6 +29,7 @@ class Drawn(Evaluator):
     def __init__(self, chance):
         super().__init__()
         self.chance, self.values, self._is_meeting = chance, {}, False
+        self._visited = []  # the points at which the claim takes a formula
         self.dimension = chance.choice((1, 1, 2, 2, 3))
         shares = [chance.choice((1, 1, 1, 2, 9)) for _ in range(chance.choice((1, 2, 2, 3)))]
         self.probabilities = [Fraction(share, sum(shares)) for share in shares]
@@ -65,6 +66,8 @@ class Drawn(Evaluator):
         if name in self._formulas:
             zero = Vector([Fraction(0)] * self.dimension) if name in ("f", "g") else 0
             x = zero + arguments[0]
+            if not self._is_meeting:
+                self._visited.append(x)
             value = self.term(read(self._formulas[name]), {"x": x, "e": self._direction})
             return value * self._scale + (0 if name in ("g", "h") else self._offset)
         if (key := self._key(name, arguments)) not in self.values:
@@ -72,7 +75,8 @@ class Drawn(Evaluator):
         return self.values[key]
 
     def samples(self, sort):
-        return _samples(sort, self.dimension, self.values.values())
+        visited = self._visited if self._is_meeting else []
+        return _samples(sort, self.dimension, [*list(self.values.values())[-4:], *visited])
 
     def truth(self, node, indices):
         match node:
@@ -143,8 +147,8 @@ class Shown(Evaluator):
 
 
 def _samples(sort, dimension, known):
-    """Fixed values of all sizes, and the latest of those that the instance has."""
-    known = [x for x in dict.fromkeys(known) if isinstance(x, Vector) == (sort == "vector")][-4:]
+    """Fixed values of all sizes, and those that are known to matter."""
+    known = [x for x in dict.fromkeys(known) if isinstance(x, Vector) == (sort == "vector")]
     if sort == "vector":
         ways = [(*way, *[0] * dimension)[:dimension] for way in ((1,), (-1, 1, 2))]
         fixed = [Vector(way) * size for size in _SAMPLES[:3] + _SAMPLES[-4::2] for way in ways]

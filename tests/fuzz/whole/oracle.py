@@ -21,7 +21,9 @@ def against_proof(claim, chance):
             with suppress(TooLarge):
                 if instance.meeting(hypotheses):
                     met += 1
-                    if instance.everywhere(read(claim.claim)) is False:
+                    fails = instance.everywhere(read(claim.claim)) is False
+                    # The hypotheses are sampled again, now also where the claim looks.
+                    if fails and instance.meeting(hypotheses):
                         return f"it is false at {instance}", met
         except Undefined:
             return f"it is undefined at {instance}", met

@@ -9,6 +9,8 @@ import pytest
 from tests.fuzz.whole import campaign, claims, oracle
 from tests.fuzz.whole.instances import Shown
 from tests.fuzz.whole.schemas import SCHEMAS, TRAPS
+from verify._logic.theorems import Certificate, check
+from verify._search.whole import find_proof
 
 GROUPS = 8
 
@@ -59,3 +61,9 @@ def test_the_evaluator_would_catch_a_wrong_witness(shown, complaint):
     claim = claims.Claim(("all(a(i) > 0 for i in 1..n)",), jensen)
     found = oracle.against_witness(claim, Shown(shown, 1))
     assert complaint in found if complaint else found is None
+
+
+def test_no_proof_rests_on_a_positive_sum_without_terms():
+    claim = claims.Claim(("n == 0",), "all(sum(a(i) for i in 1..n) == n*a(i) for i in 1..n)")
+    statement = campaign.statement_of(claim)
+    assert not check(statement, Certificate(find_proof(statement, 30).steps)).refutes

@@ -6,13 +6,20 @@ from theory._formula import Node, name, substitute
 from theory._formula.derivative import derivative
 from theory._formula.sorts import is_vector
 from theory._formula.tree import fold, with_arguments
-from verify._logic.normal import added_up, compared, inner_product, polynomial, times
+from verify._logic.normal import FALSE, added_up, compared, inner_product, polynomial, times
 from verify._logic.polynomials import ONE, ZERO, Monomial, Polynomial, of_atom, of_monomial, total
 from verify._logic.reals import NOT_REAL
 from verify._search.whole.contexts import Context
 from verify._search.whole.drafts import Fact
 from verify._search.whole.lemmas import for_sort, over_range, surely
-from verify._search.whole.terms import at_index, atoms_in, by_powers, family, monomial_quotient
+from verify._search.whole.terms import (
+    at_index,
+    atoms_in,
+    by_powers,
+    family,
+    length,
+    monomial_quotient,
+)
 
 ADDED = ("sum", "Mean")
 
@@ -36,6 +43,8 @@ def summed(
 ) -> Fact | None:
     """The context of the index must have `body relation 0` as a fact."""
     op = "Mean" if binder.op == "Mean" else "sum"
+    if (op, relation) == ("sum", ">") and compared(length(binder), ">") == FALSE:
+        return None  # contradictory facts may show that it has a term, but the lemma says nothing
     values = over_range(binder, index, **{"X" if op == "Mean" else "f": body})
     conclusion = compared(total_of(binder, index, body), relation)
     return surely(context, for_sort(_LEMMAS[op, relation], body), conclusion, **values)
