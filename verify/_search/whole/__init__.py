@@ -5,6 +5,7 @@ and `arithmetic` tries to add them up; failing that come `termwise`, `resolving`
 Nothing here is trusted.
 """
 
+import gc
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -29,6 +30,7 @@ from verify._search.whole.lemmas import Source
 __all__ = ["Attempt", "Hints", "contradictory", "find_proof"]
 
 _SECONDS_TO_WRITE = 5
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # the search runs in a process of its own, and frees little
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ def find_proof(
     statement: Statement, seconds: float, hints: Hints | None = None, source: Source = "by"
 ) -> Attempt:
     """`source` says where the kernel will look for the claims in `by`."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     root = _first_context(statement, seconds, hints or Hints(), source)
     goal = meaning_of(statement).conclusion
     parts = links(goal)

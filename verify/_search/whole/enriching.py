@@ -7,7 +7,7 @@ level of effort says how many generations are followed. At level 0 only the term
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from theory._formula import Node
+from theory._formula import Node, links
 from theory._formula.sorts import is_vector
 from verify._logic.normal import FALSE, as_implication
 from verify._search.whole import atoms, claims, consequences, events, ranges, totals, vectors
@@ -65,7 +65,12 @@ def _one_round(survey: Survey, stages: Sequence[Stage]) -> bool:
     return False
 
 
-def _quantified_facts(survey: Survey) -> None:
+def _first_instances(survey: Survey) -> None:
+    """At the stated terms alone, which is often enough."""
+    _quantified_facts(survey, 1)
+
+
+def _quantified_facts(survey: Survey, most: int = 0) -> None:
     context, level = survey.context, survey.level
     if level and survey.focus is None:
         claims.use_claims(context, survey.atoms, level)
@@ -73,10 +78,10 @@ def _quantified_facts(survey: Survey) -> None:
         if fact.formula.op == "any" or (as_implication(fact.formula) and survey.bears(fact)):
             draw_out(context, fact)
     if level:
-        context.memo.update((("instantiated", atom), True) for atom in survey.young)
+        context.memo.update((("instantiated", atom), True) for atom in survey.young if not most)
     seen = {a for a in survey.atoms if not level and context.recall(("instantiated", a))}
     if triggers := {atom: age for atom, age in survey.atoms.items() if atom not in seen}:
-        instantiate(context, triggers, level, survey.most, survey.is_mine)
+        instantiate(context, triggers, level, most or survey.most, survey.is_mine)
 
 
 def _single_atoms(survey: Survey) -> None:
@@ -173,8 +178,11 @@ def _terms_of_sums(survey: Survey) -> None:
             continue
         for binder in sums_in(atom) or [atom] * bool(atom.index):
             groups.setdefault(family(binder), [binder]).append(atom)
+    assumed = sum(bool(c.assumption and _has_quantifier(c.assumption)) for c in context.chain)
     for binder, *members in groups.values():
-        if fresh := [atom for atom in members if context.is_first_time(("lifted", atom, level))]:
+        if fresh := [
+            atom for atom in members if context.is_first_time(("lifted", atom, level, assumed))
+        ]:
             age = min(survey.atoms[atom] for atom in fresh)
             with context.generation(age + 1):
                 lift(
@@ -185,6 +193,17 @@ def _terms_of_sums(survey: Survey) -> None:
                     _for_lifting,
                     is_late=age >= level,
                 )
+
+
+def _has_quantifier(formula: Node) -> bool:
+    return any(part.op == "all" for part in links(formula))
+
+
+def _recurrences(survey: Survey) -> None:
+    for fact in survey.context.facts if survey.focus is None else ():
+        if fact.formula.op == "all" and not fact.generation:
+            with survey.context.generation(1):
+                survey.apply_to_fact(totals.added_up_steps, fact)
 
 
 def _single_terms(survey: Survey) -> None:
@@ -229,8 +248,10 @@ _SIMPLIFIERS = {
     "log": [totals.logarithm_of_product],
 }
 _TIERS: list[list[Stage]] = [
-    [_quantified_facts, _single_atoms, _single_facts, _shifted_sums, _ranges, _near_twins],
+    [_first_instances, _single_atoms, _single_facts, _shifted_sums, _ranges, _near_twins],
+    [_quantified_facts],
     [_lengths, _events, _terms_of_sums, _single_terms],
     [_standard_inequalities],
+    [_recurrences],
 ]
-_FOR_LIFTING = [_TIERS[0], [_events, _terms_of_sums]]
+_FOR_LIFTING = [*_TIERS[:2], [_events, _terms_of_sums]]

@@ -60,7 +60,7 @@ def lift(
     wanted = {moving_part(m, index): None for term in (*terms, *current) for m in term.parts}
     wanted.pop((), None)
     found = _facts_to_add(inner, index, wanted, is_late)[: _MOST_LIFTED * level]
-    for value, relation, products in found:
+    for value, relation, products, _ in found:
         if (
             relation == ">"
             and binder.op != "Mean"
@@ -119,6 +119,7 @@ class _Addend(NamedTuple):
     value: Polynomial
     relation: str
     products: list[Product]
+    is_direct: bool = False  # a fact of the user's, scaled to meet a wanted monomial
 
 
 def _facts_to_add(
@@ -164,7 +165,8 @@ def _multiples(
                     is_equation = fact.formula.op == "=="
                     side = 1 if is_equation else sign_of_monomial(inner, scale)
                     value = times(fact.gap, of_monomial(scale)) * side
-                    yield _Addend(value, "==" if is_equation else ">=", products)
+                    is_direct = not (turn or fact.is_routine or turns == 1) and fact.generation < 2
+                    yield _Addend(value, "==" if is_equation else ">=", products, is_direct)
                     reached.update(dict.fromkeys(_moving(value, index)))
                 done.add((fact, scale))
     for monomial in reached:
@@ -194,7 +196,9 @@ def _without_dead_ends(
     while True:
         counts = Counter(m for addend in (*sure, *addends) for m in _moving(addend.value, index))
         kept = [
-            a for a in addends if all(m in wanted or counts[m] > 1 for m in _moving(a.value, index))
+            a
+            for a in addends
+            if a.is_direct or all(m in wanted or counts[m] > 1 for m in _moving(a.value, index))
         ]
         if len(kept) == len(addends):
             return kept

@@ -62,7 +62,7 @@ def _weights(
 ) -> Iterator[tuple[Polynomial, Polynomial]]:
     """Terms whose total is known, with that total."""
     for fact in context.facts:
-        if fact.formula.op == "==" and not is_vector(fact.formula.args[0]) and not fact.generation:
+        if fact.formula.op == "==" and not is_vector(fact.formula.args[0]) and fact.generation < 2:
             body, rest = gathered(context, fact.gap, binder, index)
             if rest and index.value in body.tree.free and not ranges_in(rest):
                 yield body, -rest

@@ -5,16 +5,26 @@ from itertools import combinations
 
 from theory._formula import Node
 from theory._formula.sorts import is_vector
-from theory._formula.tree import INTEGER
+from theory._formula.tree import INTEGER, binding
 from verify._logic.normal import compared, polynomial, square, times
 from verify._logic.polynomials import ONE, Polynomial, constant, of_atom, of_monomial
 from verify._search.whole.contexts import Context, Effort, within
+from verify._search.whole.drafts import Fact
+from verify._search.whole.instantiating import pattern_of
 from verify._search.whole.lemmas import applied, over_range
 from verify._search.whole.matching import head, matches
 from verify._search.whole.ranges import INDEX, telescoping
 from verify._search.whole.signs import sign
 from verify._search.whole.summing import summed, total_of
-from verify._search.whole.terms import at_index, atoms_in, exponents, family, multiplied, raised
+from verify._search.whole.terms import (
+    at_index,
+    atoms_in,
+    bound_on,
+    exponents,
+    family,
+    multiplied,
+    raised,
+)
 from verify._search.whole.termwise import ranges_in, sharings
 
 _POWERS = ("exp", "**", "sqrt", "/")
@@ -226,3 +236,22 @@ def compare_products(context: Context, first: Node, second: Node, level: int) ->
         if context.learn(applied(context, "compare products", Effort(1, 0), **values)):
             return True
     return False
+
+
+def added_up_steps(context: Context, fact: Fact) -> bool:
+    """A bound on the change of something from each index to the next, added up over its range."""
+    pattern = pattern_of(fact.formula)
+    index = pattern.variable
+    if index.sort != INTEGER or len(pattern.unknowns) > 1:
+        return True
+    bounds = ((bound_on(premise, index, side) for premise in pattern.premises) for side in (1, -1))
+    limits = [next((end.tree for end in found if end is not None), None) for found in bounds]
+    for step in pattern.conclusions if None not in limits else ():
+        gap = polynomial(step.args[0])
+        moving = {atom for atom in gap.atoms if index.value in atom.free and atom != index}
+        binder = binding("sum", index, *filter(None, limits), gap.tree)
+        if step.op == ">=" and not moving.isdisjoint(at_index(binder, of_atom(index) + 1).atoms):
+            inner, place = context.at_one_index(binder)
+            if inner.establish(compared(at_index(binder, place), ">=")):
+                context.learn(summed(context, binder, place, at_index(binder, place), ">="))
+    return True
