@@ -5,18 +5,21 @@ from functools import partial
 from theory._formula import Node
 from theory._formula.sorts import is_vector
 from theory._formula.tree import RELATIONS
-from verify._logic.normal import FALSE, TRUE, polynomial
+from verify._logic.normal import FALSE, TRUE, negation, polynomial
+from verify._logic.rules import Deny
 from verify._search.whole.combining import both_ways
 from verify._search.whole.contexts import GLANCE, Context, Effort
 from verify._search.whole.denominators import by_clearing
 from verify._search.whole.drafts import Draft
 from verify._search.whole.eliminating import by_eliminating
-from verify._search.whole.leaves import by_all_facts, by_own_variables
+from verify._search.whole.leaves import by_all_facts, by_own_variables, numeric_facts
 from verify._search.whole.lemmas import applied, is_available
 from verify._search.whole.rewriting import after, current_facts, rewritten_goal
 from verify._search.whole.signs import by_adding, by_factors
 from verify._search.whole.squares import by_completing
-from verify._search.whole.terms import inverses
+from verify._search.whole.terms import inverses, is_plain
+
+_MOST_DENIED = 5
 
 
 def settled(context: Context, goal: Node, effort: Effort) -> Draft | None:
@@ -38,9 +41,7 @@ def _rewritten(context: Context, goal: Node, effort: Effort) -> Draft | None:
     if fact := context.find(goal):
         return context.known(fact)
     if goal == FALSE:
-        return by_adding(context, goal) or (
-            by_all_facts(context, goal, effort) if effort.level else None
-        )
+        return _absurd(context, effort)
     gap = polynomial(goal.args[0])
     if is_vector(gap.tree) and is_available("zero vector"):
         key = "zero vector" if goal.op == "==" else "positive length"
@@ -99,6 +100,18 @@ def _with_search(context: Context, goal: Node, effort: Effort) -> Draft | None:
         or by_factors(context, goal, effort.for_a_side_goal)
         or by_all_facts(context, goal, effort)
     )
+
+
+def _absurd(context: Context, effort: Effort) -> Draft | None:
+    """One of the latest facts is the likeliest to be at odds with the others."""
+    if (proof := by_adding(context, FALSE)) or not effort.level:
+        return proof
+    facts = [f for f in numeric_facts(context) if f.formula.op in (">", ">=") and not f.is_routine]
+    hard = [fact for fact in facts if len(fact.gap.parts) > 1 and not is_plain(fact.formula)]
+    for fact in sorted(hard[::-1], key=lambda fact: fact.generation)[:_MOST_DENIED]:
+        if proof := by_eliminating(context, negation(fact.formula), effort):
+            return context.draft(fact, Deny(fact.label), proof)
+    return by_all_facts(context, FALSE, effort)
 
 
 def _has_fewer_atoms(simpler: Node, goal: Node) -> bool:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from theory._formula import Node
 from theory._formula.tree import OUTCOME
@@ -14,8 +15,8 @@ from verify._search.whole.matching import head
 from verify._search.whole.terms import atoms_in
 
 # Each effort with the share of the time that is left which one attempt may take.
-_FIRST = [(Effort(1, 0), 0.06), (Effort(1, 1), 0.08)]
-_AGAIN = 0.25
+_FIRST = [(Effort(1, 0), 0.08), (Effort(1, 1), 0.12)]
+_AGAIN = 0.35
 _LATER = [
     (Effort(1, 2), 0.25),
     (Effort(2, 1), 0.3),
@@ -23,6 +24,12 @@ _LATER = [
     (Effort(1, 3), 0.5),
     (Effort(3, 3), 1.0),
 ]
+
+
+class Attempt(NamedTuple):
+    effort: Effort
+    share: float
+    hypotheses: Sequence[Node]
 
 
 def quantifies(formula: Node) -> bool:
@@ -47,28 +54,36 @@ def viewing(root: Context, hypotheses: Sequence[Node]) -> Context:
     return view
 
 
-def _attempts(
-    root: Context, quantified: Sequence[Node]
-) -> Iterator[tuple[Effort, float, Sequence[Node]]]:
-    """A step that names other claims often needs few hypotheses, and the rest slow it down.
+def _attempts(root: Context, quantified: Sequence[Node]) -> tuple[list[Attempt], list[Attempt]]:
+    """The first ones and the later ones.
 
-    So it is also tried without the quantified ones, and without the recursions among them.
+    A step that names other claims often needs few hypotheses, and the rest slow it down. So it is
+    also tried without the quantified ones, and without the recursions among them.
     """
     plain = tuple(formula for formula in quantified if not _is_recursion(formula))
     choices = [(), plain, tuple(quantified)] if root.search.memo["claims"] else [tuple(quantified)]
-    for effort, share in _FIRST:
-        yield from ((effort, share, chosen) for chosen in dict.fromkeys(choices))
-    for effort, share in _LATER:
-        later = list(dict.fromkeys(choices[-2:]))
-        yield from ((effort, share / len(later[place:]), c) for place, c in enumerate(later))
+    first, later = list(dict.fromkeys(choices)), list(dict.fromkeys(choices[-2:]))
+    efforts = _FIRST[-1:] if root.search.induction else _FIRST
+    scale = 2 if len(first) == 1 else 1
+    return (
+        [Attempt(effort, share * scale, chosen) for effort, share in efforts for chosen in first],
+        [Attempt(e, share / len(later[k:]), c) for e, share in _LATER for k, c in enumerate(later)],
+    )
 
 
 def established(root: Context, quantified: Sequence[Node], goal: Node) -> Fact | None:
-    """An attempt that ran out of time is taken up again before a greater effort is."""
+    """A first attempt that ran out of time is taken up again before a greater effort is."""
     search, end, views = root.search, root.search.deadline, dict[Sequence[Node], Context]()
-    pending, unfinished = list(_attempts(root, quantified)), []
-    first = sum(effort in dict(_FIRST) for effort, _, _ in pending)
-    for place, (effort, share, chosen) in enumerate(pending, 1):
+    first, later = _attempts(root, quantified)
+    unfinished: list[Attempt] = []
+
+    def attempts() -> Iterator[Attempt]:
+        yield from (a for a in first if all(a.hypotheses != cut.hypotheses for cut in unfinished))
+        yield from (cut._replace(effort=_FIRST[-1][0], share=_AGAIN) for cut in list(unfinished))
+        yield from later
+
+    for attempt in attempts():
+        effort, share, chosen = attempt
         search.deadline = time.monotonic() + share * search.seconds_left()
         view = views[chosen] = views.get(chosen) or viewing(root, chosen)
         try:
@@ -76,10 +91,8 @@ def established(root: Context, quantified: Sequence[Node], goal: Node) -> Fact |
         except (OutOfTime, TooLarge):
             proof = None
             del views[chosen]  # its notes say that what was cut short has been done
-            unfinished += [(effort, _AGAIN, chosen)] * (place <= first)
+            unfinished.append(attempt)
         search.deadline = end
         if proof:
             return root.have(goal, root.draft(proof))
-        if place == first:
-            pending[first:first] = {attempt[2]: attempt for attempt in unfinished}.values()
     return None

@@ -46,6 +46,14 @@ def squared(context: Context, fact: Fact) -> bool:
     return True
 
 
+def simplified(context: Context, fact: Fact) -> bool:
+    gap, products = cancelled(context, fact.gap)
+    if products and (formula := compared(gap, fact.formula.op)).op in (fact.formula.op, "not"):
+        found = context.have(formula, follows(context, formula, [Product((fact,)), *products]))
+        context.learn(found, is_for_rewriting=fact.is_for_rewriting)
+    return True
+
+
 def sharpened(context: Context, fact: Fact) -> bool:
     """What is not 0 and not negative is positive."""
     if is_vector(fact.formula.args[0]):
@@ -113,7 +121,7 @@ def _open_places(atom: Node) -> list[int]:
 def cancel_inside(context: Context, atom: Node, _: int) -> bool:
     for place in _open_places(atom):
         value = polynomial(atom.args[place])
-        if inverses(value) and (simpler := cancelled(context, value)) != value:
+        if inverses(value) and (simpler := cancelled(context, value)[0]) != value:
             return _with_argument(context, atom, place, simpler)
     return not any(inverses(polynomial(atom.args[place])) for place in _open_places(atom))
 

@@ -11,14 +11,16 @@ from verify._search.whole.signs import sign
 from verify._search.whole.terms import cancelling, inverses
 
 
-def cancelled(context: Context, value: Polynomial) -> Polynomial:
-    """An equal value, with each divisor cancelled that is known not to be 0."""
+def cancelled(context: Context, value: Polynomial) -> tuple[Polynomial, list[Product]]:
+    """An equal value, with each divisor cancelled that is known not to be 0, and the reason."""
+    products = []
     for inverse in inverses(value):
         simpler, taken = cancelling(value, inverse)
-        is_simpler = taken and len(simpler.parts) <= len(value.parts)
-        if is_simpler and context.prove(compared(polynomial(inverse.args[1]), "!=")):
-            value = times(simpler)
-    return value
+        if taken and len(simpler.parts) <= len(value.parts):
+            if equation := applied(context, "inverse", x=inverse.args[1]):
+                value = times(simpler)
+                products.append(Product((parts_of(equation)[-1],), weight=times(taken)))
+    return value, products
 
 
 def by_clearing(

@@ -39,17 +39,17 @@ def _for_lifting(context: Context, terms: Sequence[Node], level: int) -> None:
 
 def in_tiers(
     context: Context, terms: Sequence[Node], level: int, tiers: Sequence[Sequence[Stage]] = ()
-) -> Iterator[None]:
+) -> Iterator[int]:
     """Pauses after each tier of rules that found something, so that the goal can be tried."""
     stages: list[Stage] = []
     rounds = iter(range(_MOST_ROUNDS[level]))
-    for tier in tiers or _TIERS if level else [_TIERS[0][:2]]:
+    for place, tier in enumerate(tiers or _TIERS if level else [_TIERS[0][:2]]):
         start, stages = context.size if stages else -1, [*stages, *tier]
         for turn, _ in enumerate(rounds):
             if not _one_round(Survey(context, terms, level), stages if turn else tier):
                 break
         if context.size > start:
-            yield
+            yield place
 
 
 def _one_round(survey: Survey, stages: Sequence[Stage]) -> bool:
@@ -114,6 +114,7 @@ def _single_facts(survey: Survey) -> None:
                 survey.apply_to_fact(consequences.pinned, fact)
         elif is_usable(formula):
             survey.apply_to_fact(consequences.squared, fact)
+            survey.apply_to_fact(consequences.simplified, fact)
     for fact in current_facts(context):
         if fact.formula.op == "==" and is_vector(fact.formula.args[0]) and survey.bears(fact):
             consequences.inner_products(context, fact, list(filter(is_vector, survey.current)))
@@ -150,9 +151,16 @@ def _near_twins(survey: Survey) -> None:
         survey.apply(consequences.next_power, *pair, step=0)
     for pair in survey.pairs([a for a in survey.current if a.args and not a.index], head):
         survey.apply(consequences.congruent, *pair, step=0)
+
+
+def _similar_sums(survey: Survey) -> None:
     added = [a for a in survey.current if a.op in ADDED and survey.atoms[a] < survey.most]
     for pair in survey.pairs(added, family):
         survey.apply(totals.proportional, *pair, step=0)
+    chances = [atom for atom in added if atom.op == "Mean" and atom.args[-1].op == "Piecewise"]
+    for pair in survey.pairs([atom for atom in chances if survey.atoms[atom] < 2], family):
+        if not survey.context.recall("comparing events"):
+            survey.apply(events.implied, *pair)
 
 
 def _lengths(survey: Survey) -> None:
@@ -215,7 +223,7 @@ def _single_terms(survey: Survey) -> None:
 
 def _events(survey: Survey) -> None:
     for atom in survey.young:
-        if atom.op == "Piecewise" and not survey.context.recall("in a union bound"):
+        if atom.op == "Piecewise" and not survey.context.recall("comparing events"):
             survey.apply(events.union_bound, atom)
 
 
@@ -249,7 +257,7 @@ _SIMPLIFIERS = {
 }
 _TIERS: list[list[Stage]] = [
     [_first_instances, _single_atoms, _single_facts, _shifted_sums, _ranges, _near_twins],
-    [_quantified_facts],
+    [_quantified_facts, _similar_sums],
     [_lengths, _events, _terms_of_sums, _single_terms],
     [_standard_inequalities],
     [_recurrences],

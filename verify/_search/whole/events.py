@@ -1,4 +1,4 @@
-"""The union bound, for the indicator of an event that is made of others."""
+"""Compare events: one that implies another, and the union bound."""
 
 from theory._formula import Node
 from theory._formula.tree import INTEGER, binding
@@ -7,7 +7,22 @@ from verify._logic.polynomials import ONE, Polynomial, of_atom, total
 from verify._logic.sequents import opened
 from verify._search.whole.contexts import Context, Effort
 from verify._search.whole.ranges import INDEX
+from verify._search.whole.summing import summed
 from verify._search.whole.terms import at_index, bound_on, coefficient, family
+
+
+def implied(context: Context, first: Node, second: Node, _: int) -> bool:
+    """Of two probabilities, if the event of one implies the other, or its negation."""
+    inner, outcome = context.at_one_index(first)
+    one, other = at_index(first, outcome), at_index(second, outcome)
+    for gap in (one - other, other - one, one + other - 1, ONE - one - other):
+        goal = compared(gap, ">=")
+        aside = inner.aside(("events", goal))
+        aside.memo["comparing events"] = True
+        if proof := aside.prove(goal, Effort(1, 0)):
+            inner.have(goal, inner.draft(proof))
+            context.learn(summed(context, first, outcome, gap, ">="))
+    return True
 
 
 def union_bound(context: Context, atom: Node, _: int) -> bool:
@@ -16,7 +31,7 @@ def union_bound(context: Context, atom: Node, _: int) -> bool:
         if (count := _how_many(union)) is not None:
             goal = compared(count - value, ">=")
             inner = context.aside(("union bound", goal))
-            inner.memo["in a union bound"] = True
+            inner.memo["comparing events"] = True
             if proof := inner.prove(goal, Effort(1, 0)):
                 context.learn(context.have(goal, context.draft(proof)))
     return True

@@ -79,7 +79,7 @@ def lift(
 
 def _rewrite_terms(context: Context, atom: Node, inner: Context, index: Node) -> None:
     term = at_index(atom, index)
-    simpler = cancelled(inner, polynomial(rewritten_goal(inner, term.tree)[0]))
+    simpler, _ = cancelled(inner, polynomial(rewritten_goal(inner, term.tree)[0]))
     if (
         simpler == term
         or not context.can_name(simpler.tree)

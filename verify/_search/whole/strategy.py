@@ -13,16 +13,17 @@ from verify._search.whole.combining import both_ways
 from verify._search.whole.consequences import narrowed
 from verify._search.whole.contexts import Context, Effort
 from verify._search.whole.counting import by_counting
-from verify._search.whole.drafts import Draft
+from verify._search.whole.drafts import Draft, Fact
 from verify._search.whole.enriching import enrich, in_tiers
 from verify._search.whole.induction import by_induction, by_strengthening, over_the_index
 from verify._search.whole.instantiating import draw_out, pattern_of
+from verify._search.whole.leaves import numeric_facts
 from verify._search.whole.lemmas import applied
 from verify._search.whole.resolving import by_resolving
 from verify._search.whole.rewriting import after, rewritten_goal
 from verify._search.whole.series import by_telescoping
 from verify._search.whole.squares import by_completing
-from verify._search.whole.terms import atoms_in, has_binder, is_about_indices, length
+from verify._search.whole.terms import atoms_in, has_binder, is_about_indices, is_plain, length
 from verify._search.whole.termwise import facts_by_terms
 
 _MOST_CASES = 3
@@ -91,8 +92,10 @@ def _by_recursion(context: Context, goal: Node, effort: Effort) -> Draft | None:
 
 
 def _thoroughly(context: Context, goal: Node, effort: Effort) -> Draft | None:
-    for _ in in_tiers(context, [goal], effort.level):
+    for tier in in_tiers(context, [goal], effort.level):
         if proof := settled(context, goal, effort):
+            return proof
+        if tier < 2 and (proof := _by_inverting(context, goal, effort)):
             return proof
     if _use_implications(context, effort):
         enrich(context, [goal], effort.level)
@@ -100,6 +103,22 @@ def _thoroughly(context: Context, goal: Node, effort: Effort) -> Draft | None:
             return proof
     current, steps = rewritten_goal(context, goal)
     return after(context, steps, _by_methods(context, current, effort))
+
+
+def _by_inverting(context: Context, goal: Node, effort: Effort) -> Draft | None:
+    """Where the facts hold the goal's terms inside exp or the like: what "taking logs" does."""
+    facts = (fact for fact in numeric_facts(context) if not fact.is_routine)
+    calls = (atom for fact in facts for atom in fact.gap.atoms if atom.op in ("exp", "log", "**"))
+    inside = {inner for call in calls for inner in atoms_in(call)[:-1]}
+    own = polynomial(goal.args[0]).atoms if goal.op in (">", ">=") else ()
+    if not inside.intersection(own) or not all(a in inside or is_plain(a) for a in own):
+        return None
+
+    def refute(inner: Context, _: Fact) -> Draft | None:
+        proof = settled(inner, FALSE, effort.for_a_side_goal)
+        return proof and inner.known(inner.have(FALSE, proof))
+
+    return connectives.by_contradiction(context, goal, refute)
 
 
 def _use_implications(context: Context, effort: Effort) -> bool:

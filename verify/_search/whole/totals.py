@@ -154,7 +154,7 @@ def cauchy_schwarz(
     for triple in triples:
         if context.is_first_time((key, family(binders[0]), *triple)):
             values = over_range(binders[0], index, **dict(zip(names, triple, strict=True)))
-            context.learn(applied(context, key, Effort(1, 0), **values))
+            context.learn(applied(context, key, Effort(1, -1), **values))
 
 
 def _is_between(
