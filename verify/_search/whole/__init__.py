@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 
 from theory._formula import Node, links
 from theory._formula.declarations import read_declarations
-from verify._algebra.terms import TooLarge
+from verify._algebra import Rejected
 from verify._logic.normal import FALSE
 from verify._logic.rules import Rule
 from verify._logic.statements import meaning_of
@@ -23,13 +23,11 @@ from verify._search.whole import stated, strategy
 from verify._search.whole.attempts import established, quantifies, viewing
 from verify._search.whole.claims import Claim
 from verify._search.whole.contexts import Context, Effort, Search
-from verify._search.whole.drafts import Draft, Fact, written
-from verify._search.whole.induction import by_induction
+from verify._search.whole.drafts import Fact, written
 from verify._search.whole.lemmas import Source
 
 __all__ = ["Attempt", "Hints", "contradictory", "find_proof"]
 
-_SECONDS_TO_WRITE = 5
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # the search runs in a process of its own, and frees little
 
 
@@ -52,28 +50,23 @@ def find_proof(
 ) -> Attempt:
     """`source` says where the kernel will look for the claims in `by`."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    root = _first_context(statement, seconds, hints or Hints(), source)
-    goal = meaning_of(statement).conclusion
-    parts = links(goal)
+    goal, quantified = meaning_of(statement).conclusion, _quantified(statement)
+    root, parts = _first_context(statement, seconds, hints or Hints(), source), links(goal)
     with suppress(OutOfTime):
         for part in parts:
-            if (fact := established(root, _quantified(statement), part)) is None:
+            if (fact := established(root, quantified, part, goal)) is None or root.find(goal):
                 break
             root.learn(fact, generation=1)
-        else:
-            whole = root.known(*filter(None, map(root.find, parts)))
-            root.search.deadline += _SECONDS_TO_WRITE
-            return Attempt(tuple(written(whole)))
-        if len(parts) > 1 and (proof := _together(root, statement, goal)):
-            root.search.deadline += _SECONDS_TO_WRITE
-            return Attempt(tuple(written(proof)))
+    found = [root.find(goal)] if root.find(goal) else list(map(root.find, parts))
+    if all(found):
+        return Attempt(tuple(written(root.known(*filter(None, found)))))
     return Attempt(None, tuple(part for part in parts if not root.find(part)))
 
 
 def contradictory(statement: Statement, seconds: float) -> bool:
     """Whether the search finds that the hypotheses cannot hold together."""
     context = viewing(_first_context(statement, seconds, Hints(), "by"), _quantified(statement))
-    with suppress(OutOfTime, TooLarge):
+    with suppress(OutOfTime, Rejected):
         return any(context.prove(FALSE, Effort(level, 0)) for level in (1, 2))
     return False
 
@@ -102,11 +95,3 @@ def _first_context(statement: Statement, seconds: float, hints: Hints, source: S
 def _quantified(statement: Statement) -> list[Node]:
     given = (part for hypothesis in meaning_of(statement).hypotheses for part in links(hypothesis))
     return list(filter(quantifies, given))
-
-
-def _together(root: Context, statement: Statement, goal: Node) -> Draft | None:
-    """The parts of a goal may each need the others, in an induction."""
-    with suppress(TooLarge):
-        proof = by_induction(viewing(root, _quantified(statement)), goal, Effort(1, 1))
-        return proof and root.draft(proof)
-    return None

@@ -10,14 +10,15 @@ from verify._logic.rules import Deny
 from verify._search.whole.combining import both_ways
 from verify._search.whole.contexts import GLANCE, Context, Effort
 from verify._search.whole.denominators import by_clearing
+from verify._search.whole.division import inverses
 from verify._search.whole.drafts import Draft
 from verify._search.whole.eliminating import by_eliminating
 from verify._search.whole.leaves import by_all_facts, by_own_variables, numeric_facts
 from verify._search.whole.lemmas import applied, is_available
 from verify._search.whole.rewriting import after, current_facts, rewritten_goal
 from verify._search.whole.signs import by_adding, by_factors
-from verify._search.whole.squares import by_completing
-from verify._search.whole.terms import inverses, is_plain
+from verify._search.whole.squares import by_completing, by_squaring
+from verify._search.whole.terms import is_plain
 
 _MOST_DENIED = 5
 
@@ -96,6 +97,7 @@ def _with_search(context: Context, goal: Node, effort: Effort) -> Draft | None:
     return (
         by_eliminating(context, goal, effort)
         or by_clearing(context, goal, finish, effort)
+        or by_squaring(context, goal, effort)
         or by_own_variables(context, goal, effort)
         or by_factors(context, goal, effort.for_a_side_goal)
         or by_all_facts(context, goal, effort)
@@ -107,8 +109,10 @@ def _absurd(context: Context, effort: Effort) -> Draft | None:
     if (proof := by_adding(context, FALSE)) or not effort.level:
         return proof
     facts = [f for f in numeric_facts(context) if f.formula.op in (">", ">=") and not f.is_routine]
-    hard = [fact for fact in facts if len(fact.gap.parts) > 1 and not is_plain(fact.formula)]
-    for fact in sorted(hard[::-1], key=lambda fact: fact.generation)[:_MOST_DENIED]:
+    hard = [
+        fact for fact in reversed(facts) if len(fact.gap.parts) > 1 and not is_plain(fact.formula)
+    ]
+    for fact in sorted(hard, key=lambda fact: fact.generation)[:_MOST_DENIED]:
         if proof := by_eliminating(context, negation(fact.formula), effort):
             return context.draft(fact, Deny(fact.label), proof)
     return by_all_facts(context, FALSE, effort)

@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 from theory._formula import Node
 from theory._formula.tree import OUTCOME
-from verify._algebra.terms import TooLarge
+from verify._algebra import Rejected
 from verify._search.prover.engine import OutOfTime
 from verify._search.whole.contexts import Context, Effort
-from verify._search.whole.drafts import Fact
+from verify._search.whole.drafts import Fact, Unfinished, written
+from verify._search.whole.induction import by_induction
 from verify._search.whole.instantiating import pattern_of
 from verify._search.whole.matching import head
 from verify._search.whole.terms import atoms_in
 
 # Each effort with the share of the time that is left which one attempt may take.
 _FIRST = [(Effort(1, 0), 0.08), (Effort(1, 1), 0.12)]
-_AGAIN = 0.35
+_AGAIN, _SECONDS_TO_WRITE = 0.35, 5
 _LATER = [
     (Effort(1, 2), 0.25),
     (Effort(2, 1), 0.3),
@@ -46,6 +47,13 @@ def _is_recursion(formula: Node) -> bool:
     return False
 
 
+def _is_joint(conclusion: Node) -> bool:
+    """Whether several of its parts speak of one sequence, so that each may need the others."""
+    parts = (part for part in conclusion.args if part.op in (">", ">=", "=="))
+    calls = [atom for part in parts for atom in atoms_in(part) if atom.op == "apply"]
+    return len(set(map(head, calls))) < len(calls) and len(conclusion.args) > 1
+
+
 def viewing(root: Context, hypotheses: Sequence[Node]) -> Context:
     """A new context in which these hypotheses, which the root can find, are in use."""
     view = Context(root.search, root)
@@ -71,8 +79,11 @@ def _attempts(root: Context, quantified: Sequence[Node]) -> tuple[list[Attempt],
     )
 
 
-def established(root: Context, quantified: Sequence[Node], goal: Node) -> Fact | None:
-    """A first attempt that ran out of time is taken up again before a greater effort is."""
+def established(root: Context, quantified: Sequence[Node], goal: Node, whole: Node) -> Fact | None:
+    """The goal, or else the `whole` conclusion of which it is a part.
+
+    A first attempt that ran out of time is taken up again before a greater effort is.
+    """
     search, end, views = root.search, root.search.deadline, dict[Sequence[Node], Context]()
     first, later = _attempts(root, quantified)
     unfinished: list[Attempt] = []
@@ -87,12 +98,17 @@ def established(root: Context, quantified: Sequence[Node], goal: Node) -> Fact |
         search.deadline = time.monotonic() + share * search.seconds_left()
         view = views[chosen] = views.get(chosen) or viewing(root, chosen)
         try:
-            proof = view.prove(goal, effort)
-        except (OutOfTime, TooLarge):
+            proved, proof = goal, view.prove(goal, effort)
+            if not proof and whole != goal and effort == _FIRST[-1][0] and _is_joint(whole):
+                proved, proof = whole, by_induction(view, whole, effort)
+            if proof:
+                search.deadline = end + _SECONDS_TO_WRITE
+                written(proof)  # which completes what was put off
+        except (OutOfTime, Rejected, Unfinished, RecursionError):
             proof = None
             del views[chosen]  # its notes say that what was cut short has been done
             unfinished.append(attempt)
         search.deadline = end
         if proof:
-            return root.have(goal, root.draft(proof))
+            return root.have(proved, root.draft(proof))
     return None

@@ -138,7 +138,7 @@ def _without_loose_ends(products: list[Product]) -> list[Product]:
         loose = {
             m
             for m, (up, down, free) in signs.items()
-            if not (up and down or free and up + down + free > 1)
+            if not ((up and down) or (free and up + down + free > 1))
         }
         if not loose:
             return products

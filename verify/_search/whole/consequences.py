@@ -1,6 +1,7 @@
 """What follows from one fact, or from two atoms that are nearly the same."""
 
 from collections.abc import Collection
+from functools import partial
 
 from theory._formula import Node, name
 from theory._formula.sorts import is_integer, is_vector
@@ -12,12 +13,13 @@ from verify._search.whole.combining import Product, both_ways, follows, is_usabl
 from verify._search.whole.connectives import denied
 from verify._search.whole.contexts import GLANCE, Context
 from verify._search.whole.denominators import cancelled
+from verify._search.whole.division import inverses
 from verify._search.whole.drafts import Fact, Item
 from verify._search.whole.instantiating import absorb
 from verify._search.whole.lemmas import applied
 from verify._search.whole.rewriting import solutions
 from verify._search.whole.signs import positive
-from verify._search.whole.terms import coefficient, inverses
+from verify._search.whole.terms import coefficient
 
 _MOST_STEPS, _MOST_SQUARED = 3, 3
 
@@ -82,11 +84,8 @@ def narrowed(context: Context, fact: Fact) -> bool:
     goal, items = (possible or parts)[0], list[Item]()
     for part in parts:
         inner, case = context.assuming(part, fact.formula)
-        items.append(
-            inner.known(case)
-            if part == goal
-            else inner.later(lambda i=inner, c=case: denied(i, c, GLANCE))
-        )  # type: ignore[misc]
+        refuted = inner.later(partial(denied, inner, case, GLANCE))
+        items.append(inner.known(case) if part == goal else refuted)
     absorb(context, context.have(goal, context.draft(fact, Either(case.label, fact.label), *items)))
     return True
 

@@ -5,10 +5,10 @@ from verify._logic.normal import compared, polynomial, times
 from verify._logic.polynomials import ZERO, Polynomial
 from verify._search.whole.combining import Product, follows, multiplied_out
 from verify._search.whole.contexts import GLANCE, Context, Effort, parts_of
+from verify._search.whole.division import cancelling, inverses
 from verify._search.whole.drafts import Draft
 from verify._search.whole.lemmas import Prover, applied
 from verify._search.whole.signs import sign
-from verify._search.whole.terms import cancelling, inverses
 
 
 def cancelled(context: Context, value: Polynomial) -> tuple[Polynomial, list[Product]]:
@@ -16,10 +16,10 @@ def cancelled(context: Context, value: Polynomial) -> tuple[Polynomial, list[Pro
     products = []
     for inverse in inverses(value):
         simpler, taken = cancelling(value, inverse)
-        if taken and len(simpler.parts) <= len(value.parts):
-            if equation := applied(context, "inverse", x=inverse.args[1]):
-                value = times(simpler)
-                products.append(Product((parts_of(equation)[-1],), weight=times(taken)))
+        is_simpler = taken and len(simpler.parts) <= len(value.parts)
+        if is_simpler and (equation := applied(context, "inverse", x=inverse.args[1])):
+            value = times(simpler)
+            products.append(Product((parts_of(equation)[-1],), weight=times(taken)))
     return value, products
 
 

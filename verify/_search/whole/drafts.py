@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import final
 
 from theory._formula import Node
 from verify._logic.normal import polynomial
@@ -14,6 +15,7 @@ class Unfinished(Exception):
     """A proof that was put off cannot be completed after all."""
 
 
+@final
 @dataclass(eq=False)
 class Fact:
     """`depth` is that of the context in which it holds. An assumption has no `derivation`."""
@@ -36,6 +38,7 @@ class Fact:
         return f"{self.label}: {self.formula.text}"
 
 
+@final
 @dataclass(eq=False)
 class Draft:
     """Steps, the drafts for their premises, and the facts that they cite, in any order."""

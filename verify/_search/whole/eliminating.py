@@ -9,24 +9,27 @@ from functools import reduce
 
 import numpy as np
 from flint import fmpq_mpoly
+from numpy.typing import NDArray
 from scipy.optimize import linprog
 
 from theory._formula import Node
 from theory._formula.sorts import is_integer
-from verify._logic.normal import FALSE, compared, polynomial, times
+from verify._logic.normal import FALSE, compared, negation, polynomial, times
 from verify._logic.polynomials import ZERO, Polynomial, total
 from verify._search.whole.combining import Product, follows, is_usable, multiplied_out
 from verify._search.whole.contexts import Context, Effort
+from verify._search.whole.division import from_flint, in_flint, inverses
 from verify._search.whole.drafts import Draft, Fact
 from verify._search.whole.leaves import facts_within, numeric_facts, points_for
 from verify._search.whole.samples import Array, Points, leaves_of
 from verify._search.whole.signs import positive
-from verify._search.whole.terms import atoms_in, by_powers, from_flint, in_flint, inverses, is_plain
+from verify._search.whole.terms import atoms_in, by_powers, is_plain
 
 _OPAQUE = ("name", "apply", "dot", "norm", "Abs", "Max", "Min", "Piecewise")
 _MOST_PROGRAMMES, _MOST_POINTS, _MOST_NESTED = 5, 40, 2
 _TOLERANCE = 1e-7
 
+Mask = NDArray[np.bool_]
 Row = dict[Node | None, Polynomial]  # the coefficient of each unknown, and the rest under None
 
 
@@ -34,7 +37,8 @@ def by_eliminating(context: Context, goal: Node, effort: Effort) -> Draft | None
     nested = context.search.memo.get("eliminating", 0)
     if goal.op not in (">", ">=") or nested >= _MOST_NESTED:
         return None
-    facts = [fact for fact in numeric_facts(context) if is_usable(fact.formula)]
+    usable = (fact for fact in numeric_facts(context) if is_usable(fact.formula))
+    facts = [fact for fact in usable if fact.formula != negation(goal)]
     gap = polynomial(goal.args[0])
     context.search.memo["eliminating"] = nested + 1
     try:
@@ -162,7 +166,7 @@ def _chosen(points: Points, target: Row, rows: dict[Fact, Row]) -> list[Fact] | 
     return None if best is None else [fact for fact, used in zip(rows, best, strict=True) if used]
 
 
-def _fails(table: Array, support: Array, is_free: Array) -> Array:
+def _fails(table: Array, support: Mask, is_free: Mask) -> Mask:
     matrix, wanted = table[:, :, :-1][:, :, support], table[:, :, -1:]
     weights = np.linalg.pinv(matrix[:, :-1]) @ wanted[:, :-1]
     scale = _TOLERANCE * (np.abs(matrix) @ np.abs(weights) + np.abs(wanted) + 1e-6)
@@ -239,6 +243,6 @@ def _written_out(
     used = total(times(weight, fact.gap) for fact, weight in weights.items())
     rest = times(factor, polynomial(goal.args[0])) - used
     last = compared(rest, ">=" if is_strict else goal.op)
-    if last == goal or (fact := context.establish(last, effort)) is None:
+    if last == goal or (closing := context.establish(last, effort)) is None:
         return None
-    return follows(context, goal, [*products, Product((fact,))], scale.products)
+    return follows(context, goal, [*products, Product((closing,))], scale.products)

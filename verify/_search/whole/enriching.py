@@ -80,7 +80,8 @@ def _quantified_facts(survey: Survey, most: int = 0) -> None:
     if level:
         context.memo.update((("instantiated", atom), True) for atom in survey.young if not most)
     seen = {a for a in survey.atoms if not level and context.recall(("instantiated", a))}
-    if triggers := {atom: age for atom, age in survey.atoms.items() if atom not in seen}:
+    triggers = {atom: age for atom, age in survey.atoms.items() if atom not in seen}
+    if level or triggers:
         instantiate(context, triggers, level, most or survey.most, survey.is_mine)
 
 
@@ -181,7 +182,7 @@ def _terms_of_sums(survey: Survey) -> None:
     for atom in (atom for atom in survey.young if atom.op in ADDED):
         survey.apply(partial(ranges.swap, families), atom, step=0, key=ranges.swap)
     groups: dict[tuple[Node, ...], list[Node]] = {}
-    for atom in survey.young if len(context.indices) <= level else ():
+    for atom in [*survey.young, *survey.valued] if len(context.indices) <= level else ():
         if survey.focus and survey.atoms[atom] >= level:
             continue
         for binder in sums_in(atom) or [atom] * bool(atom.index):
@@ -262,4 +263,4 @@ _TIERS: list[list[Stage]] = [
     [_standard_inequalities],
     [_recurrences],
 ]
-_FOR_LIFTING = [*_TIERS[:2], [_events, _terms_of_sums]]
+_FOR_LIFTING: list[list[Stage]] = [*_TIERS[:2], [_events, _terms_of_sums]]

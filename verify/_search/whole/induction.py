@@ -61,9 +61,9 @@ def over_the_index(context: Context, goal: Node, effort: Effort) -> Draft | None
     """For an `all` over the integers. What it quantifies further in stays general."""
     pattern = pattern_of(goal)
     for premise in pattern.premises if goal.args[0].sort == INTEGER else ():
-        if (start := bound_on(premise, pattern.variable, 1)) is not None:
-            if pattern.unknowns.keys().isdisjoint(start.tree.free):
-                return _inducted(context, goal, start, effort)
+        start = bound_on(premise, pattern.variable, 1)
+        if start is not None and pattern.unknowns.keys().isdisjoint(start.tree.free):
+            return _inducted(context, goal, start, effort)
     return None
 
 

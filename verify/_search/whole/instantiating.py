@@ -8,25 +8,20 @@ from theory._formula import Node, name, number
 from theory._formula.sorts import has_sort, is_vector
 from theory._formula.tree import INTEGER, RELATIONS, VECTOR, bound_variable
 from verify._logic.normal import as_implication, normal, polynomial
-from verify._logic.polynomials import Polynomial, of_atom, total
+from verify._logic.polynomials import Polynomial, constant, of_atom, total
 from verify._logic.rules import Obtain
 from verify._logic.sequents import opened
 from verify._search.whole.contexts import GLANCE, Context, Effort
+from verify._search.whole.division import plainly_cancelled
 from verify._search.whole.drafts import Fact
 from verify._search.whole.lemmas import detached, instance
 from verify._search.whole.matching import head, matches, solutions
-from verify._search.whole.terms import (
-    atoms_in,
-    by_powers,
-    coefficient,
-    is_about_indices,
-    plainly_cancelled,
-)
+from verify._search.whole.terms import atoms_in, by_powers, coefficient, is_about_indices, is_plain
 
 Atoms = Mapping[Node, int]  # each with its generation
 
 _MOST_INSTANCES = {0: 12, 1: 40, 2: 90, 3: 200}  # in one round, at each level of effort
-_MOST_PARTNERS = 10
+_MOST_PARTNERS, _MOST_MARGINS, _SMALL = 10, 3, Fraction(1, 1000)
 _ARITHMETIC = ("name", "/", "E", "pi")
 
 
@@ -98,8 +93,8 @@ class Pattern:
                 yield from self._stationary(gap)
             for second in (polynomial(part.args[0]) for part in other.conclusions) if other else ():
                 for call in (a for a in self.triggers if a.op == "apply"):
-                    mine, theirs = (p.parts.get(((call, 1),), 0) for p in (gap, second))
-                    both = gap * abs(theirs) + second * abs(mine)
+                    mine, theirs = (p.parts.get(((call, 1),), Fraction(0)) for p in (gap, second))
+                    both = gap * max(theirs, -theirs) + second * max(mine, -mine)
                     if mine * theirs < 0 and Node("dot", (self.variable,) * 2) in both.atoms:
                         yield from self._stationary(both)
 
@@ -159,7 +154,9 @@ def _values(context: Context, fact: Fact, atoms: Atoms, level: int) -> Iterator[
         if has_sort(value, sort) and value.free <= context.search.declared.keys()
     )
     if level and (not pattern.triggers or level > 1):
-        yield from _guesses(pattern, [atom for atom, age in atoms.items() if not age], level)
+        yield from _guesses(
+            context, pattern, [atom for atom, age in atoms.items() if not age], level
+        )
     if level > 1 and sort == VECTOR and fact.generation < 2 and len(pattern.unknowns) == 1:
         others = (f for f in context.facts if f.formula.op == "all" and f.generation < 2)
         singles = [
@@ -171,7 +168,9 @@ def _values(context: Context, fact: Fact, atoms: Atoms, level: int) -> Iterator[
             yield from ((value, 1) for value in pattern.stationary_points(other))
 
 
-def _guesses(pattern: Pattern, stated: list[Node], level: int) -> Iterator[tuple[Node, int]]:
+def _guesses(
+    context: Context, pattern: Pattern, stated: list[Node], level: int
+) -> Iterator[tuple[Node, int]]:
     """Values that no term suggests: the variables at hand, and the ends of a range."""
     sort = pattern.variable.sort
     names = [a for a in stated if has_sort(a, sort) and (a.op == "name" or sort == VECTOR)]
@@ -182,11 +181,11 @@ def _guesses(pattern: Pattern, stated: list[Node], level: int) -> Iterator[tuple
         return
     names = [value for value in names if value.sort == sort]
     yield from ((value, 0) for value in (*names, *pattern.bounds()))
-    if not sort:  # as for a tolerance that is shared among several terms
-        shares = (
-            (of_atom(value) * Fraction(1, k)).tree for k in range(2, level + 2) for value in names
-        )
-        yield from ((value, 0) for value in shares)
+    if not sort:  # a tolerance: a share of something that is known to be positive
+        stated_facts = (f for f in context.facts if f.formula.op == ">" and not f.generation)
+        margins = [fact.gap for fact in stated_facts if is_plain(fact.formula)][-_MOST_MARGINS:]
+        for margin in margins or [constant(_SMALL)]:
+            yield from (((margin * Fraction(1, k)).tree, 0) for k in range(1, level + 2))
 
 
 def absorb(context: Context, fact: Fact, effort: Effort = GLANCE) -> None:

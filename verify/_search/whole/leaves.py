@@ -1,5 +1,6 @@
 """Hand a goal to the prover for real numbers, with the facts that bear on it."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -66,7 +67,7 @@ def by_own_variables(context: Context, goal: Node, effort: Effort) -> Draft | No
 
 
 def by_all_facts(context: Context, goal: Node, effort: Effort) -> Draft | None:
-    """From the earliest facts that bear on it. Beyond a few variables, z3 seldom answers in time."""
+    """From the earliest facts that bear on it. With many variables, z3 seldom answers in time."""
     facts = sorted(_bearing_on(goal, numeric_facts(context)), key=lambda fact: fact.generation)
     most = _MOST_VARIABLES[effort.level] - 2 * (effort.depth < 0)
     while len(real_variables(goal).union(*(real_variables(f.formula) for f in facts))) > most:
@@ -124,6 +125,10 @@ def _defines(formula: Node, pulls: Counter[tuple[Node, int]]) -> bool:
 
 def by_reals(context: Context, goal: Node, facts: Sequence[Fact], seconds: float) -> Draft | None:
     given = {fact.formula: fact for fact in facts}
+    for dot in (atom for atom in atoms_in(goal) if atom.op == "dot"):
+        bound = applied(context, "Cauchy-Schwarz, squared", u=dot.args[0], v=dot.args[1])
+        parts = parts_of(rewritten(context, bound, solutions(context))) if bound else []
+        given |= {part.formula: part for part in parts if _is_near(part, given, goal)}
     hidden: dict[Node, None] = {}
     pending = [goal, *given]
     while pending:
@@ -138,25 +143,26 @@ def by_reals(context: Context, goal: Node, facts: Sequence[Fact], seconds: float
     shown = [about_numbers(formula) for formula in (goal, *given)]
     unknowns = _named(_outermost(shown, hidden), shown)
     key = "reals", goal, frozenset(given), frozenset(unknowns.values())
-    tried, steps = context.search.memo.get(key, (0, None))
-    if steps is None and tried < seconds:
-        deadline = time.monotonic() + min(seconds, context.search.seconds_left())
+    tried, found = context.search.memo.get(key, (0, None))
+    if found is None and tried < seconds:
+        seconds = min(seconds, context.search.seconds_left())
+        deadline = time.monotonic() + seconds
         try:
             steps = find_steps(real_goal(given, goal, unknowns), deadline)
         except Rejected:
             return None
-        gave_up = time.monotonic() < deadline
-        context.search.memo[key] = (
-            float("inf") if gave_up else seconds,
-            (steps, unknowns) if steps else None,
-        )
-        steps = context.search.memo[key][1]
-    if steps is None:
+        found = steps and (steps, {key: term.text for key, term in unknowns.items()})
+        has_given_up = time.monotonic() < deadline
+        context.search.memo[key] = math.inf if has_given_up else seconds, found
+    if not found:
         return None
-    texts = {key: term.text for key, term in steps[1].items()}
-    return context.draft(
-        *given.values(), Reals(tuple(f.label for f in given.values()), steps[0], texts)
-    )
+    labels = tuple(fact.label for fact in given.values())
+    return context.draft(*given.values(), Reals(labels, *found))
+
+
+def _is_near(fact: Fact, given: Iterable[Node], goal: Node) -> bool:
+    """Whether the fact brings no further variable."""
+    return real_variables(fact.formula) <= real_variables(goal).union(*map(real_variables, given))
 
 
 def _needed_for(context: Context, atom: Node) -> list[Fact] | None:
@@ -168,8 +174,7 @@ def _needed_for(context: Context, atom: Node) -> list[Fact] | None:
         return [square_fact(context, polynomial(atom.args[0]))]
     if atom.op not in (*FUNCTIONS, "/", "**"):
         return []
-    stand_ins = {arg: Node("name", value=f"_{k}") for k, arg in enumerate(atom.args)}
-    inner = {c for arg in stand_ins for c in domain_conditions(arg)}
+    inner = {c for arg in atom.args for c in domain_conditions(arg)}
     needed = [condition(c) for c in domain_conditions(atom) if c not in inner]
     if atom.op == "**":
         base = polynomial(atom.args[0])

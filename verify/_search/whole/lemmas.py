@@ -85,7 +85,7 @@ def applied(
 
 
 def surely(context: Context, key: str, conclusion: Node, /, **at: Value) -> Fact | None:
-    """The same where the hypotheses are known to be at hand. It is worked out only if it is used."""
+    """The same where the hypotheses are at hand. It is worked out only if it is used."""
 
     def find() -> Draft | None:
         fact = applied(context, key, **at)

@@ -14,7 +14,7 @@ from verify._logic.theorems import Certificate, Statement, library, library_theo
 from verify._search.whole import Hints, find_proof
 
 FILES = ("numbers", "vectors", "sums", "products", "means")
-_SECONDS = 6
+_SECONDS = 60
 
 
 def lemmas() -> Iterator[dict[str, Any]]:

@@ -10,7 +10,8 @@ from theory._formula.tree import RELATIONS
 from verify._logic.normal import normal, polynomial, times
 from verify._logic.polynomials import ZERO, Polynomial, of_atom, total
 from verify._logic.sequents import opened
-from verify._search.whole.terms import atoms_in, by_powers, coordinates, quotient
+from verify._search.whole.division import quotient
+from verify._search.whole.terms import atoms_in, by_powers, coordinates
 
 Values = dict[str, Node]
 Pairs = Sequence[tuple[Node, Node]]

@@ -186,7 +186,7 @@ def _swaps(
 def _triangle(
     context: Context, atom: Node, binder: Node, outer: Node, inner: Node, term: Polynomial
 ) -> Iterator[tuple[Fact, Polynomial]]:
-    """The inner range runs from the outer one's start to the outer index, or from that to its end."""
+    """The inner range runs from the outer one's start to its index, or from there to its end."""
     (low, high), (inner_low, inner_high) = ends(atom), ends(binder)
     if atom.op != "sum" or is_vector(term.tree):
         return

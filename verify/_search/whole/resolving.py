@@ -8,11 +8,12 @@ from verify._logic.normal import compared, polynomial, times
 from verify._logic.polynomials import Polynomial, total
 from verify._search.whole.combining import Product, follows, is_usable, multiplied_out
 from verify._search.whole.contexts import Context
+from verify._search.whole.division import lowest_terms
 from verify._search.whole.drafts import Draft, Fact
 from verify._search.whole.leaves import numeric_facts
 from verify._search.whole.signs import sign
 from verify._search.whole.summing import sums_in
-from verify._search.whole.terms import coefficient, is_about_indices, lowest_terms
+from verify._search.whole.terms import coefficient, is_about_indices
 
 _MOST_STEPS = {1: 4, 2: 8, 3: 14}
 
@@ -33,7 +34,7 @@ def by_resolving(
     gap, steps = polynomial(goal.args[0]), dict[Node, Step]()
     used = context.search.memo.setdefault("resolved with", [])
     facts = [f for f in numeric_facts(context) if is_usable(f.formula) and f.formula not in used]
-    ranked = []
+    ranked: list[tuple[int, int, int, Fact, Step]] = []
     for fact in facts:
         if len(fact.gap.parts) > 1 and not is_about_indices(fact.formula) and not fact.is_routine:
             for step in _steps(context, goal, gap, fact):

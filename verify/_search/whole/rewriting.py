@@ -1,4 +1,4 @@
-"""Solve the equations among the facts, and put their solutions into the other facts and the goal."""
+"""Solve the equations among the facts, and put the solutions into the other facts and the goal."""
 
 from collections.abc import Sequence
 from fractions import Fraction

@@ -96,9 +96,9 @@ class Points:
             return np.einsum("ij,ij->i", *map(self._value, node.args))
         if inside := _unfolded(node):
             return self._value(inside)
-        return (_OPERATIONS.get(node.op) or FUNCTIONS[node.op].numpy or math.nan)(  # type: ignore[operator]
-            *map(self._value, node.args)
-        )
+        operation = _OPERATIONS.get(node.op) or FUNCTIONS[node.op].numpy
+        assert operation is not None  # or it would have been unfolded
+        return operation(*map(self._value, node.args))
 
 
 def _as_float(value: Fraction) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from theory._formula import Node
 from verify._logic.normal import FALSE, compared, polynomial
-from verify._logic.polynomials import ONE, Monomial, Polynomial, of_atom, of_monomial
+from verify._logic.polynomials import Monomial, Polynomial, of_atom, of_monomial
 from verify._search.whole.combining import (
     Product,
     combination,
@@ -15,9 +15,10 @@ from verify._search.whole.combining import (
     multiplied_out,
 )
 from verify._search.whole.contexts import GLANCE, Context, Effort
+from verify._search.whole.division import factors
 from verify._search.whole.drafts import Draft, Fact
 from verify._search.whole.rewriting import current_facts
-from verify._search.whole.terms import factors, monomial_quotient
+from verify._search.whole.terms import monomial_quotient
 
 _MOST_PRODUCTS, _MOST_MULTIPLIED = 200, 10
 
@@ -107,7 +108,7 @@ def sign_of_monomial(context: Context, monomial: Monomial) -> int:
 
 
 def _multiples(context: Context, gap: Polynomial, facts: list[Fact]) -> list[Product]:
-    """Each fact times a monomial that makes one of its terms a term of the goal; and so on, once."""
+    """Each fact times a monomial that makes one of its terms a term of the goal; twice over."""
     found: dict[tuple[Fact, Monomial], list[Product]] = {}
     wanted, seen = list(gap.parts), dict.fromkeys(gap.parts)
     for _ in range(2):
@@ -140,7 +141,7 @@ def by_factors(context: Context, goal: Node, effort: Effort = GLANCE) -> Draft |
     side, sums = 1 if scale > 0 else -1, list[Sequence[Product]]()
     for base, count in found:
         if count % 2 == 0 and goal.op == ">=":
-            sums.append([Product(squared=base ** (count // 2) if count else ONE)])
+            sums.append([Product(squared=base ** (count // 2))])
         elif (known := sign(context, base, effort)) and (known.is_strict or goal.op == ">="):
             side *= known.side**count
             sums += [known.products] * count

@@ -1,19 +1,39 @@
-"""Complete squares of vectors."""
+"""Square the sides of a bound on a length, and complete squares of vectors."""
 
 from collections.abc import Iterator
 from fractions import Fraction
 
 from theory._formula import Node
 from verify._logic.normal import compared, polynomial, square, times
-from verify._logic.polynomials import Polynomial, of_atom, total
+from verify._logic.polynomials import ZERO, Polynomial, of_atom, total
 from verify._search.whole.combining import Product, follows
 from verify._search.whole.contexts import Context, Effort
+from verify._search.whole.division import quotient
 from verify._search.whole.drafts import Draft
 from verify._search.whole.leaves import is_plausible, numeric_facts
+from verify._search.whole.lemmas import applied
 from verify._search.whole.signs import positive
-from verify._search.whole.terms import by_powers, quotient
+from verify._search.whole.terms import by_powers, coefficient
 
 _MOST_PIVOTS = 2
+
+
+def by_squaring(context: Context, goal: Node, effort: Effort) -> Draft | None:
+    """Bound the length of a combination of vectors by comparing squares."""
+    gap = polynomial(goal.args[0]) if goal.op == ">=" else ZERO
+    lengths = [a for a in gap.atoms if a.op == "norm" and len(polynomial(a.args[0]).parts) > 1]
+    effort = effort.for_a_side_goal
+    for atom in sorted(lengths, key=lambda length: -len(length.text))[:1]:
+        scale = coefficient(gap, atom)
+        if not scale or not positive(context, -scale):
+            continue
+        size = times(-scale, of_atom(atom))
+        larger = gap + size
+        squares = compared(square(larger) - square(size), ">=")
+        if context.establish(compared(larger, ">="), effort) and context.establish(squares, effort):
+            fact = applied(context, "compare squares", effort, x=size, y=larger)
+            return fact and context.known(fact)
+    return None
 
 
 def by_completing(context: Context, goal: Node, effort: Effort) -> Draft | None:
@@ -23,7 +43,7 @@ def by_completing(context: Context, goal: Node, effort: Effort) -> Draft | None:
     gap, effort = polynomial(goal.args[0]), effort.for_a_side_goal
     if any(atom.op == "apply" and _is_foreign(atom, gap) for atom in gap.atoms):
         return None
-    for vector, scale, cross in list(_pivots(context, gap, effort))[:_MOST_PIVOTS]:
+    for vector, scale, cross in list(_pivots(context, gap))[:_MOST_PIVOTS]:
         if not (known := positive(context, scale, effort)):
             continue
         parts = {other: quotient(c, scale) for other, c in cross.items()}
@@ -39,10 +59,9 @@ def by_completing(context: Context, goal: Node, effort: Effort) -> Draft | None:
             context.memo["doubtful", goal] = compared(scale, ">")
             continue
         simpler = compared(rest, goal.op)
-        if simpler.op in (">", ">="):
-            # Without this, a false goal would be tried with its vectors in every order.
-            if not is_plausible(context, numeric_facts(context), simpler):
-                continue
+        # Without this, a false goal would be tried with its vectors in every order.
+        if simpler.op in (">", ">=") and not is_plausible(context, numeric_facts(context), simpler):
+            continue
         if fact := context.establish(simpler, effort):
             return follows(context, goal, [*squares, Product((fact,))], scales)
     return None
@@ -55,7 +74,7 @@ def _is_foreign(atom: Node, gap: Polynomial) -> bool:
 
 
 def _pivots(
-    context: Context, gap: Polynomial, effort: Effort
+    context: Context, gap: Polynomial
 ) -> Iterator[tuple[Polynomial, Polynomial, dict[Polynomial, Polynomial]]]:
     """A vector, the coefficient of its square, and half that of its product with each other one."""
     powers = {atom: by_powers(gap, atom) for atom in gap.atoms if atom.op == "dot"}

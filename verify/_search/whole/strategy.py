@@ -75,7 +75,7 @@ def _comparison(context: Context, goal: Node, effort: Effort) -> Draft | None:
 
 
 def _by_recursion(context: Context, goal: Node, effort: Effort) -> Draft | None:
-    """Induction, of the goal or of a stronger one, away from the facts that were drawn out for it."""
+    """Induction, on the goal or a stronger one, away from the facts that were drawn out for it."""
     is_hinted = context.search.induction in goal.free
     proof = None if is_hinted else by_induction(context, goal, effort)
     proof = (
@@ -158,10 +158,9 @@ def _by_methods(context: Context, goal: Node, effort: Effort) -> Draft | None:
                 return proof
             break
     if goal.op == "==" and is_vector(goal.args[0]):
-        fact = applied(
-            context, "zero vector", effort.deeper if effort.depth > 1 else effort, u=goal.args[0]
-        )
-        return fact and context.known(fact)
+        how = effort.deeper if effort.depth > 1 else effort
+        vanishing = applied(context, "zero vector", how, u=goal.args[0])
+        return vanishing and context.known(vanishing)
     if goal.op == "==" and effort.level > 1:
         return both_ways(context, goal, lambda half: context.prove(half, effort))
     if goal != FALSE and any(_undecided_premises(context)):

@@ -65,7 +65,7 @@ def term_of(atom: Node, binder: Node, index: Node) -> Polynomial:
 def gathered(
     context: Context, value: Polynomial, binder: Node, index: Node
 ) -> tuple[Polynomial, Polynomial]:
-    """A body and a rest: the value is the total of the body over the binder's range, plus the rest."""
+    """A body and a rest. The body's total over the binder's range, plus the rest, is the value."""
     body, rest = list[Polynomial](), list[Polynomial]()
     for monomial, c in value.parts.items():
         term = next(_terms(context, monomial, binder, index), None)
@@ -122,11 +122,9 @@ def _slope(value: Polynomial, variable: Node) -> Polynomial | None:
     """Atoms that hold the variable under a binder, or in a declared function, count as constant."""
     parts = []
     for atom in value.atoms:
-        if atom == variable:
-            inner = ONE
-        elif atom.index or atom.op in NOT_REAL or variable not in atoms_in(atom):
+        if atom != variable and (atom.op in NOT_REAL or variable not in atoms_in(atom)):
             continue
-        elif (inner := _slope_of_call(atom, variable)) is None:
+        if (inner := ONE if atom == variable else _slope_of_call(atom, variable)) is None:
             return None
         powers = by_powers(value, atom).items()
         parts.append(times(inner, total(c * of_atom(atom) ** (k - 1) * k for k, c in powers if k)))

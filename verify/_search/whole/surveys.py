@@ -16,8 +16,9 @@ _MOST_PAIRED = 8
 class Survey:
     """Inside a sum whose surroundings have been surveyed, the `focus` is its index.
 
-    The `current` atoms are those that no equation replaces. Of them, `mine` mention the focus or are
-    in the terms, and the `young` are not yet of the last generation.
+    The `current` atoms are those that no equation replaces. Of them, `mine` mention the focus or
+    are in the terms, and the `young` are not yet of the last generation. The `valued` are
+    the sums that a hypothesis replaces.
     """
 
     def __init__(self, context: Context, terms: Sequence[Node], level: int) -> None:
@@ -33,6 +34,8 @@ class Survey:
         self.current = [atom for atom in self.atoms if gone.isdisjoint(atoms_in(atom))]
         self.mine = dict.fromkeys(atom for atom in self.current if self.is_mine(atom))
         self.young = dict.fromkeys(atom for atom in self.mine if self.atoms[atom] < self.most)
+        stated = (a for a, by in solutions(context).items() if not (by.generation or by.solves_for))
+        self.valued = [a for a in stated if a.index and a in self.atoms and self.is_mine(a)]
 
     def _add_from_facts(self) -> None:
         """A derived fact from further out may have served another goal. It must share an atom."""

@@ -8,10 +8,11 @@ from theory._formula.sorts import is_integer, is_vector
 from verify._logic.normal import compared, polynomial, times
 from verify._logic.polynomials import ONE, ZERO, Polynomial
 from verify._search.whole.contexts import Context, Effort, within
+from verify._search.whole.division import divided, quotient
 from verify._search.whole.drafts import Fact
 from verify._search.whole.lemmas import applied, over_range
 from verify._search.whole.summing import gathered, linearised, summed, sums_in
-from verify._search.whole.terms import atoms_in, divided, family, length, quotient
+from verify._search.whole.terms import atoms_in, family, length
 
 
 class Sharing(NamedTuple):

@@ -9,22 +9,16 @@ from theory._formula.tree import INTEGER, binding
 from verify._logic.normal import compared, polynomial, square, times
 from verify._logic.polynomials import ONE, Polynomial, constant, of_atom, of_monomial
 from verify._search.whole.contexts import Context, Effort, within
+from verify._search.whole.division import inverses
 from verify._search.whole.drafts import Fact
 from verify._search.whole.instantiating import pattern_of
 from verify._search.whole.lemmas import applied, over_range
 from verify._search.whole.matching import head, matches
+from verify._search.whole.powers import exponents, multiplied, raised
 from verify._search.whole.ranges import INDEX, telescoping
 from verify._search.whole.signs import sign
 from verify._search.whole.summing import summed, total_of
-from verify._search.whole.terms import (
-    at_index,
-    atoms_in,
-    bound_on,
-    exponents,
-    family,
-    multiplied,
-    raised,
-)
+from verify._search.whole.terms import at_index, atoms_in, bound_on, family
 from verify._search.whole.termwise import ranges_in, sharings
 
 _POWERS = ("exp", "**", "sqrt", "/")
@@ -102,13 +96,11 @@ def geometric(context: Context, atom: Node, level: int) -> bool:
         return True
     inner, index = context.at_one_index(atom)
     term, place = at_index(atom, index), of_atom(index)
-    for step in (1, -1):  # in the direction in which the ratio is no inverse
-        other = at_index(atom, place + step)
-        if (ratio := _ratio(other, term, index)) is None:
-            return True
-        if not any(part.op == "/" for part in ratio.atoms):
-            break
-    gap = other - times(ratio, term)
+    ratios = {step: _ratio(at_index(atom, place + step), term, index) for step in (1, -1)}
+    if (ahead := ratios[1]) is None:
+        return True
+    step = -1 if inverses(ahead) else 1  # the base of an inverse might be 0
+    gap = at_index(atom, place + step) - times(ratios[step] or ahead, term)
     if not inner.establish(compared(gap, "=="), Effort(1, 0)):
         return False
     potential = at_index(atom, of_atom(INDEX) + min(step, 0))
@@ -121,7 +113,7 @@ def cauchy_schwarz(
     context: Context, binders: Sequence[Node], squared: Collection[Node], level: int
 ) -> None:
     """For three sums over one range, where one's term is the geometric mean of the others'."""
-    inner, index = context.at_one_index(binders[0])
+    _, index = context.at_one_index(binders[0])
     terms = [ONE, *(at_index(atom, index) for atom in binders if not is_vector(atom))]
     powers = {term: exponents(term) for term in terms}
     triples = [

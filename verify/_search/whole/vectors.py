@@ -9,8 +9,9 @@ from verify._logic.normal import inner_product, polynomial, times
 from verify._logic.polynomials import ONE, Polynomial, of_atom, total
 from verify._search.whole.combining import square_fact
 from verify._search.whole.contexts import Context
+from verify._search.whole.division import common_factor, quotient
 from verify._search.whole.lemmas import applied
-from verify._search.whole.terms import common_factor, coordinates, quotient
+from verify._search.whole.terms import coordinates
 
 _MOST_VECTORS, _MOST_IN_A_SQUARE = 7, 5
 
@@ -63,9 +64,9 @@ def triangles(context: Context, atom: Node, norms: Sequence[Node], level: int) -
             first = times(scale, other)
             rest = whole - first
             is_shorter = level > 1 and len(coordinates(rest)) < len(mine)
-            if rest and (is_shorter or any(_is_multiple(rest, third) for third in others)):
-                if context.is_first_time(("triangle", frozenset([first, rest]))):
-                    context.learn(applied(context, "triangle inequality", u=first, v=rest))
+            is_useful = rest and (is_shorter or any(_is_multiple(rest, v) for v in others))
+            if is_useful and context.is_first_time(("triangle", frozenset([first, rest]))):
+                context.learn(applied(context, "triangle inequality", u=first, v=rest))
 
 
 def _is_multiple(vector: Polynomial, other: Polynomial) -> bool:
