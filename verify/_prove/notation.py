@@ -21,7 +21,7 @@ _ZERO, _ONE = number(0), number(1)
 
 
 def spoken(node: Node) -> Node:
-    """An explicit formula, without its outcomes and its `where`, and with P, mean, limit and so on."""
+    """An explicit formula without its outcomes and `where`, and with P, mean, limit and so on."""
     op, args = node.op, node.args
     if op == "where":
         return _average(*args) or spoken(args[0])
