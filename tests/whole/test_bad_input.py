@@ -27,6 +27,10 @@ NINE_SUMS = "sum(1 " + " ".join(f"for i{k} in 1..n" for k in range(9)) + ")"
         ("norm(u - eta*grad(u)) > 0", 'declare = ["grad: vector -> vector"]'),
         ("w(n + 1) == u", '--declare "w: integer -> vector"'),
         ("dot(eta(n)*u, v) > 0", 'declare = ["eta: integer -> real"]'),
+        ("limit(t for t in integer) == inf", 'write oo for infinity, or declare "inf: real"'),
+        ("Mean(X) < oo", "oo can only be a limit"),
+        ("sum(1 for n, m in 1..n) > 0", "give the index n a name that its range does not use"),
+        ("diff(Piecewise((x, all(x > i for i in 1..n))), x) > 0", "no rule for the derivative"),
         ("E[X] > 0", "write Mean(X)"),
         (f"{NINE_SUMS} >= 0", "may nest at most 8 deep"),
         (f"{LONG_PRODUCT} >= 0", "at most 20,000 summands"),
@@ -47,6 +51,7 @@ def test_a_long_product_in_few_terms_is_not_too_large():
     [
         ('declare = ["x: natural"]', "'natural' is not one of real, integer"),
         ('declare = ["n: vector"]', "n is declared twice, as integer and as vector"),
+        ('declare = ["Abs: real -> real"]', "Abs keeps its built-in meaning"),
         ('by = ["this"]', "cycle in 'by': this -> this"),
         ('by = ["lema"]', "did you mean 'lemma'"),
         ('by = ["words"]', "'words' has no formula"),

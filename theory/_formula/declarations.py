@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from theory._errors import InputError
+from theory._formula.definitions import NEVER_HIDDEN
 from theory._formula.parser import GENERATOR, Declared, Vocabulary
 from theory._formula.spelling import NAME, variable_name
 from theory._formula.tree import INTEGER, VECTOR
@@ -64,6 +65,8 @@ def _read_line(line: str) -> tuple[list[str], Declared]:
         raise InputError(f"a function has one arrow, and at most {MAX_PARAMETERS} arguments")
     if random := [word for word in parameters if word in _RANDOM]:
         raise InputError(f"an argument is real, integer or vector, not {random[0]}")
+    if parameters and (hidden := [key for key in names if key in NEVER_HIDDEN]):
+        raise InputError(f"{hidden[0]} keeps its built-in meaning")
     result = _type_name(output)
     sorts = tuple(_PLAIN[word] for word in parameters)
     return names, Declared(sorts, (_PLAIN | _RANDOM)[result], result in _RANDOM)

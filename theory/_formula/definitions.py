@@ -12,7 +12,7 @@ from theory._formula.spelling import variable_name
 MAX_PARAMETERS = 12
 
 # The signs |x| and √(x) are read as calls of the first two.
-_NEVER_HIDDEN = ("Abs", "sqrt", "True", "true")
+NEVER_HIDDEN = ("Abs", "sqrt", "True", "true")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def read_definitions(table: Mapping[str, Any]) -> Definitions:
         body = formula_text(value)
         if body is None:
             raise InputError(f"the definition of {head} must be a formula in quotes")
-        if called in _NEVER_HIDDEN:
+        if called in NEVER_HIDDEN:
             raise InputError(f"cannot define {head!r}: {called} keeps its built-in meaning")
         if called in definitions:
             raise InputError(f"{called} is defined twice")

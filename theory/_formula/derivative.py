@@ -42,7 +42,7 @@ def derivative(node: Node, variable: str, *, at_ties: bool = False) -> Node:
 
     op, args = node.op, node.args
     if variable not in variables(node):
-        return Node("*", (_ZERO, node)) if domain_conditions(node) else _ZERO
+        return Node("*", (_ZERO, node)) if _may_be_undefined(node) else _ZERO
     if op == "name":
         return _ONE
     if op == "**" and variable not in variables(args[1]):
@@ -126,6 +126,11 @@ def _has_join(node: Node, variable: str) -> bool:
     return bool(inside) or any(_has_join(arg, variable) for arg in node.args)
 
 
+def _may_be_undefined(node: Node) -> bool:
+    """The domain of a generator, such as a mean of no terms, is known only once it is explicit."""
+    return bool(domain_conditions(node)) or any(part.index for part in walk(node))
+
+
 def _power_rule(base: Node, exponent: Node, slope: Node) -> Node:
     written = rational_value(exponent)
     if written == 0:
@@ -165,6 +170,8 @@ def _no_ties(condition: Node, variable: str) -> list[Node]:
     """Where these hold, the condition keeps its truth nearby: no side ties or jumps."""
     if variable not in variables(condition):
         return []
+    if condition.index:
+        raise InputError(f"there is no rule for the derivative of cases on {unparse(condition)}")
     if condition.args[0].is_condition:
         return [found for part in condition.args for found in _no_ties(part, variable)]
     left, right = condition.args
@@ -191,7 +198,7 @@ def _tidied(rule: Node, parts: dict[str, Node]) -> Node:
                 return args[1]
             case "-", [0, _]:
                 return Node("neg", args[1:])
-            case "*", [0, _] | [_, 0] if not any(map(domain_conditions, args)):
+            case "*", [0, _] | [_, 0] if not any(map(_may_be_undefined, args)):
                 return _ZERO
         return Node(node.op, args, node.value)
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 
 from theory._errors import InputError
 from theory._formula.declarations import WHOLE_PROOFS, Declarations, type_text
-from theory._formula.parser import Declared, parse_tree
+from theory._formula.parser import INFINITY, Declared, parse_tree
 from theory._formula.sorts import is_declared_whole, is_integer, is_vector
 from theory._formula.tree import (
     INTEGER,
@@ -56,6 +56,8 @@ def explicit(text: str, declared: Declarations, integers: Collection[str] = ()) 
     tree = parse_tree(text, functions={**WHOLE_PROOFS, **declared})
     reader = _Explicit(tree, declared, integers)
     node = reader.read(tree)
+    if "oo" in node.free - declared.keys() and any(part.index for part in walk(node)):
+        raise InputError("oo can only be a limit: every sum and mean is taken to be finite")
     is_random = reader.outcome.value in node.free
     return binding("all", reader.outcome, node) if is_random and node.is_condition else node
 
@@ -249,7 +251,9 @@ class _Explicit:
         body = self._node(limit.args[-1], {**indices, limit.index: INTEGER})
         term = substitute(body, {limit.index: time})
         infinity = value.args[0] if value.op == "neg" else value
-        if infinity == name("oo") and "oo" not in (*self.declared, *indices):
+        if infinity.text.lower() in INFINITY and infinity.text not in (*self.declared, *indices):
+            if infinity.text != "oo":
+                raise InputError(f'write oo for infinity, or declare "{infinity.text}: real"')
             is_near = Node(">", (term if value is infinity else Node("neg", (term,)), margin))
         else:
             gap = Node("-", (term, self._node(value, indices)))

@@ -61,7 +61,7 @@ _SYNTAX = ("Abs", "Min", "Max", "Piecewise", "Implies", "diff", "Integral")
 _ALIASES = ALIASES | {word.lower(): word for word in _SYNTAX} | {"Derivative": "diff"}
 _SYMPY_GENERATORS = {"Sum": "sum", "Product": "prod", "Max": "max", "Min": "min"}
 _LOG_BASES = {"log2": 2, "log10": 10}
-_INFINITY = ("oo", "inf", "infinity")
+INFINITY = ("oo", "inf", "infinity")
 BUILT_IN = (*FUNCTIONS, *_SYNTAX, *_ALIASES, *_LOG_BASES)
 # Any other function's name, such as gamma, is a variable unless it is called.
 _NEVER_VARIABLES = {
@@ -288,9 +288,14 @@ class _Reader:
         clauses: list[Callable[[Node], Node]] = []
         for clause in source.generators:
             sort, ends = self._range(clause.iter, part)
+            listed: list[Node] = []  # in `for n, m in 1..n`, n would capture the end of m's range
             for target in getattr(clause.target, "elts", [clause.target]):
+                if bound := {index.text for index in listed}.intersection(variables(*ends)):
+                    problem = f"give the index {min(bound)} a name that its range does not use"
+                    raise self._error(problem, target)
+                listed.append(self._index(target, sort))
                 op = "for" if clauses else called
-                clauses.append(partial(binding, op, self._index(target, sort), *ends))
+                clauses.append(partial(binding, op, listed[-1], *ends))
             clauses += [partial(_filtered, part(test, condition=True)) for test in clause.ifs]
         node = part(source.elt, condition=called in QUANTIFIERS)
         for around in reversed(clauses):
@@ -462,7 +467,7 @@ def _end(node: Node) -> Node:
     """As an end of an integral, and only there, oo is infinity."""
     if node.op == "neg":
         return Node("neg", (_end(node.args[0]),))
-    return Node("oo") if node.op == "name" and str(node.value).lower() in _INFINITY else node
+    return Node("oo") if node.op == "name" and str(node.value).lower() in INFINITY else node
 
 
 def _constant_size(exponent: Node) -> int:
