@@ -91,19 +91,6 @@ class Deny(Step, frozen=True):
         return [sequent.showing(negation(sequent.fact(self.fact)))]
 
 
-class Split(Step, frozen=True):
-    """Prove each part of an `and`. The later parts may use the earlier ones."""
-
-    name: str
-
-    def premises(self, sequent: Sequent) -> list[Sequent]:
-        premises = []
-        for place, part in enumerate(_expect(sequent.goal, "and").args, 1):
-            premises.append(sequent.showing(part))
-            sequent = sequent.knowing(f"{self.name}.{place}", part)
-        return premises
-
-
 class Suppose(Step, frozen=True):
     """Prove the conclusion of an implication from its premise."""
 
@@ -341,7 +328,7 @@ def lemma_at(lemma: Meaning, values: Mapping[str, Node]) -> Node:
 
 
 Rule = (
-    (Known | Have | Cases | Deny | Split | Suppose | Detach | Either)
+    (Known | Have | Cases | Deny | Suppose | Detach | Either)
     | (Fix | Instance | Obtain | Induct)
     | (Rewrite | Unroll | Indicate | Combine | Reals | Use)
 )

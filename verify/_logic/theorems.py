@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import takewhile
 from typing import Any, NotRequired
 
 import msgspec
@@ -101,11 +102,15 @@ def library() -> dict[str, dict[str, Any]]:
 
 @cache
 def library_theorem(key: str) -> tuple[Meaning, Theorem]:
-    """A lemma of the library is checked when it is first used. A circle would never return."""
+    """A lemma of the library is checked when it is first used. It may use only those before it."""
     if key not in library():
         raise Rejected(f"the library has no lemma called {key!r}")
     statement = msgspec.convert(library()[key]["statement"], Statement)
-    proved = check(statement, msgspec.convert(library()[key]["proof"], Certificate))
+    certificate = msgspec.convert(library()[key]["proof"], Certificate)
+    used = {s.lemma for s in certificate.steps if isinstance(s, Use) and s.source == "library"}
+    if later := used.difference(takewhile(lambda other: other != key, library())):
+        raise Rejected(f"in the library, {key!r} uses {min(later)!r}, which is not before it")
+    proved = check(statement, certificate)
     if proved.refutes or proved.assumes:
         raise Rejected(f"the library does not prove {key!r}")
     return meaning_of(statement), proved

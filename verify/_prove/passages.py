@@ -140,7 +140,7 @@ class _Reader:
             *sides, main = self._premises(step, sequent)
             if isinstance(step, rules.Either | rules.Obtain):
                 found.cites.append(facts[step.fact])
-            if isinstance(step, rules.Cases | rules.Either | rules.Split):
+            if isinstance(step, rules.Cases | rules.Either):
                 parts = [self._branch(step, sequent, part, facts) for part in (*sides, main)]
                 branches = (p for p in parts if p.assumption or p.goal != TRUE)
                 found.entries.append(Move(step, sequent.goal, sequent.goal, None, tuple(branches)))
