@@ -19,7 +19,7 @@ _MOST_PIVOTS = 2
 
 
 def by_squaring(context: Context, goal: Node, effort: Effort) -> Draft | None:
-    """Bound the length of a combination of vectors by comparing squares."""
+    """Bound the length of a combination of vectors by way of its square."""
     gap = polynomial(goal.args[0]) if goal.op == ">=" else ZERO
     lengths = [a for a in gap.atoms if a.op == "norm" and len(polynomial(a.args[0]).parts) > 1]
     effort = effort.for_a_side_goal
@@ -29,10 +29,11 @@ def by_squaring(context: Context, goal: Node, effort: Effort) -> Draft | None:
             continue
         size = times(-scale, of_atom(atom))
         larger = gap + size
-        squares = compared(square(larger) - square(size), ">=")
-        if context.establish(compared(larger, ">="), effort) and context.establish(squares, effort):
-            fact = applied(context, "compare squares", effort, x=size, y=larger)
-            return fact and context.known(fact)
+        for key, other in (("compare squares", larger), ("cancel a factor", size)):
+            stronger = compared(times(larger, other) - square(size), ">=")
+            if positive(context, larger, effort) and context.establish(stronger, effort):
+                fact = applied(context, key, effort, x=size, y=larger)
+                return fact and context.known(fact)
     return None
 
 

@@ -26,7 +26,7 @@ from verify._search.whole.squares import by_completing
 from verify._search.whole.terms import atoms_in, has_binder, is_about_indices, is_plain, length
 from verify._search.whole.termwise import facts_by_terms
 
-_MOST_CASES = 3
+_MOST_CASES, _MOST_INNER_CASES = 3, 6
 
 
 def prove(context: Context, goal: Node, effort: Effort) -> Draft | None:
@@ -136,7 +136,8 @@ def _use_implications(context: Context, effort: Effort) -> bool:
 
 
 def _by_methods(context: Context, goal: Node, effort: Effort) -> Draft | None:
-    if split := next(_inner_cases(goal), None):
+    splits = list(_inner_cases(goal))
+    for split in splits[: len(splits) <= _MOST_INNER_CASES]:
         return connectives.by_cases(context, goal, split, effort)
     if effort.depth <= 0:
         return None
@@ -202,9 +203,9 @@ def _inner_cases(goal: Node) -> Iterator[Node]:
     for atom in atoms_in(goal):
         if atom.op == "Piecewise":
             yield atom.args[1]
-        elif atom.op == "Abs" and has_binder(atom):
+        elif atom.op == "Abs" and not is_plain(atom):
             yield compared(polynomial(atom.args[0]), ">=")
-        elif atom.op in ("Max", "Min") and len(atom.args) == 2 and has_binder(atom):
+        elif atom.op in ("Max", "Min") and len(atom.args) == 2 and not is_plain(atom):
             yield compared(polynomial(atom.args[0]) - polynomial(atom.args[1]), ">=")
 
 

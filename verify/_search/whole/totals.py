@@ -130,6 +130,8 @@ def cauchy_schwarz(
         triples = [
             (c, a, b) for c, a, b in triples if {a, b} <= stated or (c in stated and c != ONE)
         ]
+    sizes = (term for term in terms if term in stated and term.tree.op in ("Abs", "norm"))
+    triples += [(size, ONE, square(size)) for size in sizes if square(size) not in terms]
     typed = context.search.memo.get("typed terms", ())
     roots = [at_index(root, index) for root in typed if root.args[0].sort == index.sort]
     for p, q in combinations(

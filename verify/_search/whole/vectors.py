@@ -64,9 +64,17 @@ def triangles(context: Context, atom: Node, norms: Sequence[Node], level: int) -
             first = times(scale, other)
             rest = whole - first
             is_shorter = level > 1 and len(coordinates(rest)) < len(mine)
-            is_useful = rest and (is_shorter or any(_is_multiple(rest, v) for v in others))
+            is_useful = rest and (is_shorter or _is_made_of(rest, others, min(level, 2)))
             if is_useful and context.is_first_time(("triangle", frozenset([first, rest]))):
                 context.learn(applied(context, "triangle inequality", u=first, v=rest))
+
+
+def _is_made_of(vector: Polynomial, others: Sequence[Polynomial], most: int) -> bool:
+    """Whether it is a multiple of one of the others, after taking away `most - 1` of them."""
+    if any(_is_multiple(vector, other) for other in others):
+        return True
+    rests = (vector - other * side for other in others[:_MOST_VECTORS] for side in (1, -1))
+    return most > 1 and any(_is_made_of(rest, others, most - 1) for rest in rests if rest)
 
 
 def _is_multiple(vector: Polynomial, other: Polynomial) -> bool:
