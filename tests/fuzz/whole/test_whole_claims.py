@@ -67,3 +67,9 @@ def test_no_proof_rests_on_a_positive_sum_without_terms():
     claim = claims.Claim(("n == 0",), "all(sum(a(i) for i in 1..n) == n*a(i) for i in 1..n)")
     statement = campaign.statement_of(claim)
     assert not check(statement, Certificate(find_proof(statement, 30).steps)).refutes
+
+
+def test_the_search_survives_an_equation_that_leads_back_to_its_own_term():
+    lemma = claims.Claim(("u != 0",), "norm(u/norm(u)) == 1")
+    claim = claims.Claim(("v != 0",), "norm(-v/norm(-v)) != 1", lemma)
+    assert find_proof(campaign.statement_of(claim), 1).steps is None

@@ -87,6 +87,7 @@ class Points:
 
     def _worked_out(self, node: Node) -> Any:
         if node in self.defined:
+            self._values[node] = np.full(self.count, np.nan)  # its definition may lead back to it
             return self._value(self.defined[node])
         if node in self.leaves:
             return self.leaves[node] > 0 if node.is_condition else self.leaves[node]
