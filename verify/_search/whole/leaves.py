@@ -24,6 +24,7 @@ from verify._search.whole.samples import Points, leaves_of, sampled
 from verify._search.whole.terms import atoms_in, coefficient, real_variables
 
 _SECONDS = {1: 0.4, 2: 1.2, 3: 4.0}  # for one goal, at each level of effort
+_SECONDS_TO_START, _QUICKLY = 0.4, 0.25
 _MOST_VARIABLES = {1: 8, 2: 12, 3: 18}
 
 
@@ -145,14 +146,16 @@ def by_reals(context: Context, goal: Node, facts: Sequence[Fact], seconds: float
     key = "reals", goal, frozenset(given), frozenset(unknowns.values())
     tried, found = context.search.memo.get(key, (0, None))
     if found is None and tried < seconds:
-        seconds = min(seconds, context.search.seconds_left())
-        deadline = time.monotonic() + seconds
+        start_up = context.search.memo.get("seconds to start", _SECONDS_TO_START)
+        seconds = min(seconds + start_up, context.search.seconds_left())
+        deadline, context.search.memo["seconds to start"] = time.monotonic() + seconds, 0
         try:
             steps = find_steps(real_goal(given, goal, unknowns), deadline)
         except Rejected:
             return None
         found = steps and (steps, {key: term.text for key, term in unknowns.items()})
-        has_given_up = time.monotonic() < deadline
+        # A solver within it may have been cut short, unless much time was left.
+        has_given_up = time.monotonic() < deadline - max(seconds / 2, seconds - _QUICKLY)
         context.search.memo[key] = math.inf if has_given_up else seconds, found
     if not found:
         return None
