@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import product
 
-from theory._formula import Node, number
+from theory._formula import Node, name, number
 from theory._formula.sorts import has_sort
 from theory._formula.tree import INTEGER
 from verify._logic.normal import FALSE, TRUE, as_implication, negation, normal
@@ -11,13 +11,13 @@ from verify._logic.rules import Cases, Deny, Either, Fix, Suppose
 from verify._logic.sequents import opened
 from verify._search.whole.contexts import GLANCE, Context, Effort, parts_of
 from verify._search.whole.drafts import Draft, Fact, Item
-from verify._search.whole.instantiating import pattern_of
+from verify._search.whole.instantiating import Pattern, pattern_of
 from verify._search.whole.lemmas import instance
 from verify._search.whole.terms import atoms_in
 
 CaseProver = Callable[[Context, Fact], Draft | None]
 
-_MOST_WITNESSES = 10
+_MOST_WITNESSES, _LATE = 14, 10**6
 
 
 def by_parts(context: Context, goal: Node, effort: Effort) -> Draft | None:
@@ -129,14 +129,23 @@ def _witnesses(context: Context, denial: Node) -> Iterator[Node]:
         yield from pattern.values_at(atom)
     yield from pattern.bounds()
     yield from names
-    if sort == INTEGER and not pattern.triggers:  # a time from which something is small
-        sizes = [
-            a
-            for a in known
-            if (a.op, a.sort) == ("name", "") and a.value in context.search.declared
-        ]
-        for tolerance in (a for a in known if (a.op, a.sort) == ("name", "") and a not in sizes):
-            for size, power in product([*sizes[:2], number(1)], (1, 2)):
-                ratio = Node("**", (Node("/", (size, tolerance)), number(power)))
-                yield normal(Node("+", (Node("ceil", (ratio,)), number(1))))
+    if sort == INTEGER and not pattern.triggers:
+        for time in _late_times(context, pattern):
+            yield normal(Node("+", (Node("ceil", (time,)), number(1))))
     yield from (value for value in (number(0), number(1)) if has_sort(value, sort))
+
+
+def _late_times(context: Context, pattern: Pattern) -> Iterator[Node]:
+    """Guesses at a time from which a term is within a tolerance, or beyond a bound."""
+    atoms = list(dict.fromkeys(a for part in pattern.conclusions for a in atoms_in(part)))
+    reals = [a for a in atoms if (a.op, a.sort) == ("name", "")]
+    tolerances = [a for a in reals if a.value not in context.search.declared]
+    sizes = [name(key) for key, entry in context.search.declared.items() if entry[:2] == ((), "")]
+    if not tolerances:
+        yield number(_LATE)
+    for tolerance in tolerances:
+        for power in (atom for atom in atoms if atom.op == "**"):
+            yield Node("/", (Node("log", (tolerance,)), Node("log", power.args[:1])))
+        for size, count in product([*sizes[:2], number(1)], (1, 2)):
+            yield Node("**", (Node("/", (size, tolerance)), number(count)))
+        yield from (Node("**", (tolerance, number(2))), Node("exp", (tolerance,)))

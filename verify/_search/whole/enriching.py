@@ -253,6 +253,7 @@ def _standard_inequalities(survey: Survey) -> None:
 
 _SIMPLIFIERS = {
     "norm": [vectors.take_out_factor],
+    "sum": [ranges.only_term],
     "prod": [totals.product_rules],
     "log": [totals.logarithm_of_product],
 }

@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import comb
 
 from theory._formula import Node, name
-from theory._formula.sorts import is_vector
+from theory._formula.sorts import is_integer, is_vector
 from theory._formula.tree import INTEGER, binding
 from verify._logic.normal import compared, normal, polynomial
 from verify._logic.polynomials import ONE, Polynomial, of_atom, total
@@ -14,7 +14,16 @@ from verify._search.whole.contexts import Context
 from verify._search.whole.drafts import Fact
 from verify._search.whole.lemmas import applied, for_sort, over_range
 from verify._search.whole.summing import gathered, sums_in, total_of
-from verify._search.whole.terms import at_index, atoms_in, by_powers, ends, family, is_plain, length
+from verify._search.whole.terms import (
+    at_index,
+    atoms_in,
+    by_powers,
+    coefficient,
+    ends,
+    family,
+    is_plain,
+    length,
+)
 
 INDEX = name("#index", INTEGER)  # a stand-in that no formula can mention
 
@@ -43,6 +52,19 @@ def evaluate(context: Context, atom: Node, level: int) -> bool:
         key = for_sort("empty sum", atom) if atom.op == "sum" else "empty product"
         return _rewrites(context, applied(context, key, **values), atom)
     return False
+
+
+def only_term(context: Context, atom: Node, _: int) -> bool:
+    """A sum whose filter lets one index through."""
+    for part in at_index(atom, INDEX).atoms:
+        if part.op == "Piecewise" and part.args[1].op == "==":
+            gap = polynomial(part.args[1].args[0])
+            if (scale := coefficient(gap, INDEX)) in (ONE, -ONE) and is_integer(gap.tree):
+                values = over_range(atom, f=atom.args[-1])
+                place = of_atom(INDEX) - gap * (scale or ONE)
+                fact = applied(context, for_sort("only term", atom), **values, k=place)
+                return _rewrites(context, fact, atom)
+    return True
 
 
 def _power_sum(power: int) -> Polynomial:

@@ -28,12 +28,12 @@ def learn_squares(context: Context, formulas: Sequence[Node]) -> None:
             continue
         if any(variable.sort not in (INTEGER, OUTCOME) for variable in around):
             continue
+        if len(around) == 1:
+            context.search.memo.setdefault("typed terms", []).append(function_of([*around], base))
         if len(polynomial(base).parts) < 2 or not (around or is_vector(base)):
             continue
         if not around:
             typed.append(polynomial(base))
-        elif len(around) == 1:
-            context.search.memo.setdefault("typed terms", []).append(function_of([*around], base))
 
         def conclude(inner: Context, fixed: Mapping[str, Node], base: Node = base) -> Fact:
             return square_fact(inner, polynomial(substitute(base, fixed)))

@@ -164,7 +164,7 @@ def _by_methods(context: Context, goal: Node, effort: Effort) -> Draft | None:
         return vanishing and context.known(vanishing)
     if goal.op == "==" and effort.level > 1:
         return both_ways(context, goal, lambda half: context.prove(half, effort))
-    if goal != FALSE and any(_undecided_premises(context)):
+    if goal != FALSE and (any(_undecided_premises(context)) or _has_tolerance(context)):
         return connectives.by_contradiction(
             context, goal, lambda inner, _: connectives.absurd(inner, effort.deeper)
         )
@@ -223,6 +223,12 @@ def _undecided_premises(context: Context) -> Iterator[Node]:
                 and not context.prove(negation(missing[0]))
             ):
                 yield missing[0]
+
+
+def _has_tolerance(context: Context) -> bool:
+    """Whether a fact holds for all small numbers, one of which the goal's failure would give."""
+    patterns = (pattern_of(fact.formula) for fact in context.facts if fact.formula.op == "all")
+    return any(not (pattern.triggers or pattern.variable.sort) for pattern in patterns)
 
 
 def _open_cases(context: Context, goal: Node) -> Iterator[Node]:

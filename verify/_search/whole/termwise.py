@@ -7,10 +7,12 @@ from theory._formula import Node, substitute
 from theory._formula.sorts import is_integer, is_vector
 from verify._logic.normal import compared, polynomial, times
 from verify._logic.polynomials import ONE, ZERO, Polynomial
+from verify._logic.sequents import function_of
 from verify._search.whole.contexts import Context, Effort, within
 from verify._search.whole.division import divided, quotient
 from verify._search.whole.drafts import Fact
 from verify._search.whole.lemmas import applied, over_range
+from verify._search.whole.ranges import INDEX
 from verify._search.whole.summing import gathered, linearised, summed, sums_in
 from verify._search.whole.terms import atoms_in, family, length
 
@@ -109,6 +111,7 @@ def facts_by_terms(context: Context, goal: Node, effort: Effort) -> Iterator[Fac
                 yield from filter(None, [summed(context, binder, index, body, relation)])
         if binder.op == "sum" and goal.op != "==":
             yield from _with_one_apart(context, goal, binder, options, effort)
+            yield from _in_pairs(context, binder, options, effort)
 
 
 def _with_one_apart(
@@ -124,6 +127,20 @@ def _with_one_apart(
                 fact = applied(context, "all terms but one", effort.deeper, **values, k=place)
                 context.learn(context.find(compared(own + rest, goal.op)))
                 yield from filter(None, [fact])
+
+
+def _in_pairs(
+    context: Context, binder: Node, options: list[Sharing], effort: Effort
+) -> Iterator[Fact]:
+    """In a double sum, the terms at (i, j) and at (j, i) together, and the diagonal by itself."""
+    _, index = context.at_one_index(binder)
+    for body, rest in options[:1]:
+        pairs, single = gathered(context, body, binder, INDEX)
+        if pairs and context.prove(compared(rest, ">=")):
+            share, diagonal = divided(single, length(binder))
+            values = over_range(binder, index, g=diagonal)
+            values["f"] = function_of([index, INDEX], (pairs + share).tree)
+            yield from filter(None, [applied(context, "in pairs", effort.deeper, **values)])
 
 
 def _at(body: Polynomial, index: Node, place: Node) -> Polynomial:
