@@ -1,8 +1,8 @@
 """Search for a whole proof: one with sums, vectors, functions, means, induction or other claims.
 
 `strategy` takes a goal apart. For a comparison, `enriching` draws out the facts about its terms,
-and `arithmetic` tries to add them up; failing that come `termwise`, `resolving` and `induction`.
-Nothing here is trusted.
+and `arithmetic` tries to add them up; failing that come `termwise`, `induction`, `resolving` and
+`cases`. Nothing here is trusted.
 """
 
 import gc

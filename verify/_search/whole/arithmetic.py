@@ -13,7 +13,7 @@ from verify._search.whole.denominators import by_clearing
 from verify._search.whole.division import inverses
 from verify._search.whole.drafts import Draft
 from verify._search.whole.eliminating import by_eliminating
-from verify._search.whole.leaves import by_all_facts, by_own_variables, numeric_facts
+from verify._search.whole.leaves import by_all_facts, by_own_variables, is_hopeful, numeric_facts
 from verify._search.whole.lemmas import applied, is_available
 from verify._search.whole.rewriting import after, current_facts, rewritten_goal
 from verify._search.whole.signs import by_adding, by_factors
@@ -94,10 +94,11 @@ def _with_search(context: Context, goal: Node, effort: Effort) -> Draft | None:
             or None
         )
 
+    proof = by_eliminating(context, goal, effort) or by_clearing(context, goal, finish, effort)
+    if proof or not is_hopeful(context, goal):
+        return proof
     return (
-        by_eliminating(context, goal, effort)
-        or by_clearing(context, goal, finish, effort)
-        or by_squaring(context, goal, effort)
+        by_squaring(context, goal, effort)
         or by_own_variables(context, goal, effort)
         or by_factors(context, goal, effort.for_a_side_goal)
         or by_all_facts(context, goal, effort)

@@ -52,6 +52,10 @@ def is_plausible(context: Context, facts: Sequence[Fact], goal: Node) -> bool:
     return not points or (goal != FALSE and not points.refute(about_numbers(goal)))
 
 
+def is_hopeful(context: Context, goal: Node) -> bool:
+    return is_plausible(context, _bearing_on(goal, numeric_facts(context)), goal)
+
+
 def by_own_variables(context: Context, goal: Node, effort: Effort) -> Draft | None:
     """From the facts that bring in no further variable."""
     facts = facts_within(numeric_facts(context), [goal])
@@ -71,13 +75,17 @@ def by_all_facts(context: Context, goal: Node, effort: Effort) -> Draft | None:
     """From the earliest facts that bear on it. With many variables, z3 seldom answers in time."""
     facts = sorted(_bearing_on(goal, numeric_facts(context)), key=lambda fact: fact.generation)
     most = _MOST_VARIABLES[effort.level] - 2 * (effort.depth < 0)
-    while len(real_variables(goal).union(*(real_variables(f.formula) for f in facts))) > most:
+    while _count_variables(goal, facts) > most:
         if not facts:
             return None
-        facts = _bearing_on(goal, facts[:-1])
+        facts = _bearing_on(goal, facts[: len(facts) * 4 // 5])
     if not is_plausible(context, facts, goal):
         return None
     return by_reals(context, goal, facts, _SECONDS[effort.level] / 2)
+
+
+def _count_variables(goal: Node, facts: Sequence[Fact]) -> int:
+    return len(real_variables(goal).union(*(real_variables(fact.formula) for fact in facts)))
 
 
 def _bearing_on(goal: Node, facts: Sequence[Fact]) -> list[Fact]:
@@ -117,11 +125,10 @@ def _pulls(formula: Node) -> set[tuple[Node, int]]:
 
 def _defines(formula: Node, pulls: Counter[tuple[Node, int]]) -> bool:
     """Whether it is linear in a variable that nothing else mentions."""
-    gap = polynomial(formula.args[0])
-    alone = (
-        a for a in gap.atoms if pulls[a, 1] == pulls[a, -1] == 1 and a.op not in ("dot", "norm")
-    )
-    return any(coefficient(gap, atom) for atom in alone)
+    gap, own = polynomial(formula.args[0]), _pulls(formula)
+    numbers = (atom for atom in gap.atoms if atom.op not in ("dot", "norm"))
+    alone = (a for a in numbers if all(pulls[a, side] == ((a, side) in own) for side in (1, -1)))
+    return any(coefficient(gap, atom) for atom in alone if atom in real_variables(formula))
 
 
 def by_reals(context: Context, goal: Node, facts: Sequence[Fact], seconds: float) -> Draft | None:

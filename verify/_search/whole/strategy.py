@@ -1,16 +1,15 @@
 """Which methods to try on a goal, and in what order."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from theory._formula import Node
 from theory._formula.sorts import is_vector
 from theory._formula.tree import RELATIONS
-from verify._logic.normal import FALSE, as_implication, compared, negation, polynomial
+from verify._logic.normal import FALSE, TRUE, as_implication, polynomial
 from verify._search.whole import connectives
 from verify._search.whole.arithmetic import settled
+from verify._search.whole.cases import by_absurdity, by_open_cases, inner_case
 from verify._search.whole.combining import both_ways
-from verify._search.whole.consequences import narrowed
 from verify._search.whole.contexts import Context, Effort
 from verify._search.whole.counting import by_counting
 from verify._search.whole.drafts import Draft, Fact
@@ -23,10 +22,8 @@ from verify._search.whole.resolving import by_resolving
 from verify._search.whole.rewriting import after, rewritten_goal
 from verify._search.whole.series import by_telescoping
 from verify._search.whole.squares import by_completing
-from verify._search.whole.terms import atoms_in, has_binder, is_about_indices, is_plain, length
+from verify._search.whole.terms import atoms_in, has_binder, is_about_indices, is_plain
 from verify._search.whole.termwise import facts_by_terms
-
-_MOST_CASES, _MOST_INNER_CASES = 3, 6
 
 
 def prove(context: Context, goal: Node, effort: Effort) -> Draft | None:
@@ -69,18 +66,23 @@ def _comparison(context: Context, goal: Node, effort: Effort) -> Draft | None:
     is_hinted = context.search.induction in goal.free and effort.depth > 0
     if is_hinted and (proof := by_induction(context, goal, effort)):
         return proof
-    if proof := _thoroughly(context.aside(goal), goal, effort):
+    inner = context.aside(goal)
+    if proof := _thoroughly(inner, goal, effort):
         return context.draft(proof)
-    return _by_recursion(context, goal, effort) if effort.depth and goal != FALSE else None
+    if not effort.depth:
+        return None
+    if goal != FALSE and (proof := _by_recursion(context, goal, effort)):
+        return proof
+    current, steps = rewritten_goal(inner, goal)
+    proof = after(inner, steps, _by_further_methods(inner, current, effort))
+    return proof and context.draft(proof)
 
 
 def _by_recursion(context: Context, goal: Node, effort: Effort) -> Draft | None:
     """Induction, on the goal or a stronger one, away from the facts that were drawn out for it."""
     is_hinted = context.search.induction in goal.free
-    proof = None if is_hinted else by_induction(context, goal, effort)
-    proof = (
-        proof or by_strengthening(context, goal, effort) or by_telescoping(context, goal, effort)
-    )
+    methods = [*[by_induction] * (not is_hinted), by_strengthening, by_telescoping]
+    proof = next(filter(None, (method(context, goal, effort) for method in methods)), None)
     if proof or effort.depth < 2:
         return proof
 
@@ -136,54 +138,48 @@ def _use_implications(context: Context, effort: Effort) -> bool:
 
 
 def _by_methods(context: Context, goal: Node, effort: Effort) -> Draft | None:
-    splits = list(_inner_cases(goal))
-    for split in splits[: len(splits) <= _MOST_INNER_CASES]:
-        return connectives.by_cases(context, goal, split, effort)
-    if effort.depth <= 0:
+    if case := inner_case(goal):
+        return connectives.by_cases(context, goal, case, effort)
+    if not effort.depth or goal == FALSE:
         return None
-    if goal.op == "!=":
-        return _nonzero(context, goal, effort)
-    if goal != FALSE and (proof := _backward(context, goal, effort, effort.depth - 1)):
+    return _nonzero(context, goal, effort) if goal.op == "!=" else _by_terms(context, goal, effort)
+
+
+def _by_further_methods(context: Context, goal: Node, effort: Effort) -> Draft | None:
+    if goal == TRUE or goal.op == "!=" or inner_case(goal):  # each case has had its own turn
+        return None
+    proof = _by_bounds(context, goal, effort, effort.depth - 1)
+    if proof := proof or by_open_cases(context, goal, effort):
         return proof
-    for case in list(dict.fromkeys(_open_cases(context, goal)))[:_MOST_CASES]:
-        if proof := connectives.by_cases(context, goal, case, effort.deeper):
-            return proof
-    for fact in context.facts:
-        is_open = fact.formula.op == "or" and not as_implication(fact.formula)
-        if (
-            is_open
-            and not context.recall(("done", narrowed, fact.formula))
-            and not context.recall(("drawn out", fact.formula))
-        ):
-            if proof := connectives.by_alternatives(context, goal, fact, effort.deeper):
-                return proof
-            break
     if goal.op == "==" and is_vector(goal.args[0]):
         how = effort.deeper if effort.depth > 1 else effort
         vanishing = applied(context, "zero vector", how, u=goal.args[0])
         return vanishing and context.known(vanishing)
     if goal.op == "==" and effort.level > 1:
         return both_ways(context, goal, lambda half: context.prove(half, effort))
-    if goal != FALSE and (any(_undecided_premises(context)) or _has_tolerance(context)):
-        return connectives.by_contradiction(
-            context, goal, lambda inner, _: connectives.absurd(inner, effort.deeper)
-        )
     return None
 
 
-def _backward(context: Context, goal: Node, effort: Effort, steps: int) -> Draft | None:
-    """Term by term, perhaps after some `steps` in a chain of bounds."""
+def _by_terms(context: Context, goal: Node, effort: Effort) -> Draft | None:
     for fact in facts_by_terms(context, goal, effort):
         context.learn(fact, is_for_rewriting=False)
         enrich(context, [fact.formula], 0)
         if proof := settled(context, goal, effort):
             return proof
+    return None
+
+
+def _by_bounds(context: Context, goal: Node, effort: Effort, steps: int) -> Draft | None:
+    """Up to so many steps in a chain of bounds, and then by squares or term by term."""
 
     def finish(simpler: Node) -> Draft | None:
         if simpler.op not in (">", ">="):
             return None
-        proof = by_completing(context, simpler, effort)
-        return proof or _backward(context, simpler, replace(effort, depth=max(steps, 1)), steps - 1)
+        return (
+            by_completing(context, simpler, effort)
+            or _by_terms(context, simpler, replace(effort, depth=steps))
+            or _by_bounds(context, simpler, effort, steps - 1)
+        )
 
     return by_resolving(context, goal, effort.level, finish) if steps > 0 else None
 
@@ -193,50 +189,4 @@ def _nonzero(context: Context, goal: Node, effort: Effort) -> Draft | None:
     for side in () if is_vector(gap.tree) else (gap, -gap):
         if fact := applied(context, "positive is not zero", effort, x=side):
             return context.known(fact)
-    return connectives.by_contradiction(
-        context, goal, lambda inner, _: connectives.absurd(inner, effort.deeper)
-    )
-
-
-def _inner_cases(goal: Node) -> Iterator[Node]:
-    """The cases on which the goal's own terms depend, where arithmetic cannot take them."""
-    for atom in atoms_in(goal):
-        if atom.op == "Piecewise":
-            yield atom.args[1]
-        elif atom.op == "Abs" and not is_plain(atom):
-            yield compared(polynomial(atom.args[0]), ">=")
-        elif atom.op in ("Max", "Min") and len(atom.args) == 2 and not is_plain(atom):
-            yield compared(polynomial(atom.args[0]) - polynomial(atom.args[1]), ">=")
-
-
-def _undecided_premises(context: Context) -> Iterator[Node]:
-    """Of each implication that lacks one part of its premise, that part."""
-    for fact in context.facts:
-        if (sides := as_implication(fact.formula)) and not context.recall(
-            ("drawn out", fact.formula)
-        ):
-            parts = sides[0].args if sides[0].op == "and" else [sides[0]]
-            missing = [part for part in parts if not context.prove(part)]
-            if (
-                len(missing) == 1
-                and missing[0].op in RELATIONS
-                and not context.prove(negation(missing[0]))
-            ):
-                yield missing[0]
-
-
-def _has_tolerance(context: Context) -> bool:
-    """Whether a fact holds for all small numbers, one of which the goal's failure would give."""
-    patterns = (pattern_of(fact.formula) for fact in context.facts if fact.formula.op == "all")
-    return any(not (pattern.triggers or pattern.variable.sort) for pattern in patterns)
-
-
-def _open_cases(context: Context, goal: Node) -> Iterator[Node]:
-    if doubtful := context.recall(("doubtful", goal)):
-        yield doubtful
-    for atom in atoms_in(goal):
-        if atom.index and atom.args[1:-1] and not context.prove(compared(length(atom), ">=")):
-            yield compared(length(atom), ">")
-    names = goal.free
-    premises = [part for part in _undecided_premises(context) if part.free & names]
-    yield from sorted(premises, key=lambda part: (part.op != "!=", not is_about_indices(part)))
+    return by_absurdity(context, goal, effort)
