@@ -125,6 +125,7 @@ def test_a_product_that_goes_by_the_wording_and_accepts_any_proof_is_caught(monk
 
 
 def test_the_oracles_import_nothing_that_the_product_computes_with():
+    driver = Path(__file__).parent / "whole" / "campaign.py"  # it asks the product, and no oracle
     for path in Path(__file__).parent.rglob("*.py"):
         nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
         modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
@@ -136,4 +137,6 @@ def test_the_oracles_import_nothing_that_the_product_computes_with():
             "sympy",
             "numpy",
         }
-        assert path.name.startswith("test_") or not shared, path
+        assert path.name.startswith("test_") or path == driver or not shared, path
+        is_runner = path.name.startswith("test_") or path.name == "long_run.py"
+        assert is_runner or not any("whole.campaign" in module for module in modules), path

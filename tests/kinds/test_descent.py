@@ -293,7 +293,7 @@ def test_a_theorem_states_what_the_kind_implies(decide):
         "for every step(t, for every vector(X, f(X, t) >= 0))",
     } <= set(map(unparse, theorem.hypotheses))
     assert unparse(theorem.conclusion.args[0]) == (
-        "mean(t, 1, T, f(w(t), t)) - 2*mean(t, 1, T, f(u, t))"
+        "mean(f(w(t), t) for t in 1..T) - 2*mean(f(u, t) for t in 1..T)"
     )
     assert theorem.integers == {"T"}
 

@@ -24,6 +24,7 @@ def test_claim_files_keep_their_verdicts(tailproof, folder, tmp_path):
 
 
 def test_todays_format_is_pinned_for_every_kind():
-    [stored] = read_certificates(Path(__file__).parent / f"format-{FORMAT}")
-    assert stored.content["format"] == FORMAT
-    assert {record["kind"] for record in stored.records} == set(KINDS)
+    folders = (folder for folder in FOLDERS if folder.name.split("-")[1] == str(FORMAT))
+    stored = [file for folder in folders for file in read_certificates(folder)]
+    assert {file.content["format"] for file in stored} == {FORMAT}
+    assert {record["kind"] for file in stored for record in file.records} == set(KINDS)

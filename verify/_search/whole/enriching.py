@@ -86,6 +86,8 @@ def _quantified_facts(survey: Survey, most: int = 0) -> None:
 
 
 def _single_atoms(survey: Survey) -> None:
+    for atom in filter(family, survey.valued):
+        survey.apply(ranges.evaluate, atom, step=0)
     for atom in survey.mine:
         if atom.index and family(atom):
             survey.apply(ranges.evaluate, atom, step=0)
@@ -135,7 +137,7 @@ def _ranges(survey: Survey) -> None:
     context, current = survey.context, set(survey.current)
     ranged = [atom for atom in survey.atoms if atom.index and family(atom)]
     models = [atom for atom in ranged if current.issuperset(atoms_in(atom)[:-1])]
-    for atom in (atom for atom in ranged if atom in survey.mine):
+    for atom in (atom for atom in ranged if atom in survey.mine or atom in survey.valued):
         size = context.size
         for other in (other for other in models if family(other) != family(atom)):
             is_free = other in current and max(survey.atoms[atom], survey.atoms[other]) < 2
