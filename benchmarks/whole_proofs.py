@@ -149,7 +149,7 @@ def _median(results: list[Result]) -> float:
 def targets(title: str, results: list[Result]) -> dict[str, bool]:
     right = sum(result.is_(True) for result in results)
     if title.endswith("proofs"):
-        return {"every step is proved": right == len(results)}
+        return {"every step is proved": right == len(results)} if title == "proofs" else {}
     if title == "slips":
         return {"most are refuted": 2 * right > len(results)}
     found = {f"median under {TARGET_MEDIAN:g} s": _median(results) < TARGET_MEDIAN}

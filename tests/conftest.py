@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 
@@ -46,3 +47,11 @@ def check_text(tmp_path):
         return check_claims(load_claims([path]), workers=1)
 
     return check
+
+
+@pytest.fixture(autouse=True)
+def broken_pipes_raise():
+    """A command that runs within a test would leave later tests to die of a closed pipe."""
+    before = signal.getsignal(signal.SIGPIPE)
+    yield
+    signal.signal(signal.SIGPIPE, before)

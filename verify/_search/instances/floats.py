@@ -16,6 +16,7 @@ import numpy as np
 from theory._formula import Node, number, variables
 from theory._functions import FUNCTIONS
 from verify._search.instances.systems import System
+from verify._search.operations import ON_FLOATS
 from verify._search.optimiser import Array
 from verify._search.points.evaluation import normal_form
 from verify._search.points.trees import at_call
@@ -27,17 +28,7 @@ _UNDEFINED = -2.0
 _TINY = 1e-100
 
 _OPERATIONS: dict[str, Callable[..., Any]] = {
-    "E": lambda: math.e,
-    "pi": lambda: math.pi,
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
-    "**": np.power,
-    "neg": np.negative,
-    "Abs": np.abs,
-    "Min": lambda *values: reduce(np.minimum, values),
-    "Max": lambda *values: reduce(np.maximum, values),
+    **ON_FLOATS,
     "sign": np.sign,
     "ceil": np.ceil,
     # The domain is among the conditions, and a value outside it lets a step find its way back.

@@ -79,20 +79,14 @@ def _with_search(context: Context, goal: Node, effort: Effort) -> Draft | None:
         """On a polynomial, where squares can be completed."""
         if simpler.op not in (">", ">="):
             return context.prove(simpler)
-        if simpler != goal and simpler.op in RELATIONS:
-            simpler, steps = rewritten_goal(context, simpler)
-            if steps:
-                return after(context, steps, context.prove(simpler, effort.for_a_side_goal))
-        return (
-            by_adding(context, simpler, with_products=True)
-            or by_completing(context, simpler, effort)
-            or (
-                simpler != goal
-                and _has_fewer_atoms(simpler, goal)
-                and context.prove(simpler, effort.for_a_side_goal)
-            )
-            or None
-        )
+        current, steps = rewritten_goal(context, simpler)
+        if steps:
+            return after(context, steps, context.prove(current, effort.for_a_side_goal))
+        proof = by_adding(context, simpler, with_products=True)
+        proof = proof or by_completing(context, simpler, effort)
+        if not proof and _has_fewer_atoms(simpler, goal):
+            return context.prove(simpler, effort.for_a_side_goal)
+        return proof
 
     proof = by_eliminating(context, goal, effort) or by_clearing(context, goal, finish, effort)
     if proof or not is_hopeful(context, goal):

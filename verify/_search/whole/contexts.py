@@ -52,7 +52,7 @@ class Search:
     obtained: dict[str, Fact] = field(default_factory=dict)  # by the variable that each brings
     serials: Iterator[int] = field(default_factory=lambda: count(1))
     memo: dict[Hashable, Any] = field(default_factory=dict)
-    nesting: int = 0
+    active: set[Hashable] = field(default_factory=set)  # the goals that are being tried
 
     def seconds_left(self) -> float:
         if (left := self.deadline - time.monotonic()) <= 0:
@@ -188,23 +188,29 @@ class Context:
         if goal == TRUE:
             return self.known()
         self.search.seconds_left()
-        key, is_thorough = ("tried", goal, effort), effort.level and effort.depth >= 0
-        if not effort.level and goal.op not in RELATIONS:  # its parts keep their own notes
-            self.memo[key] = "now" if self.memo.get(key) == "now" else None
-        if self.memo.get(key) in (self.size, "now") or (is_thorough and key in self.memo):
+        key, active = ("tried", goal, effort), self.search.active
+        if (
+            (self, key) in active
+            or len(active) > _MOST_NESTED_GOALS
+            or self._has_failed(goal, effort)
+        ):
             return None
-        if self.search.nesting > _MOST_NESTED_GOALS:
-            return None
-        self.memo[key] = "now"
-        self.search.nesting += 1
+        active.add((self, key))
         try:
             proof = self.search.strategy(self, goal, effort)
         finally:
-            self.search.nesting -= 1
-            self.memo[key] = self.size
+            active.remove((self, key))
+        self.memo[key] = self.size
         if proof:
             self.have(goal, proof)
         return proof
+
+    def _has_failed(self, goal: Node, effort: Effort) -> bool:
+        """A thorough attempt is made once. A quick one is made again when more is known."""
+        size_then = self.memo.get(("tried", goal, effort))
+        if effort.level and effort.depth >= 0:
+            return size_then is not None
+        return size_then == self.size and bool(effort.level or goal.op in RELATIONS)
 
     def establish(self, goal: Node, effort: Effort = GLANCE) -> Fact | None:
         proof = self.prove(goal, effort)

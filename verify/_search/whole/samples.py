@@ -16,6 +16,7 @@ from theory._functions import FUNCTIONS
 from verify._logic.normal import polynomial, square
 from verify._logic.polynomials import Polynomial
 from verify._logic.reals import NOT_REAL
+from verify._search.operations import ON_FLOATS
 from verify._search.points.trees import at_call
 from verify._search.whole.terms import by_powers, coefficient
 
@@ -26,18 +27,8 @@ _DIMENSION = 3
 _SLACK = 1e-9
 
 _OPERATIONS: dict[str, Callable[..., Any]] = {
-    "E": lambda: math.e,
-    "pi": lambda: math.pi,
+    **ON_FLOATS,
     "true": lambda: np.True_,
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
-    "**": np.power,
-    "neg": np.negative,
-    "Abs": np.abs,
-    "Min": lambda *values: reduce(np.minimum, values),
-    "Max": lambda *values: reduce(np.maximum, values),
     "Piecewise": lambda yes, when, no, _: np.where(when, yes, no),
     "and": lambda *parts: reduce(operator.and_, parts),
     "or": lambda *parts: reduce(operator.or_, parts),

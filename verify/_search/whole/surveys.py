@@ -55,9 +55,6 @@ class Survey:
     def _shares(self, fact: Fact) -> bool:
         return any(atom.op != "name" and atom in self.atoms for atom in atoms_in(fact.formula))
 
-    def focus_in(self, node: Node) -> bool:
-        return self.focus is not None and self.focus.value in node.free
-
     def is_mine(self, node: Node) -> bool:
         return self.focus is None or self.focus.value in node.free or node in self._own
 
