@@ -18,6 +18,7 @@ NINE_SUMS = "sum(1 " + " ".join(f"for i{k} in 1..n" for k in range(9)) + ")"
         ("u + 1 == v", "u + 1 cannot take a vector and a number"),
         ("u > 0", "u > 0 cannot take a vector and a number: it takes a number and a number"),
         ("norm(p) >= 0", 'it takes a vector; a name is real unless declared, as in "p: vector"'),
+        ("diff(x + u, x) == 1", "x + u cannot take a number and a vector"),
         ("P(X) > 0", "P(X) cannot take a number: it takes a condition"),
         ("a(u) > 0", "in a(u), u is a vector, where a number is needed"),
         ("a(x) > 0", 'x is a real number, where an integer is needed; declare "x: integer"'),

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 
 from theory._errors import InputError
 from theory._formula.declarations import WHOLE_PROOFS, Declarations, type_text
-from theory._formula.parser import INFINITY, Declared, parse_tree
+from theory._formula.parser import INFINITY, Declared, parse_tree, parse_with_derivatives
 from theory._formula.sorts import is_declared_whole, is_integer, is_vector
 from theory._formula.tree import (
     INTEGER,
@@ -54,6 +54,8 @@ def explicit(text: str, declared: Declarations, integers: Collection[str] = ()) 
     A condition with a random part outside any mean is about every outcome.
     """
     tree = parse_tree(text, functions={**WHOLE_PROOFS, **declared})
+    if "diff" in text:  # a derivative drops the constant terms, and their type errors with them
+        _Types(declared).type_of(parse_with_derivatives(text, {**WHOLE_PROOFS, **declared}), {})
     reader = _Explicit(tree, declared, integers)
     node = reader.read(tree)
     if "oo" in node.free - declared.keys() and any(part.index for part in walk(node)):

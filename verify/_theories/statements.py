@@ -10,6 +10,7 @@ from contextlib import suppress
 from theory._errors import InputError
 from theory._formula import Node, name, parse_condition, rational_value, substitute, walk
 from theory._formula.declarations import WHOLE_PROOFS, Declarations, type_text
+from theory._formula.parser import parse_with_derivatives
 from theory._formula.sorts import is_integer
 from theory._formula.tree import INTEGER
 from verify._theories import Statement
@@ -23,7 +24,8 @@ def stated(
     """Only the declarations that it needs are kept, so no other one affects its certificate."""
     texts = [claim, *given]
     trees = [parse_condition(text, functions={**WHOLE_PROOFS, **declared}) for text in texts]
-    words = {str(part.value) for tree in trees for part in walk(tree)}
+    typed = (parse_with_derivatives(text, {**WHOLE_PROOFS, **declared}) for text in texts)
+    words = {str(part.value) for tree in typed for part in walk(tree)}
     needed = {key: declared[key] for key in sorted(words & declared.keys())}
     for key in integer:
         if key in needed and type_text(needed[key]) != "integer":
