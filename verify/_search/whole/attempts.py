@@ -27,7 +27,7 @@ _LATER = [
 ]
 
 
-class Attempt(NamedTuple):
+class Plan(NamedTuple):
     effort: Effort
     share: float
     hypotheses: Sequence[Node]
@@ -62,7 +62,7 @@ def viewing(root: Context, hypotheses: Sequence[Node]) -> Context:
     return view
 
 
-def _attempts(root: Context, quantified: Sequence[Node]) -> tuple[list[Attempt], list[Attempt]]:
+def _attempts(root: Context, quantified: Sequence[Node]) -> tuple[list[Plan], list[Plan]]:
     """The first ones and the later ones.
 
     A step that names other claims often needs few hypotheses, and the rest slow it down. So it is
@@ -74,8 +74,8 @@ def _attempts(root: Context, quantified: Sequence[Node]) -> tuple[list[Attempt],
     efforts = _FIRST[-1:] if root.search.induction else _FIRST
     scale = 2 if len(first) == 1 else 1
     return (
-        [Attempt(effort, share * scale, chosen) for effort, share in efforts for chosen in first],
-        [Attempt(e, share / len(later[k:]), c) for e, share in _LATER for k, c in enumerate(later)],
+        [Plan(effort, share * scale, chosen) for effort, share in efforts for chosen in first],
+        [Plan(e, share / len(later[k:]), c) for e, share in _LATER for k, c in enumerate(later)],
     )
 
 
@@ -86,9 +86,9 @@ def established(root: Context, quantified: Sequence[Node], goal: Node, whole: No
     """
     search, end, views = root.search, root.search.deadline, dict[Sequence[Node], Context]()
     first, later = _attempts(root, quantified)
-    unfinished: list[Attempt] = []
+    unfinished: list[Plan] = []
 
-    def attempts() -> Iterator[Attempt]:
+    def attempts() -> Iterator[Plan]:
         yield from (a for a in first if all(a.hypotheses != cut.hypotheses for cut in unfinished))
         yield from (cut._replace(effort=_FIRST[-1][0], share=_AGAIN) for cut in list(unfinished))
         yield from later

@@ -9,7 +9,7 @@ from theory._formula.sorts import is_integer, is_vector
 from theory._formula.tree import INTEGER, binding
 from verify._logic.normal import compared, normal, polynomial
 from verify._logic.polynomials import ONE, Polynomial, of_atom, total
-from verify._logic.rules import MAX_UNROLLED, Unroll, unrolled
+from verify._logic.rules import MAX_UNROLLED, Unroll, solved, unrolled
 from verify._search.whole.contexts import Context
 from verify._search.whole.drafts import Fact
 from verify._search.whole.lemmas import applied, for_sort, over_range
@@ -221,7 +221,6 @@ def _triangle(
     values = over_range(atom) | {
         "f": binding("lambda", order[0], binding("lambda", order[1], term.tree))
     }
-    if fact := applied(context, "swap over a triangle", **values):
-        gap = polynomial(fact.formula.args[0])
-        if scale := gap.parts.get(((atom, 1),)):
-            yield fact, of_atom(atom) - gap * (1 / scale)
+    fact = applied(context, "swap over a triangle", **values)
+    if fact and ((atom, 1),) in fact.gap.parts:
+        yield fact, polynomial(solved(fact.formula, atom))

@@ -7,7 +7,6 @@ from theory._formula import Node
 from theory._formula.sorts import is_integer, is_vector
 from theory._formula.tree import RELATIONS
 from verify._logic.normal import FALSE, normal, polynomial
-from verify._logic.polynomials import of_atom
 from verify._logic.rules import Rewrite, replaced, solved
 from verify._search.whole.contexts import Context, parts_of
 from verify._search.whole.drafts import Draft, Fact, Item
@@ -102,9 +101,9 @@ def _unknown_of(context: Context, equation: Fact) -> Node | None:
     candidates = []
     for atom in gap.atoms:
         powers = by_powers(gap, atom)
-        if atom not in nested and powers.keys() <= {0, 1} and (scale := powers[1].rational):
-            value = of_atom(atom) - gap * (1 / scale)
-            if not is_integer(atom) or is_integer(value.tree) or atom.op not in ("name", "apply"):
+        if atom not in nested and powers.keys() <= {0, 1} and powers[1].rational:
+            value = solved(equation.formula, atom)
+            if not is_integer(atom) or is_integer(value) or atom.op not in ("name", "apply"):
                 candidates.append(atom)
     if equation.solves_for in candidates:
         return equation.solves_for
